@@ -53,12 +53,32 @@ pub(crate) fn encode<'a>(
     media_type: &str,
     wanted: Option<Encoding>,
 ) -> (Encoding, Cow<'a, str>) {
+    let decoded = || match charset(media_type, bytes) {
+        Some(charset) => {
+            let (text, _, has_errors) = charset.decode(bytes);
+            (text, has_errors)
+        }
+        None => encoding_rs::UTF_8.decode_without_bom_handling(bytes),
+    };
     let text = match wanted {
-        Some(Encoding::Utf8) => Some(String::from_utf8_lossy(bytes)),
-        None if !is_binary(media_type) => str::from_utf8(bytes).ok().map(Cow::Borrowed),
+        Some(Encoding::Utf8) => Some(decoded().0),
+        None if !is_binary(media_type) => {
+            Some(decoded()).filter(|(_, has_errors)| !has_errors).map(|(text, _)| text)
+        }
         _ => None,
     };
     text.map_or_else(|| (Encoding::Base64, base64(bytes).into()), |text| (Encoding::Utf8, text))
+}
+
+/// The character set that the media type names, or none for UTF-8. Servers put `iso-8859-1` on
+/// UTF-8 by default, and text in such a set is hardly ever valid UTF-8, so what is valid stays so.
+fn charset(media_type: &str, bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+    let named = media_type.parse::<mime::Mime>().ok().and_then(|parsed| {
+        let label = parsed.get_param(mime::CHARSET)?;
+        encoding_rs::Encoding::for_label_no_replacement(label.as_str().as_bytes())
+    });
+    let is_mislabelled = named?.is_single_byte() && str::from_utf8(bytes).is_ok();
+    named.filter(|named| *named != encoding_rs::UTF_8 && !is_mislabelled)
 }
 
 fn is_binary(media_type: &str) -> bool {
@@ -92,6 +112,21 @@ mod tests {
         assert_eq!(encode(b"hi", "image/svg+xml", None), (Encoding::Utf8, "hi".into()));
         assert_eq!(encode(b"hi", "image/png", Some(Encoding::Utf8)).1, "hi");
         assert_eq!(encode(b"hi", "", Some(Encoding::Base64)).1, "aGk=");
+    }
+
+    #[test]
+    fn text_is_read_in_the_charset_that_it_names() {
+        for (bytes, media_type, text) in [
+            (&b"\x80 caf\xe9"[..], "text/plain; charset=ISO-8859-1", "€ café"),
+            (b"\x93\xfa\x96\x7b", "text/html;charset=\"Shift_JIS\"", "日本"),
+            (b"\xfe\xff\0h\0i", "application/json; charset=utf-16", "hi"),
+            ("café".as_bytes(), "text/html; charset=iso-8859-1", "café"),
+            ("café".as_bytes(), "text/html; charset=nonsense", "café"),
+        ] {
+            for wanted in [None, Some(Encoding::Utf8)] {
+                assert_eq!(encode(bytes, media_type, wanted), (Encoding::Utf8, text.into()));
+            }
+        }
     }
 
     #[test]

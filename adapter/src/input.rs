@@ -2,38 +2,34 @@
 
 use std::collections::HashMap;
 
-use chattree_wit::host::calls::{Call, Trigger};
+use chattree_wit::host::calls::{Call, TaskRun, Trigger};
 use chattree_wit::host::types::Error;
 use jiff::tz::TimeZone;
 
 use crate::fault::Fault;
 use crate::json::Writer;
-use crate::payload::Object;
+use crate::payload::{Field, Object};
 use crate::time;
 
 /// `today` is the current time, for a tool that wants its date among the arguments.
 pub(crate) fn encode(call: Call, today: Option<i64>, zone: &TimeZone) -> Result<Vec<u8>, Fault> {
     let route = [("api", &*call.command), ("command", &*call.command), ("toolId", &*call.tool_id)];
     let language = call.language.as_deref().filter(|code| !code.is_empty());
+    let date = today.map(|now| time::local_date(now, zone));
     Ok(match call.trigger {
         Trigger::Text(text) => match as_object(&text) {
             Some(object) => routed(&object, route),
             None => with_language(text, language),
         },
         Trigger::Arguments(json) => {
-            let date = today.map(|now| time::local_date(now, zone));
             structured(&json, route, [("date", date.as_deref()), ("lang", language)])
                 .map_err(|error| Fault::InputTooLarge(error.message()))?
         }
-        Trigger::Task(run) => event(&run.event_id, "scheduler.trigger", "scheduler", run.due)
-            .open("data")
-            .put("taskId", &run.task_id)
-            .put("targetAction", &run.target_action)
-            .put_json("payload", run.payload.as_deref().unwrap_or("{}"))
+        Trigger::Task(run) => task(&run, date.as_deref()),
+        Trigger::Event(it) => event(&it.id, &it.topic, &it.source, it.time)
+            .put_json("data", &it.data)
+            .put_some("date", date.as_deref())
             .finish(),
-        Trigger::Event(it) => {
-            event(&it.id, &it.topic, &it.source, it.time).put_json("data", &it.data).finish()
-        }
         Trigger::Installed | Trigger::Updated(_) => {
             return Err(Fault::Abi(
                 "only components get `lifecycle` calls; remove that key from the manifest".into(),
@@ -82,10 +78,9 @@ fn structured(
             None => members.push((key, field)),
         }
     }
-    // Models send null or "" for a field that they know nothing about.
     members.retain(|(key, field)| {
         let has_default = defaults.iter().any(|(name, value)| name == key && value.is_some());
-        !(has_default && matches!(field.raw(), None | Some("\"\"")))
+        !(has_default && is_blank(field))
     });
     let find = |name: &str| members.iter().find(|(key, _)| key == name).map(|(_, field)| *field);
     let action = find("action").and_then(|field| field.as_str()).unwrap_or_default();
@@ -102,6 +97,29 @@ fn structured(
     Ok(writer.finish())
 }
 
+/// The date joins the payload, as it does a structured call's, or follows one that is no object.
+fn task(run: &TaskRun, date: Option<&str>) -> Vec<u8> {
+    let data = event(&run.event_id, "scheduler.trigger", "scheduler", run.due)
+        .open("data")
+        .put("taskId", &run.task_id)
+        .put("targetAction", &run.target_action);
+    let payload = run.payload.as_deref().unwrap_or("{}");
+    let Some(object) = date.and_then(|_| as_object(payload)) else {
+        return data.put_json("payload", payload).put_some("date", date).finish();
+    };
+    let is_date = |field: &Field<'_, '_>| field.name() == "date";
+    let own = || object.fields().filter(|field| !(is_date(field) && is_blank(field)));
+    let payload = own().fold(data.open("payload"), |writer, field| {
+        writer.put_json(field.name(), field.raw().unwrap_or("null"))
+    });
+    payload.put_some("date", date.filter(|_| !own().any(|field| is_date(&field)))).finish()
+}
+
+/// Models send null or "" for a field that they know nothing about.
+fn is_blank(field: &Field<'_, '_>) -> bool {
+    matches!(field.raw(), None | Some("\"\""))
+}
+
 fn event(id: &str, topic: &str, source: &str, time: i64) -> Writer {
     Writer::new()
         .put("eventId", id)
@@ -112,7 +130,6 @@ fn event(id: &str, topic: &str, source: &str, time: i64) -> Writer {
 
 #[cfg(test)]
 mod tests {
-    use chattree_wit::host::calls::TaskRun;
     use chattree_wit::host::types::{Event, Session};
 
     use super::*;
@@ -183,6 +200,26 @@ mod tests {
         {
             let input = input(Trigger::Arguments(json.into()), None, now);
             assert!(input.ends_with(&format!(r#":"","payload":{{"date":"{date}"}}}}"#)), "{input}");
+        }
+    }
+
+    #[test]
+    fn task_gets_the_local_date_unless_its_payload_has_one() {
+        for (payload, ending) in [
+            (None, r#""payload":{"date":"2027-01-05"}}}"#),
+            (Some(r#"{"date":null,"N":1}"#), r#""payload":{"N":1,"date":"2027-01-05"}}}"#),
+            (Some(r#"{"date":"2030-01-01"}"#), r#""payload":{"date":"2030-01-01"}}}"#),
+            (Some("[1]"), r#""payload":[1],"date":"2027-01-05"}}"#),
+        ] {
+            let task = Trigger::Task(TaskRun {
+                event_id: "e".into(),
+                task_id: "k".into(),
+                target_action: "a".into(),
+                due: 0,
+                payload: payload.map(Into::into),
+            });
+            let input = input(task, None, Some(at("2027-01-06T01:00:00Z")));
+            assert!(input.ends_with(ending), "{input}");
         }
     }
 

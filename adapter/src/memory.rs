@@ -55,15 +55,16 @@ impl ReplyBuffer {
     }
 }
 
+/// Gives the address and the length to call the entry with.
 pub(crate) fn write_v1_input(
     memory: &mut [u8],
     input: &[u8],
     options: &Options<'_>,
-) -> Result<i32, Fault> {
+) -> Result<(u32, i32), Fault> {
     let Options { input_offset, output_offset, .. } = *options;
     let end = if output_offset > input_offset { output_offset as usize } else { usize::MAX };
     let end = end.min(memory.len());
-    write(&mut memory[..end], input_offset, input).ok_or_else(|| {
+    let length = write(&mut memory[..end], input_offset, input).ok_or_else(|| {
         Fault::InputTooLarge(format!(
             "the input is {} bytes, but this ABI v1 plugin has room for {}; raise `outputOffset` in \
              its manifest, within its memory, or export `{}` and `{}` (ABI v2)",
@@ -72,15 +73,22 @@ pub(crate) fn write_v1_input(
             "chattree_allocate",
             "chattree_dispatch",
         ))
-    })
+    })?;
+    // Published plugins trim by reading the byte at `ptr + len - 1` even once `len` is 0, which
+    // traps at address 0. So they get a copy of blank input, one byte past the original.
+    let copy = length.cast_unsigned() + 1;
+    let is_copied = input_offset == 0
+        && input.trim_ascii().is_empty()
+        && write(&mut memory[..end], copy, input).is_some();
+    Ok((if is_copied { copy } else { input_offset }, length))
 }
 
 pub(crate) fn check_v2_input(input: &[u8], options: &Options<'_>) -> Result<i32, Fault> {
     let (length, limit) = (input.len(), options.max_payload_bytes);
     i32::try_from(length).ok().filter(|_| length <= limit).ok_or_else(|| {
         Fault::InputTooLarge(format!(
-            "the input is {length} bytes, but the plugin takes {limit}; send less, or raise \
-             `maxPayloadSizeBytes` in its manifest"
+            "the input is {length} bytes, but the plugin takes {limit}; send less, or {}",
+            options.payload_remedy
         ))
     })
 }
@@ -94,8 +102,8 @@ pub(crate) fn read_v2_output(
         ((packed >> 32) as u32, packed as i32, options.max_payload_bytes);
     if usize::try_from(length).is_ok_and(|length| length > limit) {
         return Err(Fault::Abi(format!(
-            "the plugin's output is {length} bytes, but its limit is {limit}; return less, or raise \
-             `maxPayloadSizeBytes` in its manifest"
+            "the plugin's output is {length} bytes, but its limit is {limit}; return less, or {}",
+            options.payload_remedy
         )));
     }
     read_output(memory, address, length)
@@ -143,6 +151,7 @@ mod tests {
             input_offset,
             output_offset,
             max_payload_bytes: 4,
+            payload_remedy: "",
             time_zone: &UTC,
             add_date: false,
         }
@@ -151,7 +160,7 @@ mod tests {
     #[test]
     fn v1_input_stops_short_of_the_output_area() {
         let mut memory = *b"........";
-        assert_eq!(write_v1_input(&mut memory, b"abc", &options(1, 4)).unwrap(), 3);
+        assert_eq!(write_v1_input(&mut memory, b"abc", &options(1, 4)).unwrap(), (1, 3));
         let Err(Fault::InputTooLarge(message)) =
             write_v1_input(&mut memory, b"wxyz", &options(1, 4))
         else {
@@ -159,6 +168,19 @@ mod tests {
         };
         assert!(message.contains("outputOffset") && message.contains("ABI v2"));
         assert_eq!(&memory, b".abc....");
+    }
+
+    #[test]
+    fn only_blank_v1_input_is_moved_away_from_address_zero() {
+        let place = |input: &[u8], offset| {
+            let mut memory = *b"........";
+            let placed = write_v1_input(&mut memory, input, &options(offset, 8)).unwrap();
+            (placed, String::from_utf8(memory.into()).unwrap())
+        };
+        assert_eq!(place(b"", 0), ((1, 0), "........".into()));
+        assert_eq!(place(b" \n", 0), ((3, 2), " \n. \n...".into()));
+        assert_eq!(place(b"a ", 0), ((0, 2), "a ......".into()));
+        assert_eq!(place(b"", 4), ((4, 0), "........".into()));
     }
 
     #[test]

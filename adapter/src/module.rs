@@ -20,6 +20,8 @@ pub struct Options<'a> {
     pub output_offset: u32,
     /// The most ABI v2 input, and the most output.
     pub max_payload_bytes: usize,
+    /// How to get a higher `max_payload_bytes`, to end a message with.
+    pub payload_remedy: &'a str,
     /// The zone of times that name none.
     pub time_zone: &'a TimeZone,
     /// The tool's contract has a `date` field that it describes as today's.

@@ -62,18 +62,29 @@ impl Reply {
         if self.bytes.len() <= capacity {
             return Some(Cow::Borrowed(&self.bytes));
         }
-        let (short, shortest) = match self.echo {
-            Some(echo) => ([&self.bytes[..echo], b"}}"].concat(), r#"{"success":true}"#),
-            None => (too_large(self.bytes.len()), r#"{"success":false}"#),
+        let required = self.bytes.len();
+        let shorter = match self.echo {
+            Some(echo) => {
+                vec![[&self.bytes[..echo], b"}}"].concat(), br#"{"success":true}"#.into()]
+            }
+            None => {
+                // Plugins show these words to the user.
+                let sizes = format!("{required} bytes and the plugin has room for {capacity}");
+                vec![
+                    too_large(&format!("The reply has {sizes}; ask for less"), required),
+                    too_large("Too large; ask for less", required),
+                    br#"{"success":false}"#.into(),
+                ]
+            }
         };
-        [short.into(), Cow::Borrowed(shortest.as_bytes())].into_iter().find(|f| f.len() <= capacity)
+        shorter.into_iter().find(|form| form.len() <= capacity).map(Cow::Owned)
     }
 }
 
-fn too_large(required: usize) -> Vec<u8> {
+fn too_large(message: &str, required: usize) -> Vec<u8> {
     Writer::new()
         .put("success", false)
-        .put("error", "Response exceeds resMaxLen")
+        .put("error", message)
         .open("data")
         .put("responseTooLarge", true)
         .put("requiredBytes", required)
@@ -151,7 +162,14 @@ mod tests {
     fn large_reply_gives_way_to_ever_shorter_failures() {
         let reply = success().put("value", "v".repeat(200)).reply();
         assert_eq!(fitted(&reply, 236).unwrap(), reply.text());
-        assert!(fitted(&reply, 235).unwrap().ends_with(r#"Large":true,"requiredBytes":236}}"#));
+        for (capacity, words) in [
+            (235, "The reply has 236 bytes and the plugin has room for 235; ask for less"),
+            (110, "Too large; ask for less"),
+        ] {
+            let data = r#"{"responseTooLarge":true,"requiredBytes":236}"#;
+            let expected = format!(r#"{{"success":false,"error":"{words}","data":{data}}}"#);
+            assert_eq!(fitted(&reply, capacity).unwrap(), expected);
+        }
         assert_eq!(fitted(&reply, 17).unwrap(), r#"{"success":false}"#);
         assert_eq!(fitted(&reply, 16), None);
     }

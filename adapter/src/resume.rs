@@ -63,13 +63,14 @@ impl<'a, T: View> Guest<'a, T> {
     async fn place_input(&mut self, abi: Abi, input: &[u8]) -> Result<Bytes, Fault> {
         if abi == Abi::V1 {
             let options = self.options;
-            return Ok((
-                options.input_offset,
-                memory::write_v1_input(self.bytes(), input, options)?,
-            ));
+            return memory::write_v1_input(self.bytes(), input, options);
         }
         let length = memory::check_v2_input(input, self.options)?;
         let address = self.allocate(length).await?.ok_or_else(foreign_export)?;
+        if length == 0 && address == 0 {
+            // As in v1, a look at the byte before the input must not trap.
+            return Ok((self.allocate(1).await?.unwrap_or_default().max(1), 0));
+        }
         if length > 0 && memory::write(self.bytes(), address, input).is_none() {
             return Err(Fault::Abi(format!(
                 "`chattree_allocate({length})` returned {address}, where the input does not fit in \

@@ -61,7 +61,7 @@ impl Failure {
 }
 
 /// Not wrapped, so that a command or a backtrace in it can be copied.
-fn labelled(screen: Screen, style: anstyle::Style, label: &str, text: &str) -> String {
+pub(crate) fn labelled(screen: Screen, style: anstyle::Style, label: &str, text: &str) -> String {
     format!("{} {}", screen.paint(style.bold(), &format!("{label}:")), escape::text(text))
 }
 

@@ -3,6 +3,7 @@
 mod authoring;
 mod chat;
 mod commands;
+mod denials;
 mod failure;
 mod home;
 mod mcp;

@@ -3,6 +3,10 @@
 use chattree_wit::host::types::{Denial, Error as ServiceError};
 use serde_json::{Value, json};
 
+use crate::Capability;
+use crate::call::add_denied;
+use crate::permissions::CapabilitySet;
+
 /// The result of the host's API.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,6 +18,7 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     denial: Option<Box<Denial>>,
+    denied_capabilities: Vec<Capability>,
 }
 
 /// The kinds of [`Error`].
@@ -38,7 +43,7 @@ pub enum ErrorKind {
     InputTooLarge,
     /// An extension's hook stopped the tool or the prompt.
     DeniedByHook,
-    /// Too many calls are running and queued.
+    /// Too many calls are running and queued, or the system has no room for another.
     Busy,
     /// The archive or folder cannot be read, or its checksum is wrong.
     InvalidPackage,
@@ -105,7 +110,7 @@ impl ErrorKind {
 impl Error {
     /// An error of `kind`, for front ends that report their own failures in the same form.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), denial: None }
+        Self { kind, message: message.into(), denial: None, denied_capabilities: Vec::new() }
     }
 
     /// An error that lists every problem under one heading.
@@ -117,11 +122,12 @@ impl Error {
     }
 
     pub(crate) fn denied(denial: Denial) -> Self {
-        Self {
-            kind: ErrorKind::PermissionDenied,
-            message: denial.to_string(),
-            denial: Some(Box::new(denial)),
-        }
+        let error = Self::new(ErrorKind::PermissionDenied, denial.to_string());
+        Self { denial: Some(Box::new(denial)), ..error }
+    }
+
+    pub(crate) fn with_denied(self, denied: CapabilitySet) -> Self {
+        Self { denied_capabilities: denied.to_vec(), ..self }
     }
 
     pub(crate) fn map_message(self, change: impl FnOnce(String) -> String) -> Self {
@@ -138,9 +144,15 @@ impl Error {
         self.denial.as_deref()
     }
 
+    /// What the plugin was denied before its call failed. That is often the real cause, whatever
+    /// the plugin blames.
+    pub fn denied_capabilities(&self) -> &[Capability] {
+        &self.denied_capabilities
+    }
+
     /// The object that `chattree --json` prints for this error.
     pub fn to_json(&self) -> Value {
-        match self.denial() {
+        let mut object = match self.denial() {
             Some(denial) => json!({
                 "type": "permissionDenied",
                 "missingCapabilities": denial.missing_capabilities,
@@ -149,7 +161,9 @@ impl Error {
             None => {
                 json!({"type": "error", "error": {"code": self.kind.code(), "message": self.message}})
             }
-        }
+        };
+        add_denied(&mut object, &self.denied_capabilities);
+        object
     }
 
     /// A service's refusal of something that the embedder asked for.

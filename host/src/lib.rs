@@ -34,12 +34,14 @@ mod host;
 pub mod limits;
 pub mod network;
 mod package;
+mod panics;
 mod permissions;
 pub mod providers;
 mod random;
 mod registry;
 mod runtime;
 mod services;
+mod shortage;
 mod store;
 mod text;
 

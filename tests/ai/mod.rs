@@ -8,6 +8,7 @@ mod local;
 mod mock;
 pub(crate) mod models;
 mod openai;
+mod refusals;
 mod search;
 
 use chattree_host::Limits;

@@ -11,14 +11,14 @@ use crate::support::{Probe, TestHost, assert_contains};
 const KEY: &str = "sk-test-0123456789wxyz";
 const INVALID: &str = "invalid_request_error";
 
-async fn client_of(url: &str) -> (TestHost, Probe) {
+pub(super) async fn client_of(url: &str) -> (TestHost, Probe) {
     let model = || OpenAiModel::new(url, "small").unwrap().api_key(KEY).unwrap();
     let host = host(Providers::new().completion(model()).embeddings(model()));
     let probe = host.probe(AI).await;
     (host, probe)
 }
 
-async fn connected() -> (Mock, TestHost, Probe) {
+pub(super) async fn connected() -> (Mock, TestHost, Probe) {
     let mock = Mock::start().await;
     let (host, probe) = client_of(&mock.url).await;
     (mock, host, probe)
@@ -46,7 +46,7 @@ async fn a_prompt_becomes_a_chat_request() {
     let messages = json!([{"role": "system", "content": "Spanish"}, {"role": "user", "content": "say \"hi\"\n"}]);
     assert_eq!(
         asked.body,
-        json!({"model": "small", "messages": messages, "max_tokens": 512, "temperature": 0.25})
+        json!({"model": "small", "messages": messages, "stream": false, "max_tokens": 512, "temperature": 0.25})
     );
 }
 
@@ -79,19 +79,6 @@ async fn each_lasting_error_is_typed_and_not_retried() {
     let (mock, _host, probe) = connected().await;
     let cases = [
         (400, error(INVALID, "", None, "Bad input."), "Failed", "HTTP 400: Bad input."),
-        (400, error(INVALID, "context_length_exceeded", None, ""), "LimitExceeded", "send less"),
-        (
-            400,
-            json!({"error": {"code": 400, "type": "exceed_context_size_error"}}),
-            "LimitExceeded",
-            "send less",
-        ),
-        (
-            400,
-            error(INVALID, "unsupported_value", Some("temperature"), ""),
-            "InvalidArgument",
-            "leave it out",
-        ),
         (401, error(INVALID, "invalid_api_key", None, ""), "Failed", "refused the API key"),
         (403, error("", "", None, "Country not supported"), "Failed", "Country not supported"),
         (404, error(INVALID, "model_not_found", None, ""), "Unsupported", "small"),
@@ -120,6 +107,20 @@ async fn each_lasting_error_is_typed_and_not_retried() {
             assert_contains(probe.refused(case, step).await, part);
             assert_eq!(mock.take_asked().len(), 1, "{status} {body}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_prompt_that_is_too_long_is_not_retried() {
+    let (mock, _host, probe) = connected().await;
+    for (status, body) in [
+        (400, error(INVALID, "context_length_exceeded", None, "")),
+        (400, json!({"error": {"code": 400, "type": "exceed_context_size_error"}})),
+        (500, json!({"error": "the input length exceeds the context length"})),
+    ] {
+        mock.reply(status, body);
+        assert_contains(probe.refused("LimitExceeded", complete()).await, "send less");
+        assert_eq!(mock.take_asked().len(), 1);
     }
 }
 

@@ -124,3 +124,17 @@ fn dev_needs_a_plugin_and_grants_need_dev() {
     assert_contains(chat(&cli, &["--dev", "broken"], "").expect(2).stderr, "plugin.json");
     assert_contains(chat(&cli, &["--grant-all"], "").expect(2).stderr, "--dev");
 }
+
+#[test]
+fn a_published_plugins_button_works_and_its_hidden_denial_is_told() {
+    let cli = home();
+    cli.add_jotter();
+    let card = results(&cli, &[], &["/jot"]).remove(0);
+    let button = card["card"]["elements"][0]["buttons"][0]["payload"].as_str().unwrap();
+    let answers = results(&cli, &[], &[button, "/jot milk"]);
+    assert_eq!((&answers[0], &answers[1]["deniedCapabilities"]), (&card, &json!(["database.sql"])));
+
+    let finished = chat(&cli, &[], "/jot milk").expect(0);
+    assert_eq!(finished.stdout.trim(), "Saved");
+    assert_contains(finished.stderr, crate::cli::JOT_REMEDY);
+}

@@ -4,6 +4,7 @@ mod background;
 mod escaping;
 mod home;
 mod manage;
+mod published;
 #[cfg(unix)]
 pub(crate) mod resident;
 mod run;
@@ -25,6 +26,9 @@ use crate::support::{manifest, relay_wat};
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_chattree");
 
 pub(crate) const ECHO: &str = include_str!("../support/echo.wat");
+
+/// Part of what every front end says when `/jot` hides its denial.
+pub(crate) const JOT_REMEDY: &str = "denied database.sql, so its answer may be wrong; to allow it, run: chattree grant org.example.jot database.sql";
 
 /// The binary with a home and a working folder of its own, in UTC, and cut off from the desktop.
 pub(crate) struct Chattree {
@@ -117,6 +121,14 @@ impl Chattree {
         extra["entrypoint"] = "run".into();
         extra["outputOffset"] = 0x20_0000.into();
         self.plugin("echo", ECHO, extra);
+    }
+
+    /// Installs `/jot`, which is like a published plugin, without granting its `database.sql`.
+    pub(crate) fn add_jotter(&self) {
+        let manifest =
+            json!({"entrypoint": "run", "capabilities": ["database.sql", "ui.components"]});
+        self.plugin("jot", include_str!("../support/jotter.wat"), manifest);
+        self.ok(&["install", "./jot"]);
     }
 
     /// Writes `./relay`, which takes a [`request`] as its text.

@@ -58,8 +58,8 @@ async fn every_operation_works_through_the_adapter_over_starttls() {
     assert!(post.state().sent[0].ends_with("\r\n\r\nHello\r\n"));
 
     let commands = post.state().commands.clone();
-    let logins = commands.windows(2).filter(|pair| pair[1].starts_with("LOGIN"));
-    assert_eq!(logins.map(|pair| &pair[0]).collect::<Vec<_>>(), ["STARTTLS"; 3]);
+    let logins = commands.windows(3).filter(|three| three[2].starts_with("LOGIN"));
+    assert_eq!(logins.map(|three| &three[0]).collect::<Vec<_>>(), ["STARTTLS"; 3]);
     assert!(post.was_told("EHLO example.test") && post.was_told(r#"ID ("name" "chattree")"#));
 
     relay.ok("email.disconnect", json!({})).await;
@@ -184,7 +184,8 @@ async fn another_plugins_account_is_shared_but_changes_only_with_consent() {
     new.deliver("", MULTIPART);
 
     let unattended = host.reopen_with(with_network);
-    other.on(&unattended).refused("Blocked", json!(["email.disconnect"])).await;
+    let refusal = other.on(&unattended).refused("Blocked", json!(["email.disconnect"])).await;
+    assert_contains(refusal, "nobody can be asked");
     other.refused("Blocked", configure(new.ports(), json!({}))).await;
     other.refused("Blocked", json!(["email.disconnect"])).await;
     assert_eq!(new.imap.connections(), 0);

@@ -31,6 +31,13 @@ async fn authority_and_private_mail_server_come_from_the_file() {
     chattree.write("home/config.toml", config.replace('\n', "\r\n"));
     assert_eq!(log_in()["data"]["configured"], true);
     assert_eq!(chattree.reply(&run, "email.inbox", json!({}))["data"]["account"], ADDRESS);
+
+    chattree.write(
+        "home/config.toml",
+        format!("{config}login_names = {{ 'Ada@example.test' = 'ada' }}"),
+    );
+    assert_contains(&log_in()["error"], "refused the login");
+    assert!(post.was_told("LOGIN \"ada\" "));
 }
 
 #[test]
@@ -40,7 +47,8 @@ fn mistakes_in_the_file_are_named() {
     for (config, cause) in [
         (ROOTS, "ca.pem, but it cannot be read"),
         (&ROOTS.replace("ca.pem", "key.pem"), "BEGIN CERTIFICATE"),
-        ("[network]\nproxy = 1", "root_certificates"),
+        ("[network]\nproxies = 1", "root_certificates"),
+        ("[network]\nproxy = 'socks5://127.0.0.1:1'", "not an http:// URL"),
         ("[email]\nprivate_hosts = [\"mail.internal:993\"]", "a port"),
     ] {
         chattree.write("home/config.toml", config);

@@ -2,6 +2,7 @@
 
 mod account;
 mod config_file;
+mod habits;
 #[cfg(target_os = "linux")]
 mod interop;
 pub(crate) mod provider;

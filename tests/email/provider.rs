@@ -102,3 +102,18 @@ async fn account_that_appears_during_a_login_is_not_replaced_unasked() {
     tokio::join!(slow.refused("Blocked", log_in(ADDRESS, json!({"password": "slow"}))), overtaking);
     assert_eq!(slow.ok(json!(["email.inbox"])).await["address"], "quick@a.test");
 }
+
+#[tokio::test]
+async fn regional_domains_have_their_providers_servers() {
+    let (host, _) = faked();
+    let probe = host.probe(MAIL).await;
+    for (domain, imap, smtp) in [
+        ("gmx.com", "imap.gmx.com", "mail.gmx.com"),
+        ("yahoo.co.uk", "imap.mail.yahoo.com", "smtp.mail.yahoo.com"),
+        ("yahoo.co.jp", "imap.mail.yahoo.co.jp", "smtp.mail.yahoo.co.jp"),
+        ("zohomail.eu", "imap.zoho.eu", "smtp.zoho.eu"),
+    ] {
+        let account = probe.ok(log_in(&format!("ada@{domain}"), json!({}))).await;
+        assert_eq!([&account["imap_host"], &account["smtp_host"]], [imap, smtp]);
+    }
+}

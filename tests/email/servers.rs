@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::{ADDRESS, PASSWORD};
@@ -15,6 +16,7 @@ pub(super) const ARRIVED: &str = "2026-01-02T02:04:05Z";
 
 #[derive(Default)]
 pub(super) struct State {
+    pub(super) user: String,
     pub(super) password: String,
     /// Each message's flags and text. Its UID is 100 more than its sequence number.
     pub(super) inbox: Vec<(&'static str, String)>,
@@ -36,7 +38,11 @@ pub(super) struct Post {
 impl Post {
     /// With TLS from the first byte, or else with STARTTLS.
     pub(super) async fn start(is_implicit: bool) -> Self {
-        let state = Arc::new(Mutex::new(State { password: PASSWORD.into(), ..State::default() }));
+        let state = Arc::new(Mutex::new(State {
+            user: ADDRESS.into(),
+            password: PASSWORD.into(),
+            ..State::default()
+        }));
         let scheme = if is_implicit { "tls" } else { "tcp" };
         let session = |state: Arc<Mutex<State>>| {
             move |wire| Session { wire: BufReader::new(wire), state: state.clone() }
@@ -103,8 +109,22 @@ impl Session {
         state.replaced.iter().find(|(start, _)| command.starts_with(start)).map(|it| it.1.clone())
     }
 
-    fn password(&self) -> String {
-        self.state.lock().unwrap().password.clone()
+    /// The user and the password.
+    fn login(&self) -> (String, String) {
+        let state = self.state.lock().unwrap();
+        (state.user.clone(), state.password.clone())
+    }
+
+    /// Whether the right login comes by SASL's PLAIN or LOGIN. Each question starts with `prompt`.
+    async fn authenticates(&mut self, mechanism: &str, prompt: &str) -> io::Result<bool> {
+        let (user, password) = self.login();
+        if mechanism.ends_with("PLAIN") {
+            return Ok(
+                self.ask(&format!("{prompt} \r\n")).await? == format!("\0{user}\0{password}")
+            );
+        }
+        let given_user = self.ask(&format!("{prompt} VXNlcg==\r\n")).await?;
+        Ok((given_user, self.ask(&format!("{prompt}\r\n")).await?) == (user, password))
     }
 
     async fn start_tls(self) -> io::Result<Self> {
@@ -121,14 +141,11 @@ impl Session {
             let answer: String = match (self.note(command), command.split(' ').next().unwrap()) {
                 (Some(answer), _) => answer,
                 // A JSON string is quoted as IMAP's is.
-                (_, "LOGIN") => verdict(
-                    command
-                        == format!("LOGIN \"{ADDRESS}\" {}", serde_json::json!(self.password())),
-                ),
-                (_, "AUTHENTICATE") => {
-                    let token = self.ask("+\r\n").await?;
-                    verdict(token == format!("\0{ADDRESS}\0{}", self.password()))
+                (_, "LOGIN") => {
+                    let (user, password) = self.login();
+                    verdict(command == format!("LOGIN {} {}", json!(user), json!(password)))
                 }
+                (_, "AUTHENTICATE") => verdict(self.authenticates(command, "+").await?),
                 _ => untagged(&self.state.lock().unwrap().inbox, command) + "TAG OK done\r\n",
             };
             self.say(&answer.replace("TAG ", &format!("{tag} "))).await?;
@@ -146,13 +163,8 @@ impl Session {
             let answer: String = match (self.note(&command), &*command) {
                 (Some(answer), _) => answer,
                 (_, "STARTTLS") => "220 go\r\n".into(),
-                (_, "AUTH PLAIN") => {
-                    let token = self.ask("334 \r\n").await?;
-                    verdict(token == format!("\0{ADDRESS}\0{}", self.password()))
-                }
-                (_, "AUTH LOGIN") => {
-                    let given = (self.ask("334 VXNlcg==\r\n").await?, self.ask("334\r\n").await?);
-                    verdict(given == (ADDRESS.into(), self.password()))
+                (_, "AUTH PLAIN" | "AUTH LOGIN") => {
+                    verdict(self.authenticates(&command, "334").await?)
                 }
                 (_, "DATA") => self.receive().await?,
                 _ if command.starts_with("EHLO ") => {

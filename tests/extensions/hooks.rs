@@ -204,7 +204,10 @@ async fn a_question_goes_to_the_user_and_denies_where_there_is_none() {
         *user.0.lock().unwrap(),
         ["org.example.a: may it, please?", "org.example.b: may it?"]
     );
-    assert!(matches!(verdict(&host.reopen(), "polite").await, Verdict::Deny { .. }));
+    let Verdict::Deny { reason, .. } = verdict(&host.reopen(), "polite").await else {
+        panic!("a question that nobody answers must deny");
+    };
+    assert!(reason.contains("nobody can be asked"), "{reason}");
 }
 
 #[tokio::test]

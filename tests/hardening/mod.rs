@@ -2,6 +2,7 @@
 
 mod binaries;
 #[cfg(unix)]
+mod blame;
 mod crashes;
 mod generated;
 mod isolation;

@@ -157,3 +157,36 @@ fn cancelling_stops_a_running_call_and_drops_a_queued_one() {
     assert_contains(text(&read), r#""success":true"#);
     assert!(!text(&read).contains("written"), "{read}");
 }
+
+#[test]
+fn a_published_plugins_button_works_and_its_hidden_denial_is_a_second_block() {
+    let cli = Chattree::new();
+    cli.add_jotter();
+    let mut client = Client::connect(&cli);
+    let card = client.call("jot", "");
+    assert_contains(text(&card), "Refresh → /jot");
+    assert_eq!(client.call("jot", "/jot"), card);
+    for arguments in [json!(null), json!({"input": null})] {
+        assert_eq!(client.ask("tools/call", json!({"name": "jot", "arguments": arguments})), card);
+    }
+
+    let denied = client.call("jot", "milk");
+    assert_eq!((text(&denied), &denied["isError"]), ("Saved", &json!(false)));
+    assert_contains(&denied["content"][1]["text"], crate::cli::JOT_REMEDY);
+    cli.ok(&["grant", "jot", "database.sql"]);
+    assert_eq!(client.call("jot", "milk")["content"], json!([{"type": "text", "text": "Saved"}]));
+}
+
+#[test]
+fn null_is_dropped_only_where_the_tools_schema_does_not_allow_it() {
+    let cli = Chattree::new();
+    let filter =
+        json!({"properties": {"tag": {"type": "string"}, "due": {"type": ["string", "null"]}}});
+    cli.add_echo(
+        json!({"tools": [{"command": "echo", "inputSchema": {"properties": {"filter": filter}}}]}),
+    );
+    let arguments = json!({"filter": {"tag": null, "due": null}});
+    let call = json!({"name": "echo", "arguments": arguments, "_meta": {"progressToken": null}});
+    let result = Client::connect(&cli).ask("tools/call", call);
+    assert_eq!(result["structuredContent"]["data"]["payload"], json!({"filter": {"due": null}}));
+}

@@ -3,7 +3,10 @@
 mod addresses;
 mod http;
 mod intercepted;
+mod loose_replies;
+mod proxy;
 mod redirects;
+mod self_signed;
 pub(crate) mod servers;
 mod wasi;
 mod wasi_http;

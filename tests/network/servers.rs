@@ -16,7 +16,7 @@ use hyper_util::rt::TokioIo;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -80,15 +80,36 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Io for T {}
 pub(crate) type Wire = Box<dyn Io>;
 
 /// Takes the server's side of a TLS handshake.
-#[allow(deprecated, reason = "ring is the one provider that is built")]
 pub(crate) async fn accept_tls(wire: Wire) -> io::Result<Wire> {
-    let chain = vec![CertificateDer::from_pem_slice(CERTIFICATES.server.as_bytes()).unwrap()];
-    let key = PrivateKeyDer::from_pem_slice(CERTIFICATES.server_key.as_bytes()).unwrap();
+    accept_tls_as(wire, &CERTIFICATES.server, &CERTIFICATES.server_key).await
+}
+
+/// The same with another certificate and its key, as PEM.
+#[allow(deprecated, reason = "ring is the one provider that is built")]
+pub(crate) async fn accept_tls_as(wire: Wire, certificate: &str, key: &str) -> io::Result<Wire> {
+    let chain = vec![CertificateDer::from_pem_slice(certificate.as_bytes()).unwrap()];
+    let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).unwrap();
     let provider = rustls::crypto::ring::default_provider().into();
     let config = rustls::ServerConfig::builder_with_provider(provider);
     let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let acceptor = TlsAcceptor::from(Arc::new(config.with_single_cert(chain, key).unwrap()));
     Ok(Box::new(acceptor.accept(wire).await?))
+}
+
+/// Reads the head of a request, and no further.
+pub(crate) async fn read_head(wire: &mut Wire) -> io::Result<String> {
+    let mut head = String::new();
+    while !head.ends_with("\r\n\r\n") {
+        head.push(wire.read_u8().await?.into());
+    }
+    Ok(head)
+}
+
+/// Answers a request with exactly these bytes, and hangs up without closing TLS.
+pub(crate) async fn answer_raw(mut wire: Wire, response: impl AsRef<[u8]>) -> io::Result<()> {
+    read_head(&mut wire).await?;
+    wire.write_all(response.as_ref()).await?;
+    wire.flush().await
 }
 
 /// A loopback port that nothing listens on, and that nothing else can take while this lives.

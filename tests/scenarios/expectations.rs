@@ -174,3 +174,14 @@ fn grants_settings_and_the_session_hold_from_their_step_on() {
     assert_contains(&report, "a.toml:2: ");
     assert_contains(&report, "sise");
 }
+
+#[test]
+fn hidden_denial_is_a_warning_unless_it_is_expected() {
+    let author = Author::probe(&[]);
+    let step = r#"[[step]]
+run = '/probe [["storage.get", "k"]]'
+"#;
+    assert_contains(author.test(step, &[]).expect(0).stderr, "a.toml:1: the plugin was denied");
+    let expected = format!("{step}expect.denied = ['storage.private']");
+    assert!(!author.test(expected, &[]).expect(0).stderr.contains("denied"));
+}

@@ -149,3 +149,33 @@ fn what_happens_beside_a_call_arrives_as_events() {
     cli.add_echo(json!({}));
     events.next("pluginsChanged");
 }
+
+#[test]
+fn a_hidden_denial_comes_with_the_request_that_lifts_it() {
+    let cli = Chattree::new();
+    cli.add_jotter();
+    let server = Server::start(&cli);
+    let jot = || server.ok("POST", "/v1/invoke", json!({"line": "/jot milk"}));
+    let (denied, grant) = (jot(), "/v1/plugins/org.example.jot/grants/database.sql");
+    assert_eq!(
+        (&denied["text"], &denied["deniedCapabilities"]),
+        (&json!("Saved"), &json!(["database.sql"]))
+    );
+    assert_contains(&denied["remedy"], &format!("PUT {grant}"));
+    server.ok("PUT", grant, Value::Null);
+    assert_eq!(jot(), json!({"type": "text", "text": "Saved", "audience": "user"}));
+}
+
+#[test]
+fn null_for_an_optional_member_is_the_same_as_none() {
+    let cli = Chattree::new();
+    cli.add_echo(json!({}));
+    let server = Server::start(&cli);
+    for session in [json!(null), json!({"restricted": null, "history": null, "id": null})] {
+        let body = json!({"line": "/echo hi", "tool": null, "grant": null, "session": session});
+        assert_eq!(
+            server.request("POST", "/v1/invoke", body.to_string()).expect(200)["text"],
+            "hi"
+        );
+    }
+}

@@ -89,7 +89,10 @@ fn a_denial_is_lifted_by_a_grant_or_for_one_call() {
     let (server, grant) = (Server::start(&cli), "/v1/plugins/tally/grants/storage.private");
     let add = || server.request("POST", "/v1/invoke", r#"{"line": "/tally add tea"}"#);
     assert_eq!(states(&server.ok("DELETE", grant, Value::Null)), ["revoked"]);
-    assert_eq!(add().expect(403), cli.json(&["run", "tally", "add", "tea"], 1));
+    let mut denial = add().expect(403);
+    let remedy = denial.as_object_mut().unwrap().remove("remedy").unwrap();
+    assert_contains(remedy, "PUT /v1/plugins/org.example.tally/grants/storage.private");
+    assert_eq!(denial, cli.json(&["run", "tally", "add", "tea"], 1));
 
     let once = json!({"line": "/tally add tea", "grant": ["storage.private"]});
     assert_eq!(server.ok("POST", "/v1/invoke", once)["text"], "tea: 1");

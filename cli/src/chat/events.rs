@@ -68,6 +68,11 @@ impl Chat<'_> {
         if let Some(text) = text {
             self.console.note(&text);
         }
+        if let HostEvent::Outcome(outcome) = event
+            && let Ok(plugin) = self.host.plugin(&outcome.plugin)
+        {
+            self.context.warn_of_denials(outcome.denied_capabilities(), &plugin);
+        }
     }
 
     /// Sends `text` to whoever wrote last through a channel.

@@ -18,7 +18,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use chattree_host::extensions::{Hook, HookEvent};
-use chattree_host::{Content, Host, Output, Request, Session};
+use chattree_host::{Content, Host, Output, PluginInfo, Request, Session};
 
 use crate::commands::context::Context;
 use crate::failure::{Failure, Result};
@@ -208,12 +208,12 @@ impl<'a> Chat<'a> {
         let outcome = self.call(line, &session).await;
         // Lets the events that the call raised be shown first.
         tokio::task::yield_now().await;
-        let shown = outcome.and_then(|output| self.show_result(&output));
+        let shown = outcome.and_then(|(output, plugin)| self.show_result(&output, &plugin));
         self.host.fire(Hook::new(HookEvent::AgentStop, &session)).await.map(drop)?;
         shown
     }
 
-    async fn call(&self, line: &str, session: &Session) -> Result<Output> {
+    async fn call(&self, line: &str, session: &Session) -> Result<(Output, PluginInfo)> {
         let (command, text) = first_word(line);
         let (plugin, request) = match self.dev.holder(&self.host, command).await? {
             Some((plugin, tool)) => {
@@ -223,15 +223,16 @@ impl<'a> Chat<'a> {
             None => (self.host.plugin_for(command).await?, Request::line(line)),
         };
         let outcome = self.host.invoke(request.session(session.clone())).await;
-        outcome.map_err(|error| self.context.with_remedy(error, &plugin))
+        Ok((outcome.map_err(|error| self.context.with_remedy(error, &plugin))?, plugin))
     }
 
-    fn show_result(&self, result: &Output) -> Result {
+    fn show_result(&self, result: &Output, plugin: &PluginInfo) -> Result {
         self.conversation.borrow_mut().remember("assistant", &result.text());
         self.console.result(&result.to_json(), |screen| output::render(screen, result))?;
         for file in result.files.iter().filter(|_| !self.console.is_json()) {
             self.console.note(&output::attachment(self.console.stderr(), file));
         }
+        self.context.warn_of_denials(&result.denied_capabilities, plugin);
         if let Content::Card { card, .. } = &result.content {
             self.buttons.offer(card, false);
         }

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf, is_separator};
 
 use chattree_host::providers::Providers;
-use chattree_host::{Error, ErrorKind, Host, PluginInfo, Session};
+use chattree_host::{Capability, Error, ErrorKind, Host, PluginInfo, Session};
 
-use crate::failure::{Failure, Result};
+use crate::denials;
+use crate::failure::{Failure, Result, labelled};
 use crate::home::Home;
-use crate::terminal::{Console, escape};
+use crate::terminal::{Console, escape, style};
 
 pub(crate) struct Context {
     home_flag: Option<PathBuf>,
@@ -53,27 +54,39 @@ impl Context {
 
     /// Adds the command that would let a refused call of `plugin` through.
     pub(crate) fn with_remedy(&self, error: Error, plugin: &PluginInfo) -> Failure {
-        let is_declared = |name: &&str| {
-            name.parse().is_ok_and(|it| plugin.capabilities().any(|(declared, _)| declared == it))
-        };
-        let missing = error
-            .denial()
-            .iter()
-            .flat_map(|it| &it.missing_capabilities)
-            .cloned()
-            .collect::<Vec<_>>();
-        let (declared, undeclared): (Vec<_>, Vec<_>) =
-            missing.iter().map(String::as_str).partition(is_declared);
         let hint = if error.kind() == ErrorKind::Disabled {
             Some(format!("run: {}", self.suggest("enable", plugin, &[])))
-        } else if !undeclared.is_empty() {
-            let names = undeclared.join(", ");
-            Some(format!("its author must add {names} to \"capabilities\" in plugin.json"))
+        } else if let Some(denial) = error.denial() {
+            let mut missing = denials::names(error.denied_capabilities());
+            missing.extend(denial.missing_capabilities.iter().map(String::as_str));
+            missing.sort_unstable();
+            missing.dedup();
+            (!missing.is_empty()).then(|| self.granting(&missing, plugin))
         } else {
-            (!declared.is_empty())
-                .then(|| format!("to allow it, run: {}", self.suggest("grant", plugin, &declared)))
+            self.denial_notice(error.denied_capabilities(), plugin)
         };
         Failure::Error { error, hint }
+    }
+
+    /// Says what a call of `plugin` was denied, if anything, and how to grant it.
+    pub(crate) fn denial_notice(
+        &self,
+        denied: &[Capability],
+        plugin: &PluginInfo,
+    ) -> Option<String> {
+        denials::notice(denied, |missing| self.granting(missing, plugin))
+    }
+
+    pub(crate) fn warn_of_denials(&self, denied: &[Capability], plugin: &PluginInfo) {
+        if let Some(notice) = self.denial_notice(denied, plugin) {
+            self.console.note(&labelled(self.console.stderr(), style::WARNING, "warning", &notice));
+        }
+    }
+
+    fn granting(&self, missing: &[&str], plugin: &PluginInfo) -> String {
+        denials::remedy(missing, plugin, |declared| {
+            format!("to allow it, run: {}", self.suggest("grant", plugin, declared))
+        })
     }
 }
 

@@ -19,8 +19,7 @@ pub(super) async fn execute(context: &Context) -> Result {
         }
         // The user pastes a remedy into a terminal, which has neither our folder nor our variables.
         let elsewhere = Context::new(std::path::absolute(host.home()).ok(), console.clone());
-        let remedy = Box::new(move |error, plugin: &_| elsewhere.with_remedy(error, plugin));
-        mcp::run(host, console, remedy, stop).await
+        mcp::run(host, elsewhere, stop).await
     })
     .await
 }

@@ -76,6 +76,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     for file in result.files.iter().filter(|_| !console.is_json()) {
         console.note(&output::attachment(console.stderr(), file));
     }
+    context.warn_of_denials(&result.denied_capabilities, &plugin);
     Ok(())
 }
 

@@ -68,7 +68,13 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let results = outcomes.iter().map(|outcome| outcome_json(outcome, outcome.result_json()));
     console.result(&report(&tasks(&host, plugin)?, results), |screen| {
         outcomes.iter().map(|outcome| render_whole(screen, outcome)).collect::<Vec<_>>().join("\n")
-    })
+    })?;
+    for outcome in &outcomes {
+        if let Ok(plugin) = host.plugin(&outcome.plugin) {
+            context.warn_of_denials(outcome.denied_capabilities(), &plugin);
+        }
+    }
+    Ok(())
 }
 
 fn tasks(host: &Host, plugin: Option<&str>) -> Result<Vec<ScheduledTask>> {
@@ -169,6 +175,10 @@ fn summary(result: &Value) -> String {
             format!("lacks {}", result["missingCapabilities"])
         }
         None => result.get("data").map(Value::to_string).unwrap_or_default(),
+    };
+    let text = match result.get("deniedCapabilities") {
+        Some(denied) if result["type"] != "permissionDenied" => format!("(denied {denied}) {text}"),
+        _ => text,
     };
     match text.char_indices().nth(SUMMARY_CHARS) {
         Some((end, _)) => escape::line(&text[..end]) + "…",

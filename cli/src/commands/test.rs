@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use chattree_host::{Package, Runtime};
+use chattree_host::{Error, Package, Runtime};
 
 use super::Context;
 use super::context::existing;
+use crate::denials;
 use crate::failure::{Failure, Result};
 use crate::scenario::{self, Scenario, report};
 use crate::terminal::{Console, event, output};
@@ -53,6 +54,12 @@ async fn call_once(console: &Console, runtime: &Runtime, package: &Package, text
     for request in &call.unscripted {
         console.warn(&format!("{request}; `chattree run` uses the real one"));
     }
+    // A test grants all that the plugin declares.
+    let denied =
+        call.result.as_ref().map_or_else(Error::denied_capabilities, |it| &it.denied_capabilities);
+    if let Some(notice) = denials::notice(denied, denials::declaring) {
+        console.warn(&notice);
+    }
     let result = call.result?;
     console.result(&result.to_json(), |screen| output::render(screen, &result))?;
     for file in &result.files {
@@ -74,6 +81,7 @@ async fn run_all(
         if !console.is_json() {
             console.print(&report.render(console.stdout()))?;
         }
+        report.warnings().for_each(|warning| console.warn(&warning));
         reports.push(report);
     }
     console.result(&report::to_json(&reports), |screen| report::summary(screen, &reports))?;

@@ -12,6 +12,7 @@ use chattree_host::providers::{
 use chattree_host::{Caller, ServiceError};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,6 +34,7 @@ struct Endpoint {
     url: String,
     model: String,
     key: Option<Key>,
+    extra_body: Map<String, Value>,
 }
 
 enum Key {
@@ -55,6 +57,7 @@ struct Table {
     /// Of any type, because serde would quote a value of the wrong one.
     api_key: Option<toml::Value>,
     api_key_env: Option<String>,
+    extra_body: Option<Map<String, Value>>,
     hugging_face: Option<String>,
     folder: Option<PathBuf>,
 }
@@ -69,10 +72,12 @@ impl TryFrom<Table> for Model {
             (None, Some(name)) => Some(Key::Variable(name)),
             _ => return Err("give either `api_key` or `api_key_env`, in quotes".into()),
         };
-        match (table.url, table.model, key, table.hugging_face, table.folder) {
-            (Some(url), Some(model), key, None, None) => Endpoint { url, model, key }.checked(),
-            (None, None, None, Some(name), None) => Ok(Self::Local(Local::HuggingFace(name))),
-            (None, None, None, None, Some(folder)) => Ok(Self::Local(Local::Folder(folder))),
+        match (table.url, table.model, key, table.extra_body, table.hugging_face, table.folder) {
+            (Some(url), Some(model), key, extra_body, None, None) => {
+                Endpoint { url, model, key, extra_body: extra_body.unwrap_or_default() }.checked()
+            }
+            (None, None, None, None, Some(name), None) => Ok(Self::Local(Local::HuggingFace(name))),
+            (None, None, None, None, None, Some(folder)) => Ok(Self::Local(Local::Folder(folder))),
             _ => Err("give both `url` and `model`, or, for an embedding model that runs in this \
                       process, only `hugging_face` or only `folder`"
                 .into()),
@@ -114,9 +119,13 @@ impl AiConfig {
 }
 
 impl Endpoint {
+    fn without_key(&self) -> chattree_host::Result<OpenAiModel> {
+        OpenAiModel::new(&self.url, &self.model)?.extra_body(self.extra_body.clone())
+    }
+
     /// Finds the faults that are in the file itself.
     fn checked(self) -> Result<Model, String> {
-        let mut model = OpenAiModel::new(&self.url, &self.model);
+        let mut model = self.without_key();
         if let Some(Key::Text(key)) = &self.key {
             model = model.and_then(|model| model.api_key(key));
         }
@@ -131,7 +140,7 @@ impl Endpoint {
                  set; set it to the API key"
             ))
         };
-        let model = OpenAiModel::new(&self.url, &self.model);
+        let model = self.without_key();
         match &self.key {
             Some(Key::Text(key)) => model.and_then(|model| model.api_key(key)),
             Some(Key::Variable(name)) => {

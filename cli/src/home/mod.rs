@@ -81,6 +81,9 @@ impl Home {
             if let Some(name) = time_zone {
                 builder = builder.time_zone(name);
             }
+            for (address, name) in &self.config.email.login_names {
+                builder = builder.mail_user_name(address, name);
+            }
             Ok(builder.build()?)
         })
     }

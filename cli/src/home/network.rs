@@ -1,5 +1,6 @@
 //! The `[network]` and `[email]` tables of `config.toml`.
 
+use std::collections::HashMap;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
@@ -14,12 +15,17 @@ use crate::failure::{Failure, Result};
 pub(super) struct NetworkConfig {
     /// PEM files, relative to the home.
     root_certificates: Vec<PathBuf>,
+    proxy: Option<String>,
+    no_proxy: Vec<String>,
+    fake_ip: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct EmailConfig {
     private_hosts: Vec<HostName>,
+    /// By address.
+    pub(super) login_names: HashMap<String, String>,
 }
 
 /// A name or an address. With a scheme, a port or a wildcard it would silently match nothing.
@@ -45,11 +51,18 @@ impl TryFrom<String> for HostName {
 impl Home {
     /// How the host and its providers connect.
     pub(crate) fn network(&self) -> Result<NetworkOptions> {
-        let mut options = NetworkOptions::new();
-        for file in &self.config.network.root_certificates {
+        let NetworkConfig { root_certificates, proxy, no_proxy, fake_ip } = &self.config.network;
+        let config = self.path.join("config.toml");
+        let mut options = NetworkOptions::new().fake_ip(*fake_ip);
+        if let Some(url) = proxy {
+            options = options.proxy(url, no_proxy).map_err(|error| {
+                Failure::usage(format!("{}: `network.proxy`: {error}", config.display()))
+            })?;
+        }
+        for file in root_certificates {
             let file = self.path.join(file);
             let unusable = |problem: String| {
-                let (config, file) = (self.path.join("config.toml"), file.display());
+                let file = file.display();
                 let key = "`network.root_certificates`";
                 Failure::usage(format!("{}: {key} names {file}, but {problem}", config.display()))
             };

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod files;
+mod input;
 mod order;
 mod results;
 mod schema;
@@ -9,36 +10,31 @@ mod server;
 
 use std::sync::Arc;
 
-use chattree_host::{Error, Events, Host, HostEvent, PluginInfo};
+use chattree_host::{Events, Host, HostEvent};
 use rmcp::service::{ServerInitializeError, serve_server_with_ct};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio_util::sync::CancellationToken;
 
+use crate::commands::context::Context;
 use crate::failure::{Failure, Result};
 use crate::terminal::{Console, event};
 use catalog::Catalog;
 use order::Ordered;
 use server::Server;
 
-/// Adds to a call's error the command that would let it through.
-pub(crate) type Remedy = Box<dyn Fn(Error, &PluginInfo) -> Failure + Send + Sync>;
-
-/// Serves until stdin closes or `stop` is cancelled.
-pub(crate) async fn run(
-    host: Host,
-    console: &Console,
-    remedy: Remedy,
-    stop: CancellationToken,
-) -> Result {
+/// Serves until stdin closes or `stop` is cancelled. `context` words the remedies.
+pub(crate) async fn run(host: Host, context: Context, stop: CancellationToken) -> Result {
     let events = host.events();
     let background = host.start()?;
     let catalog = Arc::new(Catalog::new(host.clone()));
-    let follower = tokio::spawn(follow(events, catalog.clone(), console.clone()));
+    let follower = tokio::spawn(follow(events, catalog.clone(), context.console.clone()));
 
     // With room to spare, an input that is too large fails as a call, which says why.
-    let stdio = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(host.limits().call.max_payload_bytes.saturating_mul(2).max(1 << 20));
-    let server = Server::new(host.clone(), catalog, remedy);
+    let max_line = host.limits().call.max_payload_bytes.saturating_mul(2).max(1 << 20);
+    let stdin = input::without_nulls(tokio::io::stdin(), max_line);
+    let stdio =
+        AsyncRwTransport::new_server(stdin, tokio::io::stdout()).with_max_line_length(max_line);
+    let server = Server::new(host.clone(), catalog, context);
     let outcome = match serve_server_with_ct(server, Ordered::new(stdio, host.clone()), stop).await
     {
         Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),

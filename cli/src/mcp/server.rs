@@ -14,29 +14,30 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::files::Files;
 use super::order::Turn;
-use super::{Catalog, Remedy, results};
+use super::{Catalog, results};
+use crate::commands::context::Context;
 use crate::failure::Failure;
 
 const INSTRUCTIONS: &str = "These tools are the user's Chattree plugins. A card's button with a \
     command, such as `[1] Undo → /tally add x -1`, is pressed by calling that command's tool with \
-    the whole line as `input`. When a call is denied, show the user the command in the error: \
+    the whole line as `input`. When a call is denied, show the user the command in its result: \
     granting a capability is their decision.";
 
 pub(super) struct Server {
     host: Host,
     catalog: Arc<Catalog>,
     files: Files,
-    remedy: Remedy,
+    context: Context,
     session: Session,
 }
 
 impl Server {
-    pub(super) fn new(host: Host, catalog: Arc<Catalog>, remedy: Remedy) -> Self {
+    pub(super) fn new(host: Host, catalog: Arc<Catalog>, context: Context) -> Self {
         let mut session = Session::new("mcp").with_channel("mcp");
         if let Ok(folder) = std::env::current_dir() {
             session = session.with_working_dir(folder.to_string_lossy());
         }
-        Self { files: Files::new(host.clone()), host, catalog, remedy, session }
+        Self { files: Files::new(host.clone()), host, catalog, context, session }
     }
 
     async fn invoke(
@@ -70,6 +71,7 @@ impl Server {
             Err(error) => return Ok(results::failure(&error, self.hint(&error, &tool).as_deref())),
         };
         let mut result = results::success(&output);
+        result.content.extend(self.denial_notice(&output).map(ContentBlock::text));
         for resource in output.files.iter().map(|file| self.files.offer(file)) {
             result.content.push(match takes_links {
                 true => ContentBlock::resource_link(resource),
@@ -79,8 +81,13 @@ impl Server {
         Ok(result)
     }
 
+    fn denial_notice(&self, output: &Output) -> Option<String> {
+        let plugin = self.host.plugin(&output.plugin).ok()?;
+        self.context.denial_notice(&output.denied_capabilities, &plugin)
+    }
+
     fn hint(&self, error: &Error, tool: &Tool) -> Option<String> {
-        match (self.remedy)(error.clone(), &self.host.plugin(&tool.plugin).ok()?) {
+        match self.context.with_remedy(error.clone(), &self.host.plugin(&tool.plugin).ok()?) {
             Failure::Error { hint, .. } => hint,
             _ => None,
         }

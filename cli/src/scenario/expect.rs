@@ -77,6 +77,17 @@ pub(super) fn check(step: &Step, observed: &Observed) -> Vec<Finding> {
     findings
 }
 
+/// A denial that the step does not expect and that fails nothing, because the plugin hid it.
+pub(super) fn hidden_denial(step: &Step, observed: &Observed) -> Option<Finding> {
+    let is_hidden = observed.facts["error_code"] != "permission-denied" && !step.expects("denied");
+    let denied = observed.facts.get("denied").filter(|_| is_hidden)?;
+    let message = format!(
+        "the plugin was denied {denied} and did not pass that on; declare and grant it, or expect it \
+         with expect.denied"
+    );
+    Some(Finding::new(step.line, message))
+}
+
 /// What went wrong without the step saying that it would.
 fn surprises(step: &Step, observed: &Observed) -> Vec<String> {
     let facts = &observed.facts;

@@ -26,12 +26,15 @@ pub(crate) async fn run<'a>(
     scenario: &'a Scenario,
 ) -> Result<Report<'a>> {
     let mut stage = Stage::open(runtime, package, &scenario.start).await?;
-    let mut failure = None;
+    let (mut failure, mut warnings) = (None, Vec::new());
     for (index, step) in scenario.steps.iter().enumerate() {
         // As part of the first step, so that a refusal comes with its line.
         let setups = [&scenario.setup, &step.setup];
         let findings = match stage.perform(&setups[index.min(1)..], step).await {
-            Ok(observed) => expect::check(step, &observed),
+            Ok(observed) => {
+                warnings.extend(expect::hidden_denial(step, &observed));
+                expect::check(step, &observed)
+            }
             Err(finding) => vec![finding],
         };
         if !findings.is_empty() {
@@ -40,7 +43,7 @@ pub(crate) async fn run<'a>(
         }
     }
     stage.close().await;
-    Ok(Report { scenario, failure })
+    Ok(Report { scenario, failure, warnings })
 }
 
 /// What came of a call outside any scenario.

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::script::Unscripted;
+use crate::denials;
 
 #[derive(Default)]
 pub(super) struct Observed {
@@ -83,12 +84,17 @@ fn result(result: &Result<Output>) -> Value {
             let mut json = output.to_json();
             json["text"] = output.text().into();
             json["files"] = output.files.iter().map(file).collect();
+            if !output.denied_capabilities.is_empty() {
+                json["denied"] = denials::names(&output.denied_capabilities).into();
+            }
             json
         }
         Err(error) => {
             let mut json = json!({"error": error.to_string(), "error_code": error.kind().code()});
             if let Some(denial) = error.denial() {
                 json["denied"] = json!(denial.missing_capabilities);
+            } else if !error.denied_capabilities().is_empty() {
+                json["denied"] = denials::names(error.denied_capabilities()).into();
             }
             json
         }

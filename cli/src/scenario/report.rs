@@ -17,6 +17,7 @@ const DIFF_TIME: Duration = Duration::from_secs(2);
 pub(crate) struct Report<'a> {
     pub(super) scenario: &'a Scenario,
     pub(crate) failure: Option<StepFailure>,
+    pub(super) warnings: Vec<Finding>,
 }
 
 pub(crate) struct StepFailure {
@@ -40,6 +41,11 @@ impl Finding {
 }
 
 impl Report<'_> {
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        let path = self.scenario.path.display();
+        self.warnings.iter().map(move |it| format!("{path}:{}: {}", it.line, it.message))
+    }
+
     /// Not wrapped, so that paths stay clickable and a diff keeps its lines.
     pub(crate) fn render(&self, screen: Screen) -> String {
         let Scenario { path, name, steps, .. } = self.scenario;

@@ -5,6 +5,7 @@ use axum::http::request::Parts;
 use chattree_host::Host;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
 use super::openapi::Operation;
@@ -102,6 +103,13 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Body<T> {
         let schema = operation.request_schema::<T>();
         operation.body("application/json", schema);
     }
+}
+
+/// For an optional member of a body. Clients send null for one that they mean to leave out.
+pub(super) fn or_default<'de, T: Default + Deserialize<'de>, D: Deserializer<'de>>(
+    member: D,
+) -> Result<T, D::Error> {
+    Option::deserialize(member).map(Option::unwrap_or_default)
 }
 
 /// A `.chattree-plugin` file.

@@ -50,6 +50,10 @@ impl Refusal {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", error.to_string())
     }
 
+    pub(super) fn map_body(self, change: impl FnOnce(Value) -> Value) -> Self {
+        Self { body: change(*self.body).into(), ..self }
+    }
+
     fn header(&self) -> Option<(header::HeaderName, &'static str)> {
         match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),

@@ -4,6 +4,7 @@ use chattree_host::{Attachment, Content, Output, Trace};
 use indicatif::{HumanBytes, HumanCount};
 
 use super::{Screen, Table, card, escape, markdown, style};
+use crate::denials;
 
 pub(crate) fn render(screen: Screen, output: &Output) -> String {
     match &output.content {
@@ -29,7 +30,12 @@ pub(crate) fn trace(screen: Screen, trace: &Trace) -> String {
     let calls = trace.calls();
     let mut table = Table::new();
     for call in &calls {
-        table.row([(style::ACCENT, call.function), (style::FAINT, &format!("{:.1?}", call.time))]);
+        let time = format!("{:.1?}", call.time);
+        let (style, about) = match &denials::names(&call.denied_capabilities)[..] {
+            [] => (style::FAINT, time),
+            denied => (style::WARNING, format!("{time}, denied {}", denied.join(", "))),
+        };
+        table.row([(style::ACCENT, call.function), (style, &about)]);
     }
     let listed = match trace.call_count() > calls.len() as u64 {
         true => format!(" (the first {} are listed)", HumanCount(calls.len() as u64)),

@@ -53,6 +53,7 @@ impl Circumstances {
 struct Progress {
     asked: CapabilitySet,
     consented: CapabilitySet,
+    denied: CapabilitySet,
     host_events: usize,
     last_words: String,
 }
@@ -110,8 +111,8 @@ impl Caller {
         answer.await
     }
 
-    /// Puts a yes-or-no question to the user. Where nobody can answer, the answer is no.
-    pub(crate) async fn confirm(&self, question: &str) -> bool {
+    /// Puts a yes-or-no question to the user. None means that nobody could be asked.
+    pub(crate) async fn confirm(&self, question: &str) -> Option<bool> {
         self.0.gate.confirm(self, question).await
     }
 
@@ -155,6 +156,19 @@ impl Caller {
             progress.consented = progress.consented | allowed;
         }
         self.require_now(needs, action)
+    }
+
+    pub(crate) fn record_denial(&self, missing: CapabilitySet) {
+        if let Some(trace) = &self.0.circumstances.trace {
+            trace.record_denial(missing);
+        }
+        let mut progress = self.0.progress.lock();
+        progress.denied = progress.denied | missing;
+    }
+
+    /// All that this call has been denied, whatever the plugin made of it.
+    pub(crate) fn denied(&self) -> CapabilitySet {
+        self.0.progress.lock().denied
     }
 
     /// True once for each set, so that a plugin cannot wear the user down within a call.

@@ -7,7 +7,7 @@ use chattree_wit::host::calls::{self, Trigger};
 use jiff::tz::TimeZone;
 
 use super::{Admission, Caller, Circumstances, Content, Output};
-use crate::permissions::Gate;
+use crate::permissions::{CapabilitySet, Gate};
 use crate::registry::{Plugin, rows};
 use crate::runtime::{Executable, Runtime, Sandbox, fault};
 use crate::services::{Services, blocking};
@@ -76,10 +76,11 @@ pub(crate) fn busy(whose: &str) -> Error {
 
 impl Executor {
     pub(crate) async fn run(&self, job: Job) -> Result<Output> {
+        let mut denied = CapabilitySet::EMPTY;
         if job.plugin.announcement.is_some() {
-            Box::pin(self.announce(&job.plugin, &job.circumstances)).await?;
+            denied = Box::pin(self.announce(&job.plugin, &job.circumstances)).await?;
         }
-        self.run_fresh(job).await
+        self.run_fresh(job, denied).await
     }
 
     /// The plugin's compiled code, from memory, the disk cache or the compiler.
@@ -106,14 +107,15 @@ impl Executor {
     }
 
     /// Makes the `installed` or `updated` call. Other calls, in any process, wait for the lock. If
-    /// it fails, so does the call that led to it, and the next one tries again.
+    /// it fails, so does the call that led to it, and the next one tries again. Gives what
+    /// it was denied.
     pub(crate) async fn announce(
         &self,
         plugin: &Arc<Plugin>,
         circumstances: &Circumstances,
-    ) -> Result<()> {
+    ) -> Result<CapabilitySet> {
         if plugin.announcement.is_none() {
-            return Ok(());
+            return Ok(CapabilitySet::EMPTY);
         }
         let folder = plugin.live.folder.clone();
         let turn = plugin.live.announcing.clone().lock_owned().await;
@@ -126,7 +128,7 @@ impl Executor {
         .await?;
         let announced = self.store.read(|db| rows::announced_version(db, &plugin.id))?;
         let Some(trigger) = rows::announcement(&plugin.manifest, plugin.kind, announced) else {
-            return Ok(());
+            return Ok(CapabilitySet::EMPTY);
         };
         let circumstances =
             Circumstances { extra_grants: circumstances.extra_grants, ..Circumstances::default() };
@@ -137,7 +139,7 @@ impl Executor {
             attempt: 1,
             circumstances,
         };
-        self.run_fresh(job).await.map_err(|error| {
+        let output = self.run_fresh(job, CapabilitySet::EMPTY).await.map_err(|error| {
             error.map_message(|message| {
                 format!(
                     "{} could not set itself up after being installed or updated: {message}",
@@ -145,17 +147,22 @@ impl Executor {
                 )
             })
         })?;
-        Ok(self.store.change(&[Slot::REGISTRY], |db| {
+        self.store.change(&[Slot::REGISTRY], |db| {
             rows::set_announced(db, &plugin.id, &plugin.manifest.version)
-        })?)
+        })?;
+        Ok(output.denied_capabilities.into_iter().collect())
     }
 
-    async fn run_fresh(&self, job: Job) -> Result<Output> {
+    /// `denied` is what a lifecycle call that this job set off was denied, which counts as its own.
+    async fn run_fresh(&self, job: Job, denied: CapabilitySet) -> Result<Output> {
         let Job { plugin, tool, trigger, attempt, circumstances } = job;
         let executable = self.executable(&plugin).await?;
         let call = self.wit_call(&plugin, tool.names(&plugin), trigger, attempt, &circumstances)?;
         let tool = if let Target::Declared(index) = tool { Some(index) } else { None };
         let caller = Caller::new(plugin.clone(), self.gate.clone(), circumstances);
+        if !denied.is_empty() {
+            caller.record_denial(denied);
+        }
         let _turn = self.admit(&caller, executable).await?;
         let mut sandbox = Sandbox::new(&self.runtime, self.services.clone(), caller.clone());
         let answer = self
@@ -180,9 +187,10 @@ impl Executor {
             && input.len() > limit
         {
             let message = format!(
-                "the input has {} bytes and {} takes {limit}; send less, or raise its maxPayloadSizeBytes",
+                "the input has {} bytes and {} takes {limit}; send less, or {}",
                 input.len(),
-                plugin.id
+                plugin.id,
+                plugin.budget.remedies.payload
             );
             return Err(Error::new(ErrorKind::InputTooLarge, message));
         }
@@ -227,15 +235,21 @@ impl Executor {
         caller: &Caller,
         answer: Result<calls::Output, ServiceError>,
     ) -> Result<Output> {
-        let output = answer.map_err(|error| self.services.reported(caller, error))?;
+        let output = answer.map_err(|error| self.services.reported(caller, error));
+        let checked = output.and_then(|output| self.check(caller, output));
+        checked.map_err(|error| error.with_denied(caller.denied()))
+    }
+
+    fn check(&self, caller: &Caller, output: calls::Output) -> Result<Output> {
         let (id, limit) = (caller.plugin_id(), caller.plugin().budget.payload_bytes);
         let (calls::Content::Text(text)
         | calls::Content::Data(text)
         | calls::Content::Card(calls::CardContent { text, .. })) = &output.content;
         if text.len() > limit {
             let message = format!(
-                "{id} returned {} bytes and may return {limit}; return less, or raise maxPayloadSizeBytes",
-                text.len()
+                "{id} returned {} bytes and may return {limit}; return less, or {}",
+                text.len(),
+                caller.plugin().budget.remedies.payload
             );
             return Err(Error::new(ErrorKind::Abi, message));
         }
@@ -250,6 +264,7 @@ impl Executor {
             })?),
         };
         let files = self.services.file_store.attachments(id, &output.files);
-        Ok(Output { plugin: id.clone(), content, files, audience: output.audience })
+        let (audience, denied_capabilities) = (output.audience, caller.denied().to_vec());
+        Ok(Output { plugin: id.clone(), content, files, audience, denied_capabilities })
     }
 }

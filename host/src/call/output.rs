@@ -5,8 +5,8 @@ use std::path::PathBuf;
 pub use chattree_wit::host::calls::Audience;
 use serde_json::{Value, json};
 
-use crate::PluginId;
 use crate::ui::{Card, card_to_json};
+use crate::{Capability, PluginId};
 
 /// A call's result. All text in it comes from the plugin: escape it for wherever you show it.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,9 @@ pub struct Output {
     pub files: Vec<Attachment>,
     /// Whether to show it as it is, or to give it to the model.
     pub audience: Audience,
+    /// What the plugin was denied during the call. Many answer as if nothing had happened, so tell
+    /// the user.
+    pub denied_capabilities: Vec<Capability>,
 }
 
 /// The answer in an [`Output`].
@@ -81,7 +84,15 @@ impl Output {
         if !self.files.is_empty() {
             object["files"] = self.files.iter().map(Attachment::to_json).collect();
         }
+        add_denied(&mut object, &self.denied_capabilities);
         object
+    }
+}
+
+/// Gives a result's JSON its `deniedCapabilities`, if there are any.
+pub(crate) fn add_denied(result: &mut Value, denied: &[Capability]) {
+    if !denied.is_empty() {
+        result["deniedCapabilities"] = denied.iter().map(|capability| capability.name()).collect();
     }
 }
 

@@ -5,6 +5,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use crate::Capability;
+use crate::permissions::CapabilitySet;
+
 /// A plugin can make host calls without end; the rest are only counted.
 const MAX_CALLS: usize = 10_000;
 
@@ -16,6 +19,8 @@ pub struct Trace(Arc<Mutex<Recorded>>);
 struct Recorded {
     calls: Vec<HostCall>,
     call_count: u64,
+    /// What the host call in progress was denied.
+    denied: CapabilitySet,
     fuel: u64,
     memory_bytes: u64,
 }
@@ -28,6 +33,8 @@ pub struct HostCall {
     pub function: &'static str,
     /// How long the host took.
     pub time: Duration,
+    /// What the plugin lacked for it. Empty unless it was denied.
+    pub denied_capabilities: Vec<Capability>,
 }
 
 impl Trace {
@@ -58,7 +65,12 @@ impl Trace {
 
     /// Times a host call until the guard is dropped, so that one cut short is recorded too.
     pub(crate) fn time(&self, function: &'static str) -> impl Drop + Send + '_ {
+        self.0.lock().denied = CapabilitySet::EMPTY;
         Timer { trace: self, function, start: Instant::now() }
+    }
+
+    pub(super) fn record_denial(&self, missing: CapabilitySet) {
+        self.0.lock().denied = missing;
     }
 
     pub(crate) fn set_usage(&self, fuel: u64, memory_bytes: u64) {
@@ -77,8 +89,10 @@ impl Drop for Timer<'_> {
     fn drop(&mut self) {
         let mut recorded = self.trace.0.lock();
         recorded.call_count += 1;
+        let denied_capabilities = std::mem::take(&mut recorded.denied).to_vec();
         if recorded.calls.len() < MAX_CALLS {
-            recorded.calls.push(HostCall { function: self.function, time: self.start.elapsed() });
+            let (function, time) = (self.function, self.start.elapsed());
+            recorded.calls.push(HostCall { function, time, denied_capabilities });
         }
     }
 }

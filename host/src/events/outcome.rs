@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use crate::{Error, Output, PluginId, Result};
+use crate::{Capability, Error, Output, PluginId, Result};
 
 /// The end of one attempt at a task or an event.
 ///
@@ -29,6 +29,11 @@ pub struct Outcome<R = Result<Output>> {
 }
 
 impl Outcome {
+    /// What the plugin was denied during the call, whether that failed or not.
+    pub fn denied_capabilities(&self) -> &[Capability] {
+        self.result.as_ref().map_or_else(Error::denied_capabilities, |it| &it.denied_capabilities)
+    }
+
     /// The result as it is stored.
     pub fn result_json(&self) -> Value {
         self.result.as_ref().map_or_else(Error::to_json, Output::to_json)

@@ -128,11 +128,16 @@ impl Host {
             return Ok(verdict);
         }
         for (caller, answer) in &answers {
-            if let Decision::Ask(question) = answer
-                && !caller.confirm(question).await
-            {
-                return Ok(deny(caller, format!("the user did not agree to: {question}")));
-            }
+            let Decision::Ask(question) = answer else { continue };
+            let reason = match caller.confirm(question).await {
+                Some(true) => continue,
+                Some(false) => format!("the user did not agree to: {question}"),
+                None => format!(
+                    "it has a question, and nobody can be asked here, so try again where the user \
+                     can answer: {question}"
+                ),
+            };
+            return Ok(deny(caller, reason));
         }
         // The user's yes is stronger than another hook's shrug.
         let has = |wanted: fn(&Decision) -> bool| answers.iter().any(|(_, answer)| wanted(answer));

@@ -1,5 +1,6 @@
 //! Puts a host together.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -37,6 +38,7 @@ pub struct HostBuilder {
     secret_key: Option<SecretKey>,
     providers: Providers,
     network: NetworkOptions,
+    mail_user_names: HashMap<String, String>,
 }
 
 impl HostBuilder {
@@ -50,6 +52,7 @@ impl HostBuilder {
             secret_key: None,
             providers: Providers::new(),
             network: NetworkOptions::default(),
+            mail_user_names: HashMap::new(),
         }
     }
 
@@ -88,11 +91,27 @@ impl HostBuilder {
         Self { network, ..self }
     }
 
+    /// Logs in to the mail account with this address as `name`, for servers that do not take the
+    /// address itself.
+    pub fn mail_user_name(mut self, address: &str, name: impl Into<String>) -> Self {
+        self.mail_user_names.insert(address.trim().to_lowercase(), name.into());
+        self
+    }
+
     /// Opens the home, and brings its format up to date. One from a newer release is refused, and
     /// left as it is.
     pub fn build(self) -> Result<Host> {
-        let Self { home, runtime, mut limits, clock, time_zone, secret_key, providers, network } =
-            self;
+        let Self {
+            home,
+            runtime,
+            mut limits,
+            clock,
+            time_zone,
+            secret_key,
+            providers,
+            network,
+            mail_user_names,
+        } = self;
         let zone = time_zone.as_deref().map_or_else(|| Ok(TimeZone::system()), zone_named)?;
         let store = Store::open(&home).map(Arc::new).map_err(|error| {
             Error::from(error).map_message(|message| {
@@ -141,6 +160,7 @@ impl HostBuilder {
             clock,
             vault,
             providers,
+            mail_user_names,
         };
         let services = Arc::new(Services::new(&dependencies));
         let admission = Admission::new(limits.call.running_per_host, limits.call.queued_per_host);

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::Host;
 use super::registered::Registered;
-use crate::call::{Input, Job, Target};
+use crate::call::{Input, Job, Target, nulls};
 use crate::extensions::{Hook, HookEvent};
 use crate::package::tools;
 use crate::registry::Plugin;
@@ -27,10 +27,10 @@ impl Host {
         let name = tool.as_deref().map(|name| name.strip_prefix('/').unwrap_or(name));
         let is_id = *target == *plugin.id;
         let declared = plugin.tool_named(name.unwrap_or(target));
-        let (tool, takes_text) =
+        let (tool, registered_schema) =
             match (declared.or(plugin.main_tool().filter(|_| name.is_none() && is_id)), registered)
             {
-                (Some(index), _) => (Target::Declared(index), false),
+                (Some(index), _) => (Target::Declared(index), None),
                 (None, Some(tool)) if name.is_none() => tool.target(),
                 (None, _) => {
                     let name = name.or((!is_id).then_some(target));
@@ -40,7 +40,7 @@ impl Host {
         let trigger = match input {
             Input::Text(text) => Trigger::Text(text),
             Input::Arguments(Value::Object(arguments)) => {
-                trigger_for(&plugin, &tool, takes_text, arguments)
+                trigger_for(&plugin, &tool, registered_schema.as_deref(), arguments)
             }
             Input::Arguments(_) => {
                 return Err(Error::new(
@@ -177,12 +177,16 @@ fn require_enabled(plugin: &Plugin) -> Result<()> {
 fn trigger_for(
     plugin: &Plugin,
     tool: &Target,
-    is_command: bool,
-    arguments: Map<String, Value>,
+    registered_schema: Option<&Map<String, Value>>,
+    mut arguments: Map<String, Value>,
 ) -> Trigger {
+    nulls::drop_disallowed(&mut arguments, || match tool {
+        Target::Declared(index) => plugin.tools[*index].input_schema(),
+        _ => registered_schema.cloned().unwrap_or_else(|| tools::text_schema("")),
+    });
     let text = match tool {
         Target::Declared(index) => plugin.tools[*index].slash_text(&arguments),
-        _ => tools::plain_input(&arguments).filter(|_| is_command),
+        _ => tools::plain_input(&arguments).filter(|_| registered_schema.is_none()),
     };
     let Some(text) = text else { return Trigger::Arguments(Value::Object(arguments).to_string()) };
     // A model that presses a card's button may pass its whole line, the plugin's own command included.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde_json::{Map, Value};
+
 use super::Host;
 use crate::call::Target;
 use crate::extensions::{RegisteredTool, Standing};
@@ -11,17 +13,18 @@ use crate::{Error, ErrorKind, PluginKind, Result};
 
 pub(super) struct Registered {
     name: String,
-    is_command: bool,
+    /// None for a slash command.
+    schema: Option<Arc<Map<String, Value>>>,
 }
 
 impl Registered {
     fn of(tool: &RegisteredTool) -> Self {
-        Self { name: tool.handler.name.clone(), is_command: tool.schema.is_none() }
+        Self { name: tool.handler.name.clone(), schema: tool.schema.clone() }
     }
 
-    /// What to call, and whether it takes slash text.
-    pub(super) fn target(self) -> (Target, bool) {
-        (Target::Registered(self.name), self.is_command)
+    /// What to call, and its schema unless it takes slash text.
+    pub(super) fn target(self) -> (Target, Option<Arc<Map<String, Value>>>) {
+        (Target::Registered(self.name), self.schema)
     }
 }
 
@@ -39,7 +42,7 @@ impl Host {
         }
         match &found[..] {
             [] => Err(self.unknown(name)),
-            [(first, Registered { is_command: false, .. }), (second, _), ..] => {
+            [(first, Registered { schema: Some(_), .. }), (second, _), ..] => {
                 let message = format!(
                     "{} and {} both have a tool {}; name the plugin too",
                     first.id,
@@ -92,6 +95,6 @@ fn holders(name: &str, standings: Vec<(Arc<Plugin>, Standing)>) -> Vec<(Arc<Plug
         Some((plugin, tool))
     };
     let mut holders: Vec<_> = standings.into_iter().filter_map(holds).collect();
-    holders.sort_by_key(|(_, tool)| !tool.is_command);
+    holders.sort_by_key(|(_, tool)| tool.schema.is_some());
     holders
 }

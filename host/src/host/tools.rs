@@ -77,7 +77,7 @@ impl Host {
                 name: name.clone(),
                 title: name.clone(),
                 description: tool.description.clone(),
-                input_schema: tool.schema.clone().unwrap_or_else(|| text_schema(name)),
+                input_schema: tool.schema.as_deref().cloned().unwrap_or_else(|| text_schema(name)),
                 is_command: tool.schema.is_none(),
             }
         };

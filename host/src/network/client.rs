@@ -1,9 +1,9 @@
 //! The HTTP client behind `network.send`, `wasi:http` and the providers.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use http::{HeaderValue, Response, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
@@ -68,6 +68,11 @@ impl HttpClient {
         let plugin = caller.map(|caller| caller.plugin_id().clone());
         let key = Key { plugin, origin: request.url.origin() };
         let (connection, response) = self.start(access, target, &key, request).await?;
+        if let Some(proxy) = &connection.proxy
+            && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED
+        {
+            return Err(proxy.refusal(target, response.status()));
+        }
         let response = read(response, target, cap).await?;
         self.pool.put(key, connection);
         Ok(response)
@@ -82,19 +87,20 @@ impl HttpClient {
         request: &Outgoing,
     ) -> Result<(Connection, Response<Incoming>)> {
         let broken = |error| broken(target, &error);
-        let message = request.for_wire()?;
         if let Some(mut connection) = self.pool.take(key) {
             // An earlier call may have held `network.local` for itself alone.
             self.connector.admit(access, target, connection.reach).await?;
-            match connection.sender.try_send_request(message.clone()).await {
+            let message = request.for_wire(connection.proxy.as_deref())?;
+            match connection.sender.try_send_request(message).await {
                 Ok(response) => return Ok((connection, response)),
                 // A server may close an idle connection just as it is used.
                 Err(error) if error.message().is_some() || request.method.is_idempotent() => {}
                 Err(error) => return Err(broken(error.into_error())),
             }
         }
-        let (stream, reach) = self.connector.open(access, &request.url).await?;
-        let mut connection = Connection::over(stream, reach).await.map_err(broken)?;
+        let (stream, reach, proxy) = self.connector.open_for_http(access, &request.url).await?;
+        let message = request.for_wire(proxy.as_deref())?;
+        let mut connection = Connection::over(stream, reach, proxy).await.map_err(broken)?;
         let response = connection.sender.send_request(message).await.map_err(broken)?;
         Ok((connection, response))
     }
@@ -119,18 +125,28 @@ async fn read(
     // gzip makes what it cannot compress a little larger.
     let most = if is_gzip(&response) { cap.saturating_add(cap / 64 + 1024) } else { cap };
     let (head, mut incoming) = response.into_parts();
+    let ends_with_connection = [header::CONTENT_LENGTH, header::TRANSFER_ENCODING]
+        .iter()
+        .all(|name| !head.headers.contains_key(name));
     let mut body = Vec::new();
     loop {
         if incoming.size_hint().lower().saturating_add(body.len() as u64) > most as u64 {
             return Err(too_large(target, cap));
         }
-        let Some(frame) = incoming.frame().await else {
-            return Ok(Response::from_parts(head, body));
-        };
-        if let Some(data) = frame.map_err(|error| broken(target, &error))?.data_ref() {
-            body.extend_from_slice(data);
+        match incoming.frame().await {
+            Some(Ok(frame)) => body.extend_from_slice(&frame.into_data().unwrap_or_default()),
+            // Many servers hang up without closing TLS first.
+            Some(Err(error)) if ends_with_connection && is_hang_up(&error) => break,
+            Some(Err(error)) => return Err(broken(target, &error)),
+            None => break,
         }
     }
+    Ok(Response::from_parts(head, body))
+}
+
+fn is_hang_up(error: &hyper::Error) -> bool {
+    let cause = std::error::Error::source(error).and_then(|it| it.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
 }
 
 async fn decode(
@@ -142,21 +158,35 @@ async fn decode(
     // The answer to a HEAD names an encoding without having a body.
     if is_gzip(&response) && !response.body().is_empty() {
         let packed = std::mem::take(response.body_mut());
-        let inflate = move || {
-            let mut body = Vec::new();
-            let mut decoder = MultiGzDecoder::new(&packed[..]).take((cap as u64).saturating_add(1));
-            decoder.read_to_end(&mut body).map(|_| body)
+        *response.body_mut() = match blocking(move || (inflate(&packed, cap), packed)).await {
+            (Ok(body), _) => {
+                response.headers_mut().remove(header::CONTENT_ENCODING);
+                response.headers_mut().insert(header::CONTENT_LENGTH, body.len().into());
+                body
+            }
+            // A part of a gzip file cannot be decoded, so it goes on as it came.
+            (Err(_), packed) if response.status() == StatusCode::PARTIAL_CONTENT => packed,
+            (Err(error), _) => {
+                return Err(ServiceError::Failed(format!(
+                    "{target} sent damaged gzip: {error}; try the header Accept-Encoding: identity"
+                )));
+            }
         };
-        let body = blocking(inflate).await.map_err(|error| {
-            ServiceError::Failed(format!(
-                "{target} sent damaged gzip: {error}; try the header Accept-Encoding: identity"
-            ))
-        })?;
-        response.headers_mut().remove(header::CONTENT_ENCODING);
-        response.headers_mut().insert(header::CONTENT_LENGTH, body.len().into());
-        *response.body_mut() = body;
     }
     if response.body().len() > cap { Err(too_large(target, cap)) } else { Ok(response) }
+}
+
+/// Stops one byte past `cap`, and ignores padding after the last member.
+fn inflate(mut packed: &[u8], cap: usize) -> io::Result<Vec<u8>> {
+    const MAGIC: [u8; 2] = [0x1f, 0x8b];
+    let mut body = Vec::new();
+    loop {
+        let room = (cap - body.len()) as u64;
+        GzDecoder::new(&mut packed).take(room.saturating_add(1)).read_to_end(&mut body)?;
+        if body.len() > cap || !packed.starts_with(&MAGIC) {
+            return Ok(body);
+        }
+    }
 }
 
 fn scripted(answer: HttpResponse) -> Result<Response<Vec<u8>>> {

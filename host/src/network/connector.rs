@@ -1,87 +1,32 @@
 //! Opens every connection that the host makes: resolve once, check, then connect to what was checked.
 
+use std::io;
 use std::net::IpAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-use std::{fmt, io};
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use rustls::pki_types::ServerName;
-use rustls::{CertificateError, ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tokio_util::either::Either;
-use url::{Host, Url};
+use url::Url;
 
 use super::guard::{self, Reach};
-use super::{HttpInterceptor, NetworkOptions, Result};
-use crate::text::quoted;
-use crate::{Caller, Capability, ServiceError};
+use super::proxy::Proxy;
+use super::target::parse_host;
+use super::{HttpInterceptor, NetworkOptions, Result, Target, tls};
+use crate::{Caller, Capability, ServiceError, shortage};
 
 /// How long one address has to itself before the next is tried beside it (RFC 8305).
 const HEAD_START: Duration = Duration::from_millis(250);
 
+/// Behind a proxy, a resolver often has no way out, and says so only after seconds.
+const LOOKUP_TIME_BEHIND_PROXY: Duration = Duration::from_secs(1);
+
 pub(crate) type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
-
-/// A server's name or address, and its port.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Target {
-    host: Host,
-    port: u16,
-}
-
-impl Target {
-    pub(crate) fn new(host: &str, port: u16) -> Result<Self> {
-        let host = parse_host(host).ok_or_else(|| {
-            ServiceError::InvalidArgument(format!(
-                "{} is not a host; write a name such as mail.example.com, without a scheme or port",
-                quoted(host)
-            ))
-        })?;
-        Ok(Self { host, port })
-    }
-
-    pub(crate) fn of(url: &Url) -> Result<Self> {
-        Self::new(url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0))
-    }
-
-    pub(crate) fn host(&self) -> String {
-        self.host.to_string()
-    }
-
-    fn address(&self) -> Option<IpAddr> {
-        match self.host {
-            Host::Ipv4(address) => Some(address.into()),
-            Host::Ipv6(address) => Some(address.into()),
-            Host::Domain(_) => None,
-        }
-    }
-
-    /// What can be told without a resolver.
-    pub(super) fn apparent_reach(&self) -> Reach {
-        match self.address() {
-            Some(address) => Reach::of(address),
-            None if self.host().trim_end_matches('.').rsplit('.').next() == Some("localhost") => {
-                Reach::Private
-            }
-            None => Reach::Public,
-        }
-    }
-}
-
-fn parse_host(host: &str) -> Option<Host> {
-    const LONGEST_NAME: usize = 254;
-    let host = Some(host.trim()).filter(|host| host.len() <= LONGEST_NAME)?;
-    host.parse().map(Host::Ipv6).or_else(|_| Host::parse(host)).ok()
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.host, self.port)
-    }
-}
 
 /// Who chose a target, which decides what it may be.
 #[derive(Clone, Copy)]
@@ -111,6 +56,14 @@ impl Access<'_> {
     }
 }
 
+/// The way to a target that has passed the guard.
+struct Route {
+    /// The target's, or else the proxy's.
+    addresses: Vec<IpAddr>,
+    proxy: Option<Arc<Proxy>>,
+    reach: Reach,
+}
+
 pub(crate) struct Connector {
     options: NetworkOptions,
     tls: OnceLock<TlsConnector>,
@@ -135,11 +88,36 @@ impl Connector {
         })
     }
 
+    /// As [`Self::open`], but plain HTTP goes to a proxy as it is, since many tunnel only to port
+    /// 443. Gives that proxy too.
+    pub(super) async fn open_for_http(
+        &self,
+        access: Access<'_>,
+        url: &Url,
+    ) -> Result<(Stream, Reach, Option<Arc<Proxy>>)> {
+        if url.scheme() != "http" {
+            return self.open(access, url).await.map(|(stream, reach)| (stream, reach, None));
+        }
+        let target = Target::of(url)?;
+        let route = self.route(access, &target).await?;
+        Ok((Either::Left(route.dial(&target).await?), route.reach, route.proxy))
+    }
+
     pub(crate) async fn connect(
         &self,
         access: Access<'_>,
         target: &Target,
     ) -> Result<(TcpStream, Reach)> {
+        let route = self.route(access, target).await?;
+        let mut stream = route.dial(target).await?;
+        if let Some(proxy) = &route.proxy {
+            proxy.tunnel(&mut stream, target).await?;
+        }
+        Ok((stream, route.reach))
+    }
+
+    /// Decides whether and how `target` may be reached. Nothing connects yet.
+    async fn route(&self, access: Access<'_>, target: &Target) -> Result<Route> {
         if self.options.interceptor.is_some() {
             return Err(ServiceError::Unsupported(format!(
                 "{target} cannot be reached, because this host answers HTTP from a script and has \
@@ -147,15 +125,43 @@ impl Connector {
             )));
         }
         access.check_scope(target)?;
-        let mut addresses = self.resolve(target).await?;
-        let reach = guard::screen(&mut addresses);
+        let proxy = self.options.proxy.as_ref().filter(|proxy| proxy.serves(target));
+        let found = match proxy {
+            None => Some(self.resolve(target).await?),
+            Some(_) => {
+                let lookup = tokio::time::timeout(LOOKUP_TIME_BEHIND_PROXY, self.resolve(target));
+                lookup.await.ok().and_then(Result::ok)
+            }
+        };
+        let (addresses, reach) = match found {
+            Some(addresses) => self.screen(target, addresses)?,
+            None => (Vec::new(), target.presumed_reach()),
+        };
         self.admit(access, target, reach).await?;
-        let stream = first_to_answer(addresses, target.port).await.map_err(|error| {
-            ServiceError::Failed(format!(
-                "{target} cannot be reached: {error}; check the host, the port and your connection"
-            ))
-        })?;
-        Ok((stream, reach))
+        // What is known to be on the user's own network needs no proxy.
+        match proxy.filter(|_| reach == Reach::Public || addresses.is_empty()) {
+            Some(proxy) => {
+                let addresses = self.resolve(&proxy.server).await?;
+                Ok(Route { addresses, proxy: Some(proxy.clone()), reach })
+            }
+            None => Ok(Route { addresses, proxy: None, reach }),
+        }
+    }
+
+    fn screen(&self, target: &Target, mut addresses: Vec<IpAddr>) -> Result<(Vec<IpAddr>, Reach)> {
+        let is_faked = target.address().is_none() && addresses.iter().copied().any(guard::is_fake);
+        let fake = match is_faked && self.options.fake_ip {
+            true => target.presumed_reach(),
+            false => Reach::Forbidden,
+        };
+        match guard::screen(&mut addresses, fake) {
+            Reach::Forbidden if is_faked => Err(ServiceError::Blocked(format!(
+                "{} resolves into 198.18.0.0/15, a reserved range; if a VPN answers every name so, \
+                 set network.fake_ip in the host's configuration",
+                target.host
+            ))),
+            reach => Ok((addresses, reach)),
+        }
     }
 
     pub(super) async fn admit(
@@ -200,9 +206,8 @@ impl Connector {
             Ok(_) => "it has no address".to_owned(),
             Err(error) => error.to_string(),
         };
-        Err(ServiceError::Failed(format!(
-            "{name} cannot be found: {cause}; check the name and your connection"
-        )))
+        let remedy = shortage::remedy_or("check the name and your connection");
+        Err(ServiceError::Failed(format!("{name} cannot be found: {cause}; {remedy}")))
     }
 
     /// Starts TLS, and verifies that the server is `target`.
@@ -227,37 +232,37 @@ impl Connector {
                 ServiceError::InvalidArgument(format!("no certificate can name {host}; check it"))
             })?,
         };
-        match self.tls.get_or_init(|| self.configure_tls()).connect(name, stream).await {
+        match self
+            .tls
+            .get_or_init(|| tls::connector(&self.options.roots))
+            .connect(name, stream)
+            .await
+        {
             Ok(stream) => Ok(Some(Either::Right(Box::new(stream)))),
             Err(error) => match error.get_ref().and_then(|inner| inner.downcast_ref()) {
                 Some(rustls::Error::InvalidMessage(_)) => Ok(None),
-                cause => Err(tls_failure(target, &error, cause)),
+                cause => Err(tls::failure(target, &error, cause)),
             },
         }
     }
+}
 
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but needs no CMake or NASM"
-    )]
-    fn configure_tls(&self) -> TlsConnector {
-        let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
-        roots.add_parsable_certificates(self.options.roots.iter().cloned());
-        let mut config =
-            ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-                .with_safe_default_protocol_versions()
-                .expect("ring supports the default versions")
-                .with_root_certificates(roots)
-                .with_no_client_auth();
-        // A session ticket would tell a server that two plugins have the same user.
-        config.resumption = rustls::client::Resumption::disabled();
-        Arc::new(config).into()
+impl Route {
+    async fn dial(&self, target: &Target) -> Result<TcpStream> {
+        let (label, peer) = match &self.proxy {
+            Some(proxy) => ("the proxy ", &proxy.server),
+            None => ("", target),
+        };
+        first_to_answer(&self.addresses, peer.port).await.map_err(|error| {
+            let remedy = shortage::remedy_or("check the host, the port and your connection");
+            ServiceError::Failed(format!("{label}{peer} cannot be reached: {error}; {remedy}"))
+        })
     }
 }
 
-async fn first_to_answer(addresses: Vec<IpAddr>, port: u16) -> io::Result<TcpStream> {
+async fn first_to_answer(addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
     const MOST_ATTEMPTS: usize = 16;
-    let mut untried = addresses.into_iter().take(MOST_ATTEMPTS);
+    let mut untried = addresses.iter().copied().take(MOST_ATTEMPTS);
     let mut attempts = FuturesUnordered::new();
     let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
     loop {
@@ -273,16 +278,60 @@ async fn first_to_answer(addresses: Vec<IpAddr>, port: u16) -> io::Result<TcpStr
     }
 }
 
-fn tls_failure(target: &Target, error: &io::Error, cause: Option<&rustls::Error>) -> ServiceError {
-    ServiceError::Failed(match cause {
-        Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => format!(
-            "the certificate of {target} is from an unknown authority; if you trust it, add that \
-             authority to the root certificates in the host's configuration"
-        ),
-        Some(rustls::Error::InvalidCertificate(fault)) => format!(
-            "the certificate of {target} is not valid: {fault}; check the host's name and this \
-             machine's clock"
-        ),
-        _ => format!("TLS with {target} failed: {error}; check that this port speaks TLS"),
-    })
+/// These stop at the route, so that nothing connects to the addresses in them.
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::network::Resolver;
+
+    /// Finds the proxy on loopback, and every other name at these addresses.
+    struct Answering(&'static [&'static str]);
+
+    #[async_trait::async_trait]
+    impl Resolver for Answering {
+        async fn resolve(&self, host: &str) -> io::Result<Vec<IpAddr>> {
+            let addresses = if host == "proxy.test" { &["127.0.0.1"] } else { self.0 };
+            Ok(addresses.iter().map(|address| address.parse().unwrap()).collect())
+        }
+    }
+
+    async fn way(options: NetworkOptions, host: &str, answer: &'static [&'static str]) -> String {
+        let connector = Connector::new(options.resolver(Answering(answer)));
+        match connector.route(Access::User, &Target::new(host, 443).unwrap()).await {
+            Ok(Route { addresses, proxy, reach }) => {
+                format!("{reach:?} {addresses:?}{}", if proxy.is_some() { " proxy" } else { "" })
+            }
+            Err(error) => error.message(),
+        }
+    }
+
+    #[tokio::test]
+    async fn fake_addresses_pass_only_when_allowed_and_only_as_a_names_answer() {
+        let (fake, allowed) = (&["198.19.0.7"], || NetworkOptions::new().fake_ip(true));
+        assert!(way(NetworkOptions::new(), "example.com", fake).await.contains("network.fake_ip"));
+        assert_eq!(way(allowed(), "example.com", fake).await, "Public [198.19.0.7]");
+        assert_eq!(way(allowed(), "nas.internal", fake).await, "Private [198.19.0.7]");
+        assert!(way(allowed(), "198.19.0.7", &[]).await.contains("no permission opens"));
+        assert!(
+            way(allowed(), "example.com", &["192.0.2.1"]).await.contains("no permission opens")
+        );
+    }
+
+    #[tokio::test]
+    async fn proxy_takes_what_is_public_or_unknown_and_the_guard_still_judges() {
+        for (host, answer, expected) in [
+            ("example.com", &["11.0.0.1"][..], "Public [127.0.0.1] proxy"),
+            ("example.com", &[], "Public [127.0.0.1] proxy"),
+            ("wiki", &[], "Private [127.0.0.1] proxy"),
+            ("example.com", &["10.0.0.1"], "Private [10.0.0.1]"),
+            ("mail.example.org", &["11.0.0.1"], "Public [11.0.0.1]"),
+            ("example.com", &["192.0.2.1"], "no permission opens"),
+            ("192.0.2.1", &[], "no permission opens"),
+        ] {
+            let options =
+                NetworkOptions::new().proxy("http://proxy.test:1", &["example.org".into()]);
+            let way = way(options.unwrap(), host, answer).await;
+            assert!(way == expected || way.contains(&format!("which {expected}")), "{host}: {way}");
+        }
+    }
 }

@@ -70,15 +70,22 @@ fn embedded(address: Ipv6Addr) -> Option<Ipv4Addr> {
     }
 }
 
-/// Keeps the addresses of one name that may be tried, and says what trying them takes.
+/// Whether a VPN may have made `address` up, to stand for a name that it resolves itself.
+pub(super) fn is_fake(address: IpAddr) -> bool {
+    matches!(address.to_canonical(), IpAddr::V4(v4) if matches!(v4.octets(), [198, 18 | 19, ..]))
+}
+
+/// Keeps the addresses of one name that may be tried, and says what trying them takes. An address
+/// that [`is_fake`] counts as `fake`.
 ///
 /// A forbidden address is dropped without condemning the rest, because machines on a home network
 /// announce a link-local address beside their private one.
-pub(super) fn screen(addresses: &mut Vec<IpAddr>) -> Reach {
-    addresses.retain(|address| Reach::of(*address) != Reach::Forbidden);
+pub(super) fn screen(addresses: &mut Vec<IpAddr>, fake: Reach) -> Reach {
+    let reach = |address: &IpAddr| if is_fake(*address) { fake } else { Reach::of(*address) };
+    addresses.retain(|address| reach(address) != Reach::Forbidden);
     if addresses.is_empty() {
         Reach::Forbidden
-    } else if addresses.iter().any(|address| Reach::of(*address) == Reach::Private) {
+    } else if addresses.iter().any(|address| reach(address) == Reach::Private) {
         Reach::Private
     } else {
         Reach::Public
@@ -163,10 +170,14 @@ mod tests {
             ("11.0.0.1 127.0.0.1", "11.0.0.1 127.0.0.1", Reach::Private),
             ("169.254.0.1 11.0.0.1", "11.0.0.1", Reach::Public),
             ("fe80::1 192.168.0.2", "192.168.0.2", Reach::Private),
-            ("fe80::1 0.0.0.0", "", Reach::Forbidden),
+            ("fe80::1 0.0.0.0 198.18.0.1", "", Reach::Forbidden),
         ] {
             let mut addresses = parse(answer);
-            assert_eq!((screen(&mut addresses), addresses), (reach, parse(kept)), "{answer}");
+            assert_eq!(
+                (screen(&mut addresses, Reach::Forbidden), addresses),
+                (reach, parse(kept)),
+                "{answer}"
+            );
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The one way out to the network.
 //!
 //! HTTP, `wasi:http`, WebSockets and mail all connect through one guarded connector, which
-//! [`NetworkOptions`] sets up. Proxy variables in the environment are ignored, because a proxy would
-//! resolve names where the guard cannot see the answers.
+//! [`NetworkOptions`] sets up. Proxy variables in the environment are ignored, because a proxy
+//! resolves names where the guard cannot see the answers; [`NetworkOptions::proxy`] opts in.
 //!
 //! ```no_run
 //! use chattree_host::{Host, network::NetworkOptions};
@@ -23,18 +23,22 @@ mod guard;
 pub(crate) mod headers;
 mod options;
 mod pool;
+mod proxy;
 mod request;
+mod target;
 mod timeout;
+mod tls;
 
 pub use chattree_wit::host::network::{Request as HttpRequest, Response as HttpResponse};
 pub use chattree_wit::host::types::Header;
 pub use options::{HttpInterceptor, NetworkOptions, Resolver};
 
 pub(crate) use client::HttpClient;
-pub(crate) use connector::{Access, Connector, Stream, Target};
+pub(crate) use connector::{Access, Connector, Stream};
 pub(crate) use endpoint::EndpointClient;
 pub(crate) use guard::Reach;
 pub(crate) use request::{Outgoing, parse_url};
+pub(crate) use target::Target;
 pub(crate) use timeout::{timeout_of, within};
 
 type Result<T, E = crate::ServiceError> = std::result::Result<T, E>;

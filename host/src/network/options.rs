@@ -9,6 +9,7 @@ use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
+use super::proxy::Proxy;
 use super::{HttpRequest, HttpResponse};
 use crate::{Caller, Error, ErrorKind, ServiceError};
 
@@ -34,7 +35,7 @@ pub trait HttpInterceptor: Send + Sync + 'static {
 
 /// How the host connects.
 ///
-/// By default it trusts Mozilla's root certificates, asks the system's resolver, and takes only
+/// By default it trusts Mozilla's root certificates, asks the system's resolver, uses no proxy, and takes only
 /// mail servers on public addresses.
 #[derive(Clone, Default)]
 #[must_use]
@@ -42,6 +43,8 @@ pub struct NetworkOptions {
     pub(super) roots: Vec<CertificateDer<'static>>,
     pub(super) resolver: Option<Arc<dyn Resolver>>,
     pub(super) private_mail_hosts: Vec<String>,
+    pub(super) proxy: Option<Arc<Proxy>>,
+    pub(super) fake_ip: bool,
     pub(super) interceptor: Option<Arc<dyn HttpInterceptor>>,
 }
 
@@ -51,7 +54,8 @@ impl NetworkOptions {
         Self::default()
     }
 
-    /// Also trusts the certificate authorities in `pem`, for every protocol.
+    /// Also trusts the certificate authorities in `pem`, for every protocol. A server's own
+    /// self-signed certificate may be among them.
     pub fn root_certificates(mut self, pem: impl AsRef<[u8]>) -> Result<Self, Error> {
         let unusable = |cause: &dyn fmt::Display| {
             let remedy = "give PEM text with a -----BEGIN CERTIFICATE----- block";
@@ -80,6 +84,20 @@ impl NetworkOptions {
         self
     }
 
+    /// Reaches public hosts through the HTTP proxy at `url`, which may hold a user and a password.
+    /// `exceptions` are reached directly: domains with their subdomains, addresses, or ranges.
+    ///
+    /// The proxy resolves each name again, so the guard cannot be sure where one leads.
+    pub fn proxy(self, url: &str, exceptions: &[String]) -> Result<Self, Error> {
+        Ok(Self { proxy: Some(Arc::new(Proxy::new(url, &exceptions.join(","))?)), ..self })
+    }
+
+    /// Takes the resolver's answers in 198.18.0.0/15 as public. Some VPNs answer every name from
+    /// that range and resolve it themselves, so the guard cannot be sure where one leads.
+    pub fn fake_ip(self, is_allowed: bool) -> Self {
+        Self { fake_ip: is_allowed, ..self }
+    }
+
     /// Hands plugins' HTTP requests to `interceptor`. Nothing then resolves a name or connects:
     /// WebSockets and the built-in mail client answer `unsupported`.
     pub fn intercept_http(self, interceptor: impl HttpInterceptor) -> Self {
@@ -92,6 +110,8 @@ impl fmt::Debug for NetworkOptions {
         f.debug_struct("NetworkOptions")
             .field("root_certificates", &self.roots.len())
             .field("private_mail_hosts", &self.private_mail_hosts)
+            .field("proxy", &self.proxy.as_ref().map(|proxy| &proxy.server))
+            .field("fake_ip", &self.fake_ip)
             .field("intercepted", &self.interceptor.is_some())
             .finish_non_exhaustive()
     }

@@ -13,9 +13,11 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use url::Origin;
 
+use super::proxy::Proxy;
 use super::{Reach, Stream};
 use crate::PluginId;
 
+const MOST_HEADERS: usize = 5_000;
 const MOST_IDLE: usize = 32;
 const IDLE_TIME: Duration = Duration::from_secs(30);
 
@@ -23,13 +25,26 @@ const IDLE_TIME: Duration = Duration::from_secs(30);
 pub(super) struct Connection {
     pub(super) sender: SendRequest<Full<Bytes>>,
     pub(super) reach: Reach,
+    /// Set if the other end is a proxy that passes each request on.
+    pub(super) proxy: Option<Arc<Proxy>>,
     _driver: AbortOnDropHandle<hyper::Result<()>>,
 }
 
 impl Connection {
-    pub(super) async fn over(stream: Stream, reach: Reach) -> hyper::Result<Self> {
-        let (sender, driver) = http1::handshake(TokioIo::new(stream)).await?;
-        Ok(Self { sender, reach, _driver: AbortOnDropHandle::new(tokio::spawn(driver)) })
+    pub(super) async fn over(
+        stream: Stream,
+        reach: Reach,
+        proxy: Option<Arc<Proxy>>,
+    ) -> hyper::Result<Self> {
+        // Heads that curl and browsers read. Leniency is safe here, as none is passed on as HTTP.
+        let handshake = http1::Builder::new()
+            .allow_obsolete_multiline_headers_in_responses(true)
+            .allow_spaces_after_header_name_in_responses(true)
+            .ignore_invalid_headers_in_responses(true)
+            .max_headers(MOST_HEADERS)
+            .handshake(TokioIo::new(stream));
+        let (sender, driver) = handshake.await?;
+        Ok(Self { sender, reach, proxy, _driver: AbortOnDropHandle::new(tokio::spawn(driver)) })
     }
 }
 

@@ -6,6 +6,7 @@ use http::{Method, StatusCode};
 use http_body_util::Full;
 use url::{Position, Url};
 
+use super::proxy::Proxy;
 use super::{HttpRequest, Result, headers};
 use crate::ServiceError;
 use crate::services::check;
@@ -93,11 +94,16 @@ impl Outgoing {
         Ok(())
     }
 
-    pub(super) fn for_wire(&self) -> Result<http::Request<Full<Bytes>>> {
+    pub(super) fn for_wire(&self, proxy: Option<&Proxy>) -> Result<http::Request<Full<Bytes>>> {
+        let host = &self.url[Position::BeforeHost..Position::AfterPort];
+        let origin = proxy.map(|_| format!("http://{host}")).unwrap_or_default();
         let mut request = http::Request::builder()
             .method(&self.method)
-            .uri(&self.url[Position::BeforePath..Position::AfterQuery])
-            .header(header::HOST, &self.url[Position::BeforeHost..Position::AfterPort]);
+            .uri(origin + &self.url[Position::BeforePath..Position::AfterQuery])
+            .header(header::HOST, host);
+        if let Some(value) = proxy.and_then(|proxy| proxy.authorization.as_ref()) {
+            request = request.header(header::PROXY_AUTHORIZATION, value);
+        }
         // hyper leaves out a length of zero, and some servers then answer 411.
         if matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
             request = request.header(header::CONTENT_LENGTH, self.body.len());

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use chattree_wit::host::types::Denial;
+use futures::FutureExt;
 
 use super::audit::{Audit, AuditAction};
 use super::{Capability, CapabilitySet, grants};
 use crate::events::journal;
+use crate::panics::contain;
 use crate::providers::{Consent, ConsentProvider};
 use crate::store::{Slot, Store, StoreError};
 use crate::{Caller, PluginId};
@@ -69,8 +71,8 @@ impl Gate {
             return None;
         }
         let capabilities: Vec<_> = missing.iter().collect();
-        let answer =
-            caller.waiting_for_person(consent.request(caller, &capabilities, action)).await;
+        let request = consent.request(caller, &capabilities, action).map(Ok);
+        let answer = caller.waiting_for_person(contain("asking the user", request)).await.ok()?;
         if let Consent::Always | Consent::Never = answer
             && let Err(error) = self.decide(caller.plugin_id(), missing, answer == Consent::Always)
         {
@@ -82,17 +84,16 @@ impl Gate {
         matches!(answer, Consent::Once | Consent::Always).then_some(missing)
     }
 
-    /// Puts a question to the user. Where nobody can answer, the answer is no.
-    pub(crate) async fn confirm(&self, caller: &Caller, question: &str) -> bool {
-        match &self.consent {
-            Some(consent) => caller.waiting_for_person(consent.confirm(caller, question)).await,
-            None => false,
-        }
+    /// Puts a question to the user. None means that nobody could be asked.
+    pub(crate) async fn confirm(&self, caller: &Caller, question: &str) -> Option<bool> {
+        let answer = self.consent.as_ref()?.confirm(caller, question).map(Ok);
+        caller.waiting_for_person(contain("asking the user", answer)).await.ok()
     }
 
     #[cold]
     pub(crate) fn deny(&self, caller: &Caller, needs: Needs, action: &str) -> Denial {
         let missing = needs.missing(caller.held(), caller.plugin().grants.declared);
+        caller.record_denial(missing);
         let detail = format!("{action}: {}", names(missing).join(", "));
         let id = caller.plugin_id();
         if let Err(error) =

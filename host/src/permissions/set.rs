@@ -31,6 +31,11 @@ impl CapabilitySet {
     pub(crate) fn iter(self) -> impl Iterator<Item = Capability> {
         Capability::ALL.iter().copied().filter(move |capability| self.contains(*capability))
     }
+
+    /// Costs next to nothing for the empty set, which nearly every call has.
+    pub(crate) fn to_vec(self) -> Vec<Capability> {
+        if self.is_empty() { Vec::new() } else { self.iter().collect() }
+    }
 }
 
 impl From<Capability> for CapabilitySet {

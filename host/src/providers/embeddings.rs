@@ -12,6 +12,9 @@ pub trait EmbeddingProvider: Send + Sync + 'static {
 
     /// A vector for each of 1 to 16 passages, in their order and all of one size. The vectors need
     /// not be normalised.
+    ///
+    /// Fail with `InvalidArgument` if the model refuses these texts, and the host asks again with
+    /// fewer or shorter ones.
     async fn embed(&self, caller: &Caller, texts: &[String])
     -> Result<Vec<Vec<f32>>, ServiceError>;
 }

@@ -13,8 +13,11 @@ use crate::{Caller, ServiceError};
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct MailLogin {
-    /// The address, which is also the user name, and the servers.
+    /// The address and the servers.
     pub account: MailAccount,
+    /// What to log in as: the address, unless
+    /// [`HostBuilder::mail_user_name`](crate::HostBuilder::mail_user_name) gives another.
+    pub user_name: String,
     /// Keep it out of logs and errors.
     pub password: String,
 }

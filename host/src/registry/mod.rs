@@ -1,5 +1,6 @@
 //! The plugins of a home, cached until any process changes one.
 
+mod budget;
 mod info;
 mod plugin;
 pub(crate) mod rows;
@@ -9,8 +10,9 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 
+pub(crate) use budget::Budget;
 pub use info::{PluginId, PluginInfo};
-pub(crate) use plugin::{Budget, Live, Plugin};
+pub(crate) use plugin::{Live, Plugin};
 
 use crate::permissions::CapabilitySet;
 use crate::store::{Slot, Store};

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use chattree_wit::host::calls::Trigger;
 use parking_lot::Mutex;
 
-use super::PluginId;
 use super::rows::Row;
+use super::{Budget, PluginId};
 use crate::call::Admission;
 use crate::events::routing::Route;
-use crate::limits::{CallLimits, Limits};
+use crate::limits::Limits;
 use crate::manifest::LifecycleEvent;
 use crate::package::Domains;
 use crate::package::tools::{self, DeclaredTool};
@@ -99,40 +98,6 @@ pub(crate) fn announcement(
         Some(_) => return None,
     };
     (kind != PluginKind::Legacy && manifest.lifecycle.contains(&event)).then_some(trigger)
-}
-
-/// What one call may use: what the manifest asks for, under the host's ceilings.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget {
-    pub(crate) timeout: Duration,
-    pub(crate) fuel: u64,
-    pub(crate) memory_pages: u64,
-    pub(crate) payload_bytes: usize,
-}
-
-impl Budget {
-    pub(crate) fn new(manifest: &Manifest, kind: PluginKind, limits: &CallLimits) -> Self {
-        let max_pages = match kind {
-            PluginKind::Legacy => limits.max_legacy_memory_pages,
-            _ => limits.max_component_memory_pages,
-        };
-        let payload_bytes = manifest
-            .max_payload_size_bytes
-            .map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
-        Self {
-            timeout: Duration::from_millis(
-                manifest.timeout_ms.unwrap_or(limits.default_timeout_ms).min(limits.max_timeout_ms),
-            ),
-            fuel: manifest.fuel_limit.unwrap_or(limits.default_fuel).min(limits.max_fuel),
-            memory_pages: manifest
-                .max_memory_pages
-                .unwrap_or(limits.default_memory_pages)
-                .min(max_pages),
-            payload_bytes: payload_bytes
-                .unwrap_or(limits.default_payload_bytes)
-                .min(limits.max_payload_bytes),
-        }
-    }
 }
 
 /// What this process keeps for a plugin until it is uninstalled.

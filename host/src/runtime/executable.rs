@@ -21,7 +21,7 @@ pub(crate) struct Executable {
     entries: Vec<(Entry, bool)>,
     input_offset: u32,
     output_offset: u32,
-    payload_bytes: usize,
+    budget: Budget,
 }
 
 impl Executable {
@@ -34,8 +34,8 @@ impl Executable {
         let (mut entries, mut problems) = (Vec::new(), Vec::new());
         if program.initial_pages > budget.memory_pages {
             problems.push(format!(
-                "its memory starts at {} pages and may have {}; raise maxMemoryPages if the host's ceiling allows, or build it with less",
-                program.initial_pages, budget.memory_pages
+                "its memory starts at {} pages and may have {}; build it with less, or {}",
+                program.initial_pages, budget.memory_pages, budget.remedies.memory
             ));
         }
         if let Code::Legacy(module) = &program.code {
@@ -59,7 +59,7 @@ impl Executable {
             entries,
             input_offset: manifest.input_offset.unwrap_or(0),
             output_offset: manifest.output_offset.unwrap_or(DEFAULT_OUTPUT_OFFSET),
-            payload_bytes: budget.payload_bytes,
+            budget: *budget,
         })
     }
 
@@ -75,12 +75,11 @@ impl Executable {
             Code::Legacy(module) => {
                 // Legacy modules get no lifecycle calls, and always have a tool.
                 let (entry, add_date) = &self.entries[tool.unwrap_or(0)];
-                let Self { input_offset, output_offset, payload_bytes: max_payload_bytes, .. } =
-                    *self;
                 let options = Options {
-                    input_offset,
-                    output_offset,
-                    max_payload_bytes,
+                    input_offset: self.input_offset,
+                    output_offset: self.output_offset,
+                    max_payload_bytes: self.budget.payload_bytes,
+                    payload_remedy: self.budget.remedies.payload,
                     time_zone,
                     add_date: *add_date,
                 };

@@ -4,7 +4,7 @@ use chattree_adapter::Fault;
 use wasmtime::{Trap, WasmBacktrace};
 
 use crate::text::prefix;
-use crate::{Caller, Error, ErrorKind};
+use crate::{Caller, Error, ErrorKind, shortage};
 
 /// Abort messages and function names are the guest's own text.
 const MAX_PART_BYTES: usize = 4096;
@@ -23,17 +23,23 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
         Some(Trap::OutOfFuel) => (
             ErrorKind::Fuel,
             format!(
-                "{id} used up its {} units of fuel; look for an endless loop, or raise its fuelLimit",
-                budget.fuel
+                "{id} used up its {} units of fuel; look for an endless loop, or {}",
+                budget.fuel, budget.remedies.fuel
             ),
         ),
         _ if memory_was_refused => (
             ErrorKind::Memory,
             format!(
-                "{id} needed more than its {} pages of memory; use less, or raise its maxMemoryPages",
-                budget.memory_pages
+                "{id} needed more than its {} pages of memory; use less, or {}",
+                budget.memory_pages, budget.remedies.memory
             ),
         ),
+        None if is_from_the_system(&error) => {
+            let remedy = shortage::remedy_or("free some memory, or run fewer calls at once");
+            let cause = error.root_cause();
+            let message = format!("the host could not make a sandbox for {id} ({cause}); {remedy}");
+            return Error::new(ErrorKind::Busy, message);
+        }
         _ => {
             let cause = error.root_cause().to_string();
             (
@@ -53,6 +59,17 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
     Error::new(kind, message)
 }
 
+/// The operating system refused wasmtime something, such as a descriptor or a mapping.
+fn is_from_the_system(error: &wasmtime::Error) -> bool {
+    error.chain().any(|cause| {
+        #[cfg(unix)]
+        if cause.is::<rustix::io::Errno>() {
+            return true;
+        }
+        cause.downcast_ref::<std::io::Error>().is_some_and(|it| it.raw_os_error().is_some())
+    })
+}
+
 /// The backtrace, if the binary has names to make it worth reading.
 fn frames(backtrace: &WasmBacktrace) -> String {
     let has_names = backtrace.frames().iter().any(|frame| frame.func_name().is_some());
@@ -60,10 +77,11 @@ fn frames(backtrace: &WasmBacktrace) -> String {
 }
 
 pub(super) fn timed_out(caller: &Caller) -> Error {
-    let (id, ms) = (caller.plugin_id(), caller.plugin().budget.timeout.as_millis());
+    let (id, budget) = (caller.plugin_id(), &caller.plugin().budget);
+    let (ms, remedy) = (budget.timeout.as_millis(), budget.remedies.time);
     Error::new(
         ErrorKind::Timeout,
-        format!("{id} did not finish within {ms} ms; try again, or raise its timeoutMs"),
+        format!("{id} did not finish within {ms} ms; try again, or {remedy}"),
     )
 }
 

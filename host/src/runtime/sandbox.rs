@@ -101,6 +101,7 @@ impl Sandbox {
             Some(Err(fault)) => fault::explain(fault, caller, limiter.refused),
             None => fault::timed_out(caller),
         };
+        let error = error.with_denied(caller.denied());
         Err(error.map_message(|message| services.logs.without_secrets(caller.plugin(), message)))
     }
 }

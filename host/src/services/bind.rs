@@ -29,7 +29,8 @@ impl Operation {
 ///
 /// `[A & B]` takes both capabilities, `[A | B]` either, and `[]` none. Each function is timed if
 /// the call is traced, checked, and handed to the service's method of the same name, with the
-/// caller first. Only `async` functions can ask the user for consent.
+/// caller first. Only `async` functions can ask the user for consent or reach a provider, whose
+/// panic becomes the function's error.
 macro_rules! bind {
     ($interface:ident {
         $($mode:tt fn $name:ident($($argument:ident: $type:ty),*) $(-> $output:ty)? = $needs:tt $(or_maybe [$($maybe:ident),+])?;)+
@@ -58,10 +59,16 @@ macro_rules! bind {
         async fn $name(&mut self, $($argument: $type),*) $(-> $output)? {
             const NAME: &str = concat!(stringify!($interface), ".", stringify!($name));
             let _timer = self.caller.circumstances().trace.as_ref().map(|trace| trace.time(NAME));
-            bind!(@unless_free $needs self.caller.require(const { bind!(@needs $needs) }, NAME).await?);
-            self.services.$interface.$name(&self.caller, $($argument),*).await
+            bind!(@guarded $needs self.caller, NAME, self.services.$interface.$name(&self.caller, $($argument),*))
         }
     };
+    (@guarded [] $caller:expr, $name:expr, $work:expr) => {
+        $work.await
+    };
+    (@guarded $needs:tt $caller:expr, $name:expr, $work:expr) => {{
+        $caller.require(const { bind!(@needs $needs) }, $name).await?;
+        $crate::panics::contain($name, $work).await
+    }};
     (@unless_free [] $check:expr) => {};
     (@unless_free $needs:tt $check:expr) => {
         $check

@@ -38,6 +38,7 @@ pub(crate) mod values;
 pub(crate) mod websocket;
 pub(crate) mod widgets;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use chattree_wit::host::types::Denial;
@@ -80,6 +81,8 @@ pub(crate) struct Dependencies {
     pub(crate) files: Arc<files::FileStore>,
     pub(crate) connector: Arc<Connector>,
     pub(crate) providers: Providers,
+    /// By the address in lower case.
+    pub(crate) mail_user_names: HashMap<String, String>,
 }
 
 impl Dependencies {

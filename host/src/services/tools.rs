@@ -69,7 +69,7 @@ impl Tools {
             RegisteredTool {
                 handler: Handler { name, id: handler },
                 description,
-                schema: Some(schema),
+                schema: Some(schema.into()),
             },
         )
     }

@@ -2,13 +2,13 @@
 
 use rusqlite::ErrorCode;
 
-use crate::{Error, ErrorKind, ServiceError};
+use crate::{Error, ErrorKind, ServiceError, shortage};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StoreError {
     #[error("the host's database failed: {0}{hint}", hint = remedy(.0))]
     Sqlite(#[from] rusqlite::Error),
-    #[error("a file of the host's home failed: {0}; check its permissions and the free space")]
+    #[error("a file of the host's home failed: {0}; {hint}", hint = shortage::remedy_or("check its permissions and the free space"))]
     Io(#[from] std::io::Error),
     /// A service refused, which rolls the transaction back.
     #[error("{}", .0.message())]
@@ -18,20 +18,21 @@ pub(crate) enum StoreError {
     Host(#[from] Error),
 }
 
-fn remedy(error: &rusqlite::Error) -> &'static str {
-    match error.sqlite_error_code() {
+fn remedy(error: &rusqlite::Error) -> String {
+    let remedy = match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-            "; nothing was changed, so free some disk space and try again"
+            shortage::remedy_or("nothing was changed, so free some disk space and try again")
         }
-        Some(ErrorCode::DatabaseBusy) => "; another process is holding it, so try again",
+        Some(ErrorCode::DatabaseBusy) => "another process is holding it, so try again",
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-            "; restore state.sqlite from a backup, or use another home"
+            "restore state.sqlite from a backup, or use another home"
         }
         Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
-            "; check the home folder's permissions"
+            shortage::remedy_or("check the home folder's permissions")
         }
-        _ => "",
-    }
+        _ => return String::new(),
+    };
+    format!("; {remedy}")
 }
 
 impl From<rusqlite::types::FromSqlError> for StoreError {

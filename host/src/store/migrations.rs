@@ -14,6 +14,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/4_device.sql"),
     include_str!("migrations/5_email.sql"),
     include_str!("migrations/6_ai.sql"),
+    include_str!("migrations/7_mail_numbering.sql"),
 ];
 
 /// Brings the schema up to date. A home from a newer release is refused before anything is written.

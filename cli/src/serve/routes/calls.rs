@@ -1,6 +1,6 @@
 //! Tools, calling them, and the files that they give.
 
-use chattree_host::{self as host, Request};
+use chattree_host::{self as host, Capability, Error, Request};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use super::List;
 use super::plugins::parse_capabilities;
 use super::session::{Session, with};
-use crate::serve::input::{Body, Path};
+use crate::denials;
+use crate::serve::input::{Body, Path, or_default};
 use crate::serve::reply::{Download, Json};
 use crate::serve::shapes::Output;
 use crate::serve::{Api, Refusal, Result};
@@ -57,13 +58,15 @@ pub(super) struct Invocation {
     /// A structured call, as from a model.
     arguments: Option<Map<String, Value>>,
     /// Capabilities to grant for this call only. Undeclared ones are ignored.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     grant: Vec<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     session: Session,
 }
 
 pub(super) async fn invoke(api: Api, Body(call): Body<Invocation>) -> Result<Json<Output>> {
+    let line_target = call.line.as_deref().and_then(|line| line.split_whitespace().next());
+    let target = line_target.or(call.target.as_deref()).unwrap_or_default().to_owned();
     let request = match (call.line, call.target, call.text, call.arguments) {
         (Some(line), None, None, None) => Request::line(&line),
         (None, Some(target), text, None) => Request::text(target, text.unwrap_or_default()),
@@ -77,7 +80,32 @@ pub(super) async fn invoke(api: Api, Body(call): Body<Invocation>) -> Result<Jso
     let request = with(request, call.tool, Request::tool)
         .grant(parse_capabilities(call.grant.iter().map(String::as_str))?)
         .session(call.session.into());
-    Ok(Json(Output(api.host.invoke(request).await?.to_json())))
+    let result = api.host.invoke(request).await;
+    let denied =
+        result.as_ref().map_or_else(Error::denied_capabilities, |it| &it.denied_capabilities);
+    let remedy = if denied.is_empty() { None } else { remedy(&api, &target, denied).await };
+    match result {
+        Ok(output) => Ok(Json(Output(with_remedy(output.to_json(), remedy)))),
+        Err(error) => Err(Refusal::from(error).map_body(|body| with_remedy(body, remedy))),
+    }
+}
+
+/// Says what the call was denied, and which requests would grant it.
+async fn remedy(api: &Api, target: &str, denied: &[Capability]) -> Option<String> {
+    let plugin = api.host.plugin_for(target).await.ok()?;
+    let grant = |names: &[&str]| {
+        let requests =
+            names.iter().map(|it| format!("PUT /v1/plugins/{}/grants/{it}", plugin.id()));
+        format!("to allow it, send: {}", requests.collect::<Vec<_>>().join(", "))
+    };
+    denials::notice(denied, |missing| denials::remedy(missing, &plugin, grant))
+}
+
+fn with_remedy(mut result: Value, remedy: Option<String>) -> Value {
+    if let Some(remedy) = remedy {
+        result["remedy"] = remedy.into();
+    }
+    result
 }
 
 pub(super) async fn download(api: Api, Path(handle): Path) -> Result<Download> {

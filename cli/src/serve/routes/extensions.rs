@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::List;
 use super::session::Session;
-use crate::serve::input::{Body, Path};
+use crate::serve::input::{Body, Path, or_default};
 use crate::serve::reply::Json;
 use crate::serve::{Api, Result};
 
@@ -79,9 +79,9 @@ pub(super) async fn widgets(api: Api, (): ()) -> Result<Json<List<Widget>>> {
 pub(super) struct WebAction {
     action: String,
     /// Passed on as it is.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     data: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     session: Session,
 }
 
@@ -147,7 +147,7 @@ pub(super) struct ChannelReply {
     chat_id: String,
     content: String,
     /// Addresses of attachments.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     media: Vec<String>,
     metadata: Option<Value>,
 }

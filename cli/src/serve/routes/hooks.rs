@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::List;
 use super::session::{Session, with};
-use crate::serve::input::{Body, Path};
+use crate::serve::input::{Body, Path, or_default};
 use crate::serve::reply::Json;
 use crate::serve::{Api, Result};
 
@@ -17,7 +17,7 @@ use crate::serve::{Api, Result};
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct HookFacts {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     session: Session,
     /// The name of your own tool, which matchers select by.
     tool: Option<String>,
@@ -77,7 +77,7 @@ pub(super) async fn fire(
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Enrichment {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     session: Session,
 }
 

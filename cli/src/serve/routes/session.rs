@@ -5,6 +5,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::serve::input::or_default;
+
 /// The conversation that a request belongs to. The server does not store it.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -22,12 +24,12 @@ pub(super) struct Session {
     /// Passed on to plugins. It does not separate their data.
     tenant_id: Option<i64>,
     /// Hides the conversation's text from plugins and hooks, whatever is granted.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     restricted: bool,
     /// The user's whole message that leads to the call.
     message: Option<Message>,
     /// The messages so far, oldest first.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     history: Vec<Message>,
 }
 

@@ -9,6 +9,11 @@ use crate::{Caller, ServiceError};
 
 /// Small enough for a model on a laptop to answer well within a call's default time.
 pub(super) const BATCH: usize = 16;
+/// No model has room for fewer tokens than this, so a shorter text is refused for another reason.
+const SHORTEST_SPLIT_BYTES: usize = 100;
+
+/// A passage's vector, or why the model refuses it.
+type Answer = Result<Vec<f32>, String>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Embedder<'a> {
@@ -37,23 +42,66 @@ impl Embedder<'_> {
         Ok(self.ask(passages).await?.into_iter().map(UnitVector::new).collect())
     }
 
+    /// As [`Self::each`], but a passage that the model refuses has the reason in place of a vector.
+    pub(super) async fn each_that_is_taken(
+        &self,
+        passages: &[String],
+    ) -> Result<Vec<Result<UnitVector, String>>> {
+        let vectors = self.batch(passages, true).await?;
+        Ok(vectors.into_iter().map(|vector| vector.map(UnitVector::new)).collect())
+    }
+
     async fn ask(&self, passages: &[String]) -> Result<Vec<Vec<f32>>> {
         let mut vectors = Vec::with_capacity(passages.len());
         for batch in passages.chunks(BATCH) {
-            let answer = self.provider.embed(self.caller, batch).await?;
-            if answer.len() != batch.len() {
-                return Err(self.faulty(&format!(
-                    "{} vectors for {} texts",
-                    answer.len(),
-                    batch.len()
-                )));
+            for vector in self.batch(batch, false).await? {
+                vectors.push(vector.map_err(ServiceError::Failed)?);
             }
-            vectors.extend(answer);
         }
-        if vectors.iter().any(Vec::is_empty) {
+        let is_even = vectors.iter().all(|vector| vector.len() == vectors[0].len());
+        if is_even { Ok(vectors) } else { Err(self.uneven()) }
+    }
+
+    /// Endpoints limit how many passages they take, and how long, and do not say so beforehand. So
+    /// what is refused is halved. A passage that is refused even so ends the list, unless it `goes_on`.
+    async fn batch(&self, passages: &[String], goes_on: bool) -> Result<Vec<Answer>> {
+        let refusal = match self.request(passages).await {
+            Err(ServiceError::InvalidArgument(refusal)) => refusal,
+            answer => return Ok(answer?.into_iter().map(Ok).collect()),
+        };
+        if let [passage] = passages {
+            return Ok(vec![Box::pin(self.in_halves(passage, refusal)).await?]);
+        }
+        let (first, second) = passages.split_at(passages.len() / 2);
+        let mut answers = Box::pin(self.batch(first, goes_on)).await?;
+        if goes_on || answers.iter().all(Result::is_ok) {
+            answers.extend(Box::pin(self.batch(second, goes_on)).await?);
+        }
+        Ok(answers)
+    }
+
+    /// The mean of the halves of a passage that was refused.
+    async fn in_halves(&self, passage: &str, refusal: String) -> Result<Answer> {
+        if passage.len() <= SHORTEST_SPLIT_BYTES {
+            return Ok(Err(refusal));
+        }
+        let (first, second) = passage.split_at(passage.floor_char_boundary(passage.len() / 2));
+        let mut halves = Vec::new();
+        for half in [first.trim(), second.trim()].into_iter().filter(|half| !half.is_empty()) {
+            match self.batch(&[half.to_owned()], false).await?.swap_remove(0) {
+                Ok(vector) => halves.push((UnitVector::new(vector), half.len())),
+                refused => return Ok(refused),
+            }
+        }
+        Ok(Ok(UnitVector::mean(halves.into_iter()).into_values()))
+    }
+
+    async fn request(&self, passages: &[String]) -> Result<Vec<Vec<f32>>> {
+        let vectors = self.provider.embed(self.caller, passages).await?;
+        if vectors.len() != passages.len() {
+            Err(self.faulty(&format!("{} vectors for {} texts", vectors.len(), passages.len())))
+        } else if vectors.iter().any(Vec::is_empty) {
             Err(self.faulty("an empty vector"))
-        } else if vectors.iter().any(|vector| vector.len() != vectors[0].len()) {
-            Err(self.uneven())
         } else if !vectors.iter().flatten().all(|value| value.is_finite()) {
             Err(self.faulty("a value that is not a finite number"))
         } else {

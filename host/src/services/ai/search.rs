@@ -12,6 +12,7 @@ use super::vector::UnitVector;
 use crate::ServiceError;
 use crate::providers::NotesProvider;
 use crate::services::Result;
+use crate::text::quoted;
 
 pub(super) struct Search<'a> {
     embedder: Embedder<'a>,
@@ -91,16 +92,24 @@ impl<'a> Search<'a> {
         let inputs: Vec<_> =
             batch.iter().map(|(text, passage)| text.input(&passage.span)).collect();
         let time = self.embedder.caller.time_left().saturating_sub(self.reserve);
-        let vectors = tokio::time::timeout(time, self.embedder.each(&inputs)).await;
+        let vectors = tokio::time::timeout(time, self.embedder.each_that_is_taken(&inputs)).await;
         let vectors = vectors.map_err(|_| {
             ServiceError::Timeout(format!(
                 "the search index is still being built, and this search added {} passages to it; \
-                 search again to go on, or raise \"timeoutMs\" in plugin.json",
-                self.embedded
+                 search again to go on, or {}",
+                self.embedded,
+                self.embedder.caller.plugin().budget.remedies.time
             ))
         })??;
         let mut rows = Vec::new();
-        for ((_, passage), vector) in batch.iter_mut().zip(vectors) {
+        for ((text, passage), vector) in batch.iter_mut().zip(vectors) {
+            let skip = |refusal: &String| {
+                tracing::warn!(
+                    "a passage of {} is left out of the search: {refusal}",
+                    quoted(&text.id)
+                );
+            };
+            let Ok(vector) = vector.inspect_err(skip) else { continue };
             let similarity = self.query.vector.similarity(&vector);
             passage.similarity = Some(similarity.ok_or_else(|| self.embedder.uneven())?);
             rows.push((passage.number, vector));

@@ -66,7 +66,7 @@ pub(super) fn malformed(address: &str) -> ServiceError {
     ))
 }
 
-fn one_line(what: &str, text: &str) -> Result<()> {
+pub(super) fn one_line(what: &str, text: &str) -> Result<()> {
     match text.contains(|c: char| c.is_control() && c != '\t') {
         true => Err(ServiceError::InvalidArgument(format!(
             "{what} has a line break or another control character; remove it"

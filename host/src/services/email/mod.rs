@@ -37,6 +37,7 @@ pub(crate) struct Email {
     provider: Option<Arc<dyn MailProvider>>,
     store: Arc<Store>,
     vault: Vault,
+    user_names: HashMap<String, String>,
     limits: EmailLimits,
     clock: Clock,
     /// When the user last refused each plugin.
@@ -52,6 +53,7 @@ impl Service for Email {
             provider,
             store: dependencies.store.clone(),
             vault: dependencies.vault.clone(),
+            user_names: dependencies.mail_user_names.clone(),
             limits: dependencies.limits.email,
             clock: dependencies.clock.clone(),
             refusals: Mutex::default(),
@@ -65,7 +67,7 @@ impl Email {
         arguments::password(&setup.password)?;
         // A server that was only guessed must not keep a plugin from reading.
         let names_outgoing = setup.smtp_host.is_some() || setup.smtp_port.is_some();
-        let login = MailLogin { account: presets::complete(&setup)?, password: setup.password };
+        let login = self.login_to(presets::complete(&setup)?, setup.password)?;
         let saved = Saved::seal(&self.vault, caller.plugin_id(), &login)?;
 
         let change =
@@ -128,7 +130,15 @@ impl Email {
                 "no mail account is set up; configure one with its address and password".into(),
             )
         })?;
-        saved.open(&self.vault)
+        let password = saved.password(&self.vault)?;
+        self.login_to(saved.account, password)
+    }
+
+    fn login_to(&self, account: Account, password: String) -> Result<MailLogin> {
+        let named = self.user_names.get(&account.address.to_lowercase());
+        let user_name = named.unwrap_or(&account.address).clone();
+        arguments::one_line("the configured login name", &user_name)?;
+        Ok(MailLogin { account, user_name, password })
     }
 
     /// Asks the user if the account is another plugin's, and then gives that plugin.
@@ -144,14 +154,20 @@ impl Email {
             let address = account.address;
             let question =
                 format!("{owner} set up the mail account {address}. Let {plugin} {change}?");
-            if caller.confirm(&question).await {
+            let agrees = caller.confirm(&question).await.ok_or_else(|| {
+                ServiceError::Blocked(format!(
+                    "{owner} set up the mail account, and nobody can be asked here whether to change \
+                     it; disconnect it through that plugin, or try again where the user can answer"
+                ))
+            })?;
+            if agrees {
                 return Ok(Some(owner));
             }
             self.refusals.lock().insert(plugin.clone(), self.clock.millis());
         }
         Err(ServiceError::Blocked(format!(
             "{owner} set up the mail account, and the user has not agreed to change it; disconnect \
-             it through that plugin, or ask again in a minute where the user can answer"
+             it through that plugin, or ask again in a minute"
         )))
     }
 

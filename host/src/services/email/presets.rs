@@ -16,14 +16,27 @@ type Preset = (&'static str, &'static str, &'static str, u16, &'static [&'static
 #[rustfmt::skip]
 const PRESETS: &[Preset] = &[
     ("Gmail", "imap.gmail.com", "smtp.gmail.com", 465, &["gmail.com", "googlemail.com"]),
-    ("Outlook", "outlook.office365.com", "smtp-mail.outlook.com", 587, &["outlook.com", "hotmail.com", "live.com", "msn.com"]),
-    ("Yahoo", "imap.mail.yahoo.com", "smtp.mail.yahoo.com", 465, &["yahoo.com", "ymail.com", "rocketmail.com"]),
+    ("Outlook", "outlook.office365.com", "smtp-mail.outlook.com", 587, &[
+        "outlook.com", "outlook.de", "outlook.es", "outlook.fr", "outlook.it", "hotmail.com", "hotmail.co.uk", "hotmail.de",
+        "hotmail.es", "hotmail.fr", "hotmail.it", "live.com", "live.co.uk", "live.de", "live.fr", "live.nl", "msn.com",
+    ]),
+    ("Yahoo", "imap.mail.yahoo.com", "smtp.mail.yahoo.com", 465, &[
+        "yahoo.com", "ymail.com", "rocketmail.com", "myyahoo.com", "yahoo.at", "yahoo.be", "yahoo.ca", "yahoo.cl", "yahoo.co.id",
+        "yahoo.co.in", "yahoo.co.nz", "yahoo.co.th", "yahoo.co.uk", "yahoo.co.za", "yahoo.com.ar", "yahoo.com.au", "yahoo.com.br",
+        "yahoo.com.co", "yahoo.com.hk", "yahoo.com.mx", "yahoo.com.my", "yahoo.com.ph", "yahoo.com.sg", "yahoo.com.tr",
+        "yahoo.com.tw", "yahoo.com.vn", "yahoo.de", "yahoo.dk", "yahoo.es", "yahoo.fi", "yahoo.fr", "yahoo.gr", "yahoo.ie",
+        "yahoo.in", "yahoo.it", "yahoo.nl", "yahoo.no", "yahoo.pl", "yahoo.pt", "yahoo.ro", "yahoo.se",
+    ]),
+    ("Yahoo Japan", "imap.mail.yahoo.co.jp", "smtp.mail.yahoo.co.jp", 465, &["yahoo.co.jp", "ymail.ne.jp"]),
     ("iCloud", "imap.mail.me.com", "smtp.mail.me.com", 587, &["icloud.com", "me.com", "mac.com"]),
     ("Fastmail", "imap.fastmail.com", "smtp.fastmail.com", 465, &["fastmail.com", "fastmail.fm"]),
     ("AOL", "imap.aol.com", "smtp.aol.com", 465, &["aol.com"]),
     ("GMX", "imap.gmx.net", "mail.gmx.net", 587, &["gmx.net", "gmx.de", "gmx.at", "gmx.ch"]),
-    ("Yandex", "imap.yandex.com", "smtp.yandex.com", 465, &["yandex.com", "yandex.ru"]),
+    ("GMX", "imap.gmx.com", "mail.gmx.com", 587, &["gmx.com", "gmx.us", "gmx.co.uk", "gmx.es", "gmx.fr"]),
+    ("Yandex", "imap.yandex.com", "smtp.yandex.com", 465, &["yandex.com", "yandex.ru", "yandex.by", "yandex.kz", "ya.ru"]),
     ("Zoho", "imap.zoho.com", "smtp.zoho.com", 465, &["zoho.com", "zohomail.com"]),
+    ("Zoho", "imap.zoho.eu", "smtp.zoho.eu", 465, &["zoho.eu", "zohomail.eu"]),
+    ("Zoho", "imap.zoho.in", "smtp.zoho.in", 465, &["zoho.in", "zohomail.in"]),
 ];
 
 /// Checks the address and the servers, and fills in the rest.

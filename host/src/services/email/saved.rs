@@ -21,9 +21,8 @@ impl Saved {
         Ok(Self { owner: owner.to_string(), account: login.account.clone(), password })
     }
 
-    pub(super) fn open(self, vault: &Vault) -> Result<MailLogin> {
-        let password = vault.open(&label(&self.account), &self.password)?;
-        Ok(MailLogin { account: self.account, password })
+    pub(super) fn password(&self, vault: &Vault) -> Result<String> {
+        vault.open(&label(&self.account), &self.password)
     }
 }
 
@@ -62,13 +61,51 @@ pub(super) fn replace(
         let message = format!("{owner} has just set up a mail account; try again to ask the user");
         return Err(ServiceError::Blocked(message).into());
     }
+    // Entering the password again must not make old ids fit a newer numbering.
+    let first_uid_validity =
+        new.map(|new| known_uid_validity(db, &new.account)).transpose()?.flatten();
     db.execute("DELETE FROM mail_account", [])?;
     if let Some(Saved { owner, account, password }) = new {
         let Account { address, provider, imap_host, imap_port, smtp_host, smtp_port } = account;
         db.execute(
-            "INSERT INTO mail_account VALUES(1, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![owner, address, provider, imap_host, imap_port, smtp_host, smtp_port, password],
+            "INSERT INTO mail_account VALUES(1, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                owner,
+                address,
+                provider,
+                imap_host,
+                imap_port,
+                smtp_host,
+                smtp_port,
+                password,
+                first_uid_validity
+            ],
         )?;
     }
     Ok(())
+}
+
+/// The UIDVALIDITY that the account's inbox had when it was first opened, which may be now.
+#[cfg(feature = "email")]
+pub(super) fn first_uid_validity(
+    store: &crate::store::Store,
+    account: &Account,
+    current: u32,
+) -> Result<u32, StoreError> {
+    const SET: &str = "UPDATE mail_account SET first_uid_validity = ?
+                       WHERE address = ? AND imap_host = ? AND first_uid_validity IS NULL";
+    if let Some(first) = store.read(|db| known_uid_validity(db, account))? {
+        return Ok(first);
+    }
+    store.write(|db| {
+        db.execute(SET, params![current, account.address, account.imap_host])?;
+        Ok(known_uid_validity(db, account)?.unwrap_or(current))
+    })
+}
+
+fn known_uid_validity(db: &Connection, account: &Account) -> Result<Option<u32>, StoreError> {
+    const GET: &str =
+        "SELECT first_uid_validity FROM mail_account WHERE address = ? AND imap_host = ?";
+    let known = db.query_row(GET, [&account.address, &account.imap_host], |row| row.get(0));
+    Ok(known.optional()?.flatten())
 }

@@ -8,6 +8,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use crate::network::{Outgoing, headers};
+use crate::panics::contain;
 use crate::services::{Imports, check};
 use crate::{Capability, ServiceError};
 
@@ -64,7 +65,8 @@ impl Imports {
         let request =
             Outgoing::new(head.method.as_str(), &head.uri.to_string(), head.headers, body);
         let request = request.map_err(refuse)?;
-        let response = network.exchange(caller, ACTION, request, timeout_ms(options)).await;
+        let response =
+            contain(ACTION, network.exchange(caller, ACTION, request, timeout_ms(options))).await;
         Ok(response.map_err(refuse)?.map(|body| {
             let turn = (body.len() > UNCOUNTED_BYTES).then_some(turn);
             let body = Bytes::from_owner(Unread { body, _turn: turn });

@@ -7,6 +7,7 @@ use chattree_wit::host::notifications::Receipt;
 use rusqlite::params;
 
 use super::Notifications;
+use crate::panics::contain;
 use crate::services::{Result, check};
 use crate::text::{self, quoted};
 use crate::{Caller, Capability, HostEvent, PluginId, ServiceError, Severity};
@@ -133,7 +134,7 @@ fn patience(caller: &Caller) -> Duration {
 }
 
 async fn attempt(patience: Duration, work: impl Future<Output = Result<()>>) {
-    match tokio::time::timeout(patience, work).await {
+    match tokio::time::timeout(patience, contain("the notifier", work)).await {
         Ok(Ok(())) => {}
         Ok(Err(ServiceError::Unsupported(reason))) => tracing::debug!("{reason}"),
         Ok(Err(error)) => tracing::warn!("a system notification failed: {}", error.message()),

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::notes::Cap;
 use super::{Dependencies, Result, Service, bind, check};
 use crate::limits::NoteLimits;
+use crate::panics::contain;
 use crate::permissions::CapabilitySet;
 use crate::providers::{Reminder, RemindersProvider};
 use crate::store::Store;
@@ -58,12 +59,12 @@ impl Reminders {
     /// The pending reminders that have fallen due, each once across processes and again if it is
     /// rescheduled.
     pub(crate) async fn take_due(&self) -> Result<Vec<Reminder>> {
-        self.provider.take_due(self.clock.millis()).await
+        contain("raising reminders", self.provider.take_due(self.clock.millis())).await
     }
 
     /// When [`Self::take_due`] next has something to give. The store's signal tells of a change.
     pub(crate) async fn next_due(&self) -> Result<Option<i64>> {
-        self.provider.next_due().await
+        contain("raising reminders", self.provider.next_due()).await
     }
 
     async fn list_reminders(

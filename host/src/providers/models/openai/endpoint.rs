@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use http::{Request, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -14,6 +14,7 @@ use crate::network::{EndpointClient, NetworkOptions, parse_url};
 use crate::services::Result;
 use crate::{Caller, Error, ErrorKind, ServiceError, text};
 
+const JSON: &str = "application/json";
 const REPLY_BYTES: usize = 8 << 20;
 /// The wait before each retry, unless the server names one.
 const BACKOFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_millis(1_000)];
@@ -98,7 +99,8 @@ impl Endpoint {
     }
 
     async fn send(&self, url: &Url, body: &Value) -> Result<Response<Vec<u8>>> {
-        let mut request = Request::post(url.as_str()).header(CONTENT_TYPE, "application/json");
+        let mut request =
+            Request::post(url.as_str()).header(CONTENT_TYPE, JSON).header(ACCEPT, JSON);
         if let Some(key) = &self.key {
             request = request.header(AUTHORIZATION, format!("Bearer {key}"));
         }

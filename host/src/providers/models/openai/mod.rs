@@ -1,14 +1,17 @@
 //! Models behind OpenAI's HTTP API, which Ollama, llama.cpp and many others also serve.
 
 mod endpoint;
+mod reasoning;
 mod rejection;
+mod request;
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 
 use crate::network::NetworkOptions;
 use crate::providers::{Completion, CompletionProvider, CompletionRequest, EmbeddingProvider};
@@ -16,18 +19,20 @@ use crate::services::Result;
 use crate::text::quoted;
 use crate::{Caller, Error, ErrorKind, ServiceError};
 use endpoint::Endpoint;
+use rejection::Rejection;
+use request::Parameter;
 
 /// A language model or an embedding model at an OpenAI-compatible endpoint.
 ///
 /// Nothing connects before the first request. One that meets a rate limit or a passing server
-/// error is sent up to twice more, if the call has the time.
+/// error is sent up to twice more, if the call has the time. One that the model refuses for a
+/// parameter, such as its temperature, is sent again without, and so are those after it.
 #[must_use]
 pub struct OpenAiModel {
     endpoint: Endpoint,
     model: String,
-    /// OpenAI's newer models refuse `max_tokens`, and Ollama ignores its successor without a word.
-    /// So the old name is sent until it is refused.
-    refuses_max_tokens: AtomicBool,
+    extra_body: Map<String, Value>,
+    refused: Mutex<Vec<Parameter>>,
 }
 
 impl OpenAiModel {
@@ -38,7 +43,7 @@ impl OpenAiModel {
             return Err(Error::new(ErrorKind::Usage, message));
         }
         let (endpoint, model) = (Endpoint::new(url)?, model.trim().to_owned());
-        Ok(Self { endpoint, model, refuses_max_tokens: AtomicBool::new(false) })
+        Ok(Self { endpoint, model, extra_body: Map::new(), refused: Mutex::default() })
     }
 
     /// Sends `key` as a bearer token. It appears in no error.
@@ -53,27 +58,55 @@ impl OpenAiModel {
         self
     }
 
-    fn chat_body(&self, request: &CompletionRequest, is_new_style: bool) -> Value {
-        let system = request.system_prompt.iter().map(|text| ("system", text));
-        let messages: Vec<_> = (system.chain([("user", &request.prompt)]))
-            .map(|(role, content)| json!({"role": role, "content": content}))
-            .collect();
-        let mut body = json!({"model": self.model, "messages": messages});
-        if let Some(tokens) = request.max_tokens {
-            body[if is_new_style { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
+    /// Adds these keys to every request, over the host's own, for what only some servers take, such
+    /// as `reasoning_effort`.
+    pub fn extra_body(self, keys: Map<String, Value>) -> Result<Self, Error> {
+        match ["model", "messages", "input", "stream"].iter().find(|key| keys.contains_key(**key)) {
+            None => Ok(Self { extra_body: keys, ..self }),
+            Some(key) => {
+                let message =
+                    format!("extra_body has `{key}`, which the host sets itself; remove it");
+                Err(Error::new(ErrorKind::Usage, message))
+            }
         }
-        if let Some(temperature) = request.temperature {
-            body["temperature"] = temperature.into();
-        }
-        body
     }
 
-    fn answer_in(&self, choice: Option<Choice>) -> Result<String> {
+    /// Sends what `body` makes, until the model takes it or nothing more can be left out.
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        caller: &Caller,
+        path: &[&str],
+        body: impl Fn(&[Parameter]) -> Map<String, Value>,
+    ) -> Result<Result<T, Rejection>> {
+        let mut refused = self.refused.lock().clone();
+        loop {
+            let mut keys = Map::from_iter([("model".into(), self.model.clone().into())]);
+            keys.extend(body(&refused));
+            request::extend(&mut keys, &self.extra_body);
+            let body = keys.into();
+            let reply = self.endpoint.post(caller, path.iter().copied(), &body).await?;
+            let Err(rejection) = &reply else {
+                // Only success shows that they were the cause.
+                let mut known = self.refused.lock();
+                refused.retain(|parameter| !known.contains(parameter));
+                known.extend(refused);
+                return Ok(reply);
+            };
+            match Parameter::refused(&body, rejection).filter(|it| !refused.contains(it)) {
+                Some(parameter) => refused.push(parameter),
+                None => return Ok(reply),
+            }
+        }
+    }
+
+    fn answer_in(&self, choice: Option<Choice>, request: &CompletionRequest) -> Result<String> {
         let model = quoted(&self.model);
         let Choice { message, finish_reason } = choice.unwrap_or_default();
         let Message { content, refusal } = message.unwrap_or_default();
         let filled = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        match (filled(refusal), finish_reason.as_deref(), filled(content.map(Content::into_text))) {
+        let prompts = [&*request.prompt, request.system_prompt.as_deref().unwrap_or_default()];
+        let text = content.map(|it| reasoning::strip(&it.into_text(), &prompts).to_owned());
+        match (filled(refusal), finish_reason.as_deref(), filled(text)) {
             (Some(refusal), ..) => Err(ServiceError::Failed(format!(
                 "the model {model} refused to answer ({}); reword the prompt",
                 self.endpoint.quote(&refusal)
@@ -84,7 +117,8 @@ impl OpenAiModel {
             (.., Some(text)) => Ok(text),
             (_, Some("length"), None) => Err(ServiceError::LimitExceeded(format!(
                 "the model {model} used up its tokens before it began to answer, as reasoning \
-                 models can; allow more tokens"
+                 models can; allow more tokens, or less reasoning, in the extra_body of the host's \
+                 configuration"
             ))),
             (.., None) => Err(ServiceError::Failed(format!(
                 "the model {model} gave an empty answer; try again, or reword the prompt"
@@ -136,20 +170,12 @@ impl Content {
 #[async_trait]
 impl CompletionProvider for OpenAiModel {
     async fn complete(&self, caller: &Caller, request: CompletionRequest) -> Result<Completion> {
-        let mut is_new_style = self.refuses_max_tokens.load(Relaxed);
-        let chat: Chat = loop {
-            let body = self.chat_body(&request, is_new_style);
-            match self.endpoint.post(caller, ["chat", "completions"], &body).await? {
-                Ok(chat) => break chat,
-                Err(rejection) if !is_new_style && rejection.is_of_max_tokens() => {
-                    is_new_style = true;
-                    self.refuses_max_tokens.store(true, Relaxed);
-                }
-                Err(rejection) => return Err(rejection.explain(&self.endpoint, &self.model)),
-            }
-        };
+        let body = |refused: &[Parameter]| request::chat(&request, refused);
+        let reply = self.ask(caller, &["chat", "completions"], body).await?;
+        let chat: Chat =
+            reply.map_err(|rejection| rejection.explain(&self.endpoint, &self.model))?;
         Ok(Completion {
-            text: self.answer_in(chat.choices.into_iter().next())?,
+            text: self.answer_in(chat.choices.into_iter().next(), &request)?,
             is_local: self.endpoint.is_loopback(),
             provider_id: Some(self.endpoint.host().to_owned()),
             model_id: chat.model.filter(|name| !name.is_empty()).unwrap_or(self.model.clone()),
@@ -176,10 +202,14 @@ impl EmbeddingProvider for OpenAiModel {
     }
 
     async fn embed(&self, caller: &Caller, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let body = json!({"model": self.model, "input": texts, "encoding_format": "float"});
-        let reply = self.endpoint.post(caller, ["embeddings"], &body).await?;
-        let Embeddings { mut data } =
-            reply.map_err(|rejection| rejection.explain(&self.endpoint, &self.model))?;
+        let reply = self.ask(caller, &["embeddings"], |it| request::embeddings(texts, it)).await?;
+        let Embeddings { mut data } = reply.map_err(|rejection| {
+            let error = rejection.explain(&self.endpoint, &self.model);
+            match rejection.may_be_of_the_input() {
+                true => ServiceError::InvalidArgument(error.message()),
+                false => error,
+            }
+        })?;
         data.sort_by_key(|item| item.index);
         Ok(data.into_iter().map(|item| item.embedding).collect())
     }

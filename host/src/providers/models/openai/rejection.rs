@@ -35,7 +35,7 @@ impl Rejection {
         };
         Some(Self {
             status: response.status(),
-            message: error.as_str().map_or_else(|| field("message"), str::to_owned),
+            message: words_of(error),
             labels: [field("code"), field("type")],
             param: field("param"),
             retry_after: wait("retry-after-ms", 1000.0).or_else(|| wait("retry-after", 1.0)),
@@ -50,13 +50,66 @@ impl Rejection {
         self.is("insufficient_quota") || self.status == StatusCode::PAYMENT_REQUIRED
     }
 
-    pub(super) fn is_of_max_tokens(&self) -> bool {
-        self.is("unsupported_parameter") && self.param == "max_tokens"
+    fn is_about_key(&self) -> bool {
+        self.status == StatusCode::UNAUTHORIZED || self.is("invalid_api_key")
+    }
+
+    /// Servers share no codes for most causes, so their words have to tell.
+    fn says(&self, phrases: &[&str]) -> bool {
+        let message = self.message.to_lowercase();
+        phrases.iter().any(|phrase| message.contains(phrase))
+    }
+
+    fn is_bad_request(&self) -> bool {
+        matches!(self.status.as_u16(), 400 | 422) && !self.is_about_key()
+    }
+
+    /// Whether it refuses the request, and names `key` as the cause.
+    pub(super) fn names(&self, key: &str) -> bool {
+        // Gateways pass a model's refusal on under a status of their own.
+        let is_refusal = self.is_bad_request() || matches!(self.status.as_u16(), 200 | 500);
+        is_refusal && (self.param == key || self.says(&[key]))
+    }
+
+    pub(super) fn is_unsupported(&self) -> bool {
+        self.is("unsupported_parameter")
+            || self.says(&[
+                "not support",
+                "unsupported",
+                "not allowed",
+                "not permitted",
+                "unrecognized",
+            ])
+    }
+
+    /// llama.cpp and Ollama report this under 500.
+    fn is_too_long(&self) -> bool {
+        self.is("context_length_exceeded")
+            || self.is("exceed_context_size_error")
+            || self.status == StatusCode::PAYLOAD_TOO_LARGE
+            || self.status == StatusCode::INTERNAL_SERVER_ERROR
+                && self.says(&[
+                    "too large",
+                    "too long",
+                    "batch size",
+                    "context length",
+                    "context size",
+                ])
+    }
+
+    /// Whether fewer or shorter texts might be embedded.
+    pub(super) fn may_be_of_the_input(&self) -> bool {
+        // Ollama's model ends without a word on a text that is too long.
+        let has_crashed =
+            self.status == StatusCode::INTERNAL_SERVER_ERROR && self.message.ends_with("EOF");
+        self.is_too_long() || has_crashed || self.is_bad_request() && !self.is_out_of_credit()
     }
 
     /// Whether the same request could work a moment later.
     pub(super) fn may_pass(&self) -> bool {
-        matches!(self.status.as_u16(), 429 | 500 | 502 | 503) && !self.is_out_of_credit()
+        matches!(self.status.as_u16(), 429 | 500 | 502 | 503)
+            && !self.is_out_of_credit()
+            && !self.is_too_long()
     }
 
     pub(super) fn explain(&self, endpoint: &Endpoint, model: &str) -> ServiceError {
@@ -64,7 +117,7 @@ impl Rejection {
 
         let status = self.status.as_u16();
         // An error about the key shows a part of it, which `quote` cannot recognise.
-        let is_about_key = status == 401 || self.is("invalid_api_key");
+        let is_about_key = self.is_about_key();
         let words = match endpoint.quote(&self.message) {
             words if words.is_empty() || is_about_key => String::new(),
             words => format!(": {words}"),
@@ -76,8 +129,6 @@ impl Rejection {
             Some(wait) => format!("try again in {} s", wait.as_secs_f64().ceil()),
             None => "try again later".to_owned(),
         };
-        let is_too_long =
-            self.is("context_length_exceeded") || self.is("exceed_context_size_error");
         match status {
             _ if is_about_key && endpoint.has_key() => {
                 Failed(say("refused the API key", "correct it in the host's configuration"))
@@ -88,11 +139,11 @@ impl Rejection {
             _ if self.is_out_of_credit() => {
                 LimitExceeded(say("has no credit left for this account", "check its billing"))
             }
-            _ if is_too_long || status == 413 => {
+            _ if self.is_too_long() => {
                 LimitExceeded(say("found the text too long for its model", "send less"))
             }
             400 | 422 if self.param == "temperature" => {
-                InvalidArgument(say("refused the temperature", "leave it out"))
+                InvalidArgument(say("refused the temperature", "leave it out of extra_body"))
             }
             403 => Failed(say("denied access", "check what the API key and the account may use")),
             404 | 501 => Unsupported(say(
@@ -105,5 +156,17 @@ impl Rejection {
             500.. => Failed(say("failed or is overloaded", &later)),
             _ => Failed(say("refused the request", "check the text and the configured model")),
         }
+    }
+}
+
+/// OpenRouter has the model's own words in `metadata`. Servers written with FastAPI give a `detail`,
+/// which may be a list of faulty fields.
+fn words_of(error: &Value) -> String {
+    let words = [&error["metadata"]["raw"], &error["message"], &error["detail"]]
+        .into_iter()
+        .find(|words| !words.is_null());
+    match words.or(error.is_string().then_some(error)) {
+        Some(Value::String(words)) => words.clone(),
+        other => other.map(Value::to_string).unwrap_or_default(),
     }
 }

@@ -2,13 +2,12 @@
 //! only numbers, so no text of a plugin's can become one.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 
-use imap_proto::{
-    AttributeValue, MailboxDatum, MessageSection, Response, SectionPath, StatusAttribute,
-};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 
+use super::response::{self, Item, literal_size};
 use super::wire::{Protocol, Wire};
 use crate::ServiceError;
 use crate::network::Connector;
@@ -21,8 +20,9 @@ const SUMMARY_FIELDS: &str = "FROM SUBJECT DATE CONTENT-TYPE CONTENT-TRANSFER-EN
 /// How much of those fields, and likewise of the body, a listing fetches.
 pub(super) const PREVIEW_BYTES: usize = 16 * 1024;
 
-/// The parser recurses on brackets, and nothing that is asked for here has more than a few.
-const MOST_BRACKETS: usize = 16;
+/// An item takes far more memory than the two bytes that can spell it. A listing has about twenty
+/// for each message.
+const MAX_ITEMS: usize = 200_000;
 
 /// What the server said about one message.
 #[derive(Default)]
@@ -39,16 +39,31 @@ pub(super) struct Fetched {
 pub(super) struct Imap {
     wire: Wire,
     commands: u32,
+    items_left: usize,
 }
 
-/// A command's untagged responses, or the words with which the server refused it.
-type Outcome = Result<Vec<Response<'static>>, String>;
+/// What the server said to a command.
+struct Answer {
+    /// Each without its `*`.
+    responses: Vec<Vec<Item>>,
+    /// From a status line that names it.
+    uid_validity: Option<u32>,
+    /// Its words, unless it said OK.
+    refusal: Option<String>,
+}
+
+/// An inbox that has been opened.
+pub(super) struct Inbox {
+    pub(super) count: u32,
+    /// Changes when the server has numbered the messages anew.
+    pub(super) uid_validity: Option<u32>,
+}
 
 impl Imap {
     pub(super) async fn log_in(connector: &Connector, login: &MailLogin) -> Result<Self> {
         let account = &login.account;
         let wire = Wire::open(connector, &IMAP, &account.imap_host, account.imap_port).await?;
-        let mut imap = Self { wire, commands: 0 };
+        let mut imap = Self { wire, commands: 0, items_left: MAX_ITEMS };
         let greeting = String::from_utf8_lossy(&imap.wire.line().await?).into_owned();
         match &*status_of(&greeting, "*").unwrap_or_default() {
             "OK" => {}
@@ -59,22 +74,36 @@ impl Imap {
             _ => return Err(imap.wire.not_understood(&greeting)),
         }
         if !imap.wire.is_secure() {
-            imap.run("STARTTLS", None).await?.map_err(|words| imap.wire.refused_tls(&words))?;
+            if let Some(words) = imap.run("STARTTLS", &[]).await?.refusal {
+                return Err(imap.wire.refused_tls(&words));
+            }
             imap.wire = imap.wire.start_tls(connector).await?;
         }
-        let password = imap.wire.secret(login.password.clone());
-        // LOGIN is the more widely offered, but its quoted strings hold only ASCII.
-        let outcome = if account.address.is_ascii() && password.is_ascii() {
-            let password = imap.wire.secret(password.replace('\\', r"\\").replace('"', "\\\""));
-            imap.run(&format!("LOGIN \"{}\" \"{password}\"", account.address), None).await?
-        } else {
-            let token = imap.wire.plain_token(login);
-            imap.run("AUTHENTICATE PLAIN", Some(token)).await?
-        };
-        outcome.map_err(|words| imap.wire.refused_login(&words))?;
+        imap.authenticate(login).await?;
         // NetEase opens no mailbox for a client that has not named itself. Others may refuse this.
-        let _ = imap.run(r#"ID ("name" "chattree")"#, None).await?;
+        imap.run(r#"ID ("name" "chattree")"#, &[]).await?;
         Ok(imap)
+    }
+
+    async fn authenticate(&mut self, login: &MailLogin) -> Result<()> {
+        let capabilities = self.run("CAPABILITY", &[]).await?.responses;
+        let has = |name| capabilities.iter().flatten().any(|item| item.atom() == Some(name));
+        let (user, password) = (&login.user_name, self.wire.secret(login.password.clone()));
+        // LOGIN is the more widely offered, but its quoted strings hold only ASCII.
+        let answer = if user.is_ascii() && password.is_ascii() && !has("LOGINDISABLED") {
+            let escape = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"");
+            let password = self.wire.secret(escape(&password));
+            self.run(&format!("LOGIN \"{}\" \"{password}\"", escape(user)), &[]).await?
+        } else if has("AUTH=LOGIN") && !has("AUTH=PLAIN") {
+            let answers = [STANDARD.encode(user), self.wire.secret(STANDARD.encode(password))];
+            self.run("AUTHENTICATE LOGIN", &answers).await?
+        } else if has("AUTH=PLAIN") || !has("LOGINDISABLED") {
+            let token = self.wire.plain_token(login);
+            self.run("AUTHENTICATE PLAIN", &[token]).await?
+        } else {
+            return Err(self.wire.takes_no_passwords());
+        };
+        answer.refusal.map_or(Ok(()), |words| Err(self.wire.refused_login(&words)))
     }
 
     pub(super) async fn log_out(self) {
@@ -83,26 +112,19 @@ impl Imap {
 
     /// Comes before [`Self::open_inbox`], because STATUS is not for the open mailbox.
     pub(super) async fn count_unread(&mut self) -> Result<u32> {
-        let responses = self.ask("STATUS INBOX (UNSEEN)").await?;
-        let attributes = responses.iter().flat_map(|response| match response {
-            Response::MailboxData(MailboxDatum::Status { status, .. }) => &status[..],
-            _ => &[],
-        });
-        let mut counts = attributes.filter_map(|attribute| match attribute {
-            StatusAttribute::Unseen(count) => Some(*count),
-            _ => None,
-        });
-        counts.next_back().ok_or_else(|| self.uncounted())
+        let answer = self.ask("STATUS INBOX (UNSEEN)").await?;
+        let statuses = answer.responses.iter().filter(|it| is_named(it, 0, "STATUS"));
+        let pairs = statuses.flat_map(|status| status.last().map_or(&[][..], Item::list).chunks(2));
+        let count = pairs.rev().find(|pair| is_named(pair, 0, "UNSEEN"));
+        count.and_then(|pair| pair.get(1)?.number()).ok_or_else(|| self.uncounted())
     }
 
-    /// Opens the inbox read-only, and gives the number of its messages.
-    pub(super) async fn open_inbox(&mut self) -> Result<u32> {
-        let responses = self.ask("EXAMINE INBOX").await?;
-        let mut counts = responses.iter().filter_map(|response| match response {
-            Response::MailboxData(MailboxDatum::Exists(count)) => Some(*count),
-            _ => None,
-        });
-        counts.next_back().ok_or_else(|| self.uncounted())
+    /// Opens the inbox read-only.
+    pub(super) async fn open_inbox(&mut self) -> Result<Inbox> {
+        let Answer { responses, uid_validity, .. } = self.ask("EXAMINE INBOX").await?;
+        let exists = responses.iter().rfind(|it| is_named(it, 1, "EXISTS"));
+        let count = exists.and_then(|it| it.first()?.number()).ok_or_else(|| self.uncounted())?;
+        Ok(Inbox { count, uid_validity })
     }
 
     fn uncounted(&self) -> ServiceError {
@@ -123,11 +145,10 @@ impl Imap {
             total - count + 1
         );
         // A server also reports flags that other clients change meanwhile, on any message.
-        let all = self.fetch(&command).await?.into_values().rev();
-        Ok(all.filter(|it| it.uid > 0 && it.header.is_some()).take(count as usize).collect())
+        self.fetch(&command, count as usize, |it| it.uid > 0 && it.header.is_some()).await
     }
 
-    pub(super) async fn whole(&mut self, uid: NonZeroU32, most: usize) -> Result<Option<Fetched>> {
+    pub(super) async fn whole(&mut self, uid: u32, most: usize) -> Result<Option<Fetched>> {
         let too_large = || {
             ServiceError::LimitExceeded(format!(
                 "the message has more than {most} bytes with its attachments; read it in a mail app"
@@ -150,97 +171,123 @@ impl Imap {
     }
 
     /// For a UID that is gone, a server says OK and nothing else.
-    async fn fetch_one(&mut self, uid: NonZeroU32, items: &str) -> Result<Option<Fetched>> {
-        let all = self.fetch(&format!("UID FETCH {uid} (UID {items})")).await?;
-        Ok(all.into_values().find(|message| message.uid == uid.get()))
+    async fn fetch_one(&mut self, uid: u32, items: &str) -> Result<Option<Fetched>> {
+        let command = format!("UID FETCH {uid} (UID {items})");
+        Ok(self.fetch(&command, 1, |message| message.uid == uid).await?.pop())
     }
 
-    /// By sequence number, because one message's items may come in several responses.
-    async fn fetch(&mut self, command: &str) -> Result<BTreeMap<u32, Fetched>> {
+    /// The last `count` messages that are wanted, newest first.
+    async fn fetch(
+        &mut self,
+        command: &str,
+        count: usize,
+        is_wanted: impl Fn(&Fetched) -> bool,
+    ) -> Result<Vec<Fetched>> {
+        let Answer { responses, refusal, .. } = self.run(command, &[]).await?;
+        // By sequence number, because one message's items may come in several responses.
         let mut messages = BTreeMap::<u32, Fetched>::new();
-        for response in self.ask(command).await? {
-            if let Response::Fetch(number, items) = response {
-                let message = messages.entry(number).or_default();
-                items.into_iter().for_each(|item| message.take_in(item));
+        for response in responses.into_iter().filter(|it| is_named(it, 1, "FETCH")) {
+            if let Ok([number, _, Item::List(items)]) = <[Item; 3]>::try_from(response) {
+                messages.entry(number.number().unwrap_or(0)).or_default().take_in(items);
             }
         }
-        Ok(messages)
+        let wanted: Vec<_> = messages.into_values().rev().filter(is_wanted).take(count).collect();
+        let Some(words) = refusal else { return Ok(wanted) };
+        // When another client has deleted one of the messages, a server sends the rest and then NO.
+        let upper = words.trim_start().to_ascii_uppercase();
+        let is_gone = ["[EXPUNGEISSUED]", "[NONEXISTENT]"].iter().any(|code| upper.contains(code));
+        match upper.starts_with("NO") && (is_gone || !wanted.is_empty()) {
+            true => Ok(wanted),
+            false => Err(self.refused(&words)),
+        }
     }
 
-    async fn ask(&mut self, command: &str) -> Result<Vec<Response<'static>>> {
-        let outcome = self.run(command, None).await?;
-        outcome.map_err(|words| self.wire.refusal("to show the inbox", &words, "try again later"))
+    async fn ask(&mut self, command: &str) -> Result<Answer> {
+        let answer = self.run(command, &[]).await?;
+        match &answer.refusal {
+            Some(words) => Err(self.refused(words)),
+            None => Ok(answer),
+        }
     }
 
-    /// `sequel` is sent when the server asks for more.
-    async fn run(&mut self, command: &str, mut sequel: Option<String>) -> Result<Outcome> {
+    fn refused(&self, words: &str) -> ServiceError {
+        self.wire.refusal("to show the inbox", words, "try again later")
+    }
+
+    /// One of `sequels` is sent each time that the server asks for more.
+    async fn run(&mut self, command: &str, sequels: &[String]) -> Result<Answer> {
         self.commands += 1;
-        let tag = format!("c{}", self.commands);
+        let (tag, mut sequels) = (format!("c{}", self.commands), sequels.iter());
         self.wire.send(&format!("{tag} {command}")).await?;
-        let mut responses = Vec::new();
+        let mut answer = Answer { responses: Vec::new(), uid_validity: None, refusal: None };
         loop {
             let bytes = self.wire.line().await?;
-            // Status lines are read here, because the parser refuses those in a local language.
+            // A status line ends in free text, so it is not taken apart.
             let line = String::from_utf8_lossy(&bytes).into_owned();
             if let Some(status) = status_of(&line, &tag) {
-                let words = || line[tag.len()..].to_owned();
-                return Ok(if status == "OK" { Ok(responses) } else { Err(words()) });
+                let refusal = (status != "OK").then(|| line[tag.len()..].to_owned());
+                return Ok(Answer { refusal, ..answer });
             }
             match status_of(&line, "*").as_deref() {
-                Some("BYE") => return Ok(Err(line)),
-                Some("OK" | "NO" | "BAD") => {}
-                Some(_) => responses.extend(self.data(bytes).await?),
-                None => match sequel.take().filter(|_| line.starts_with('+')) {
-                    Some(sequel) => self.wire.send(&sequel).await?,
+                Some("BYE") => return Ok(Answer { refusal: Some(line), ..answer }),
+                Some("OK" | "NO" | "BAD") => {
+                    answer.uid_validity = uid_validity_in(&line).or(answer.uid_validity);
+                }
+                Some(_) => answer.responses.extend(self.data(bytes).await?),
+                None if line.trim().is_empty() => {}
+                None => match sequels.next().filter(|_| line.starts_with('+')) {
+                    Some(sequel) => self.wire.send(sequel).await?,
                     None => return Err(self.wire.not_understood(&line)),
                 },
             }
         }
     }
 
-    /// Reads the rest of an untagged response. One of an unknown extension gives none.
-    async fn data(&mut self, mut line: Vec<u8>) -> Result<Option<Response<'static>>> {
+    /// Reads the rest of an untagged response. One of an unknown extension may give none.
+    async fn data(&mut self, mut line: Vec<u8>) -> Result<Option<Vec<Item>>> {
         let start = String::from_utf8_lossy(&line).into_owned();
-        let (mut whole, mut brackets) = (Vec::new(), 0);
+        let mut whole = Vec::new();
         loop {
-            brackets += line.iter().filter(|byte| **byte == b'(').count();
             whole.extend_from_slice(&line);
             let Some(size) = literal_size(&line) else { break };
             self.wire.bytes(size, &mut whole).await?;
             line = self.wire.line().await?;
         }
-        let is_fetch = start.split(' ').nth(2).is_some_and(|it| it.eq_ignore_ascii_case("FETCH"));
-        match (brackets <= MOST_BRACKETS).then(|| Response::parse(&whole)) {
-            Some(Ok((_, response))) => Ok(Some(response.into_owned())),
+        let mut words = start.split_whitespace();
+        let is_fetch = words.nth(2).is_some_and(|it| it.eq_ignore_ascii_case("FETCH"));
+        match response::parse(&whole["* ".len()..], &mut self.items_left) {
             // Skipping it would hide a message.
-            _ if is_fetch => Err(self.wire.not_understood(&start)),
-            _ => Ok(None),
+            None if is_fetch => Err(self.wire.not_understood(&start)),
+            items => Ok(items),
         }
     }
 }
 
 impl Fetched {
-    fn take_in(&mut self, item: AttributeValue<'_>) {
-        match item {
-            AttributeValue::Uid(uid) => self.uid = uid,
-            AttributeValue::Rfc822Size(size) => self.size = size,
-            AttributeValue::Flags(flags) => {
-                self.is_seen = flags.iter().any(|flag| flag.eq_ignore_ascii_case(r"\Seen"));
+    fn take_in(&mut self, items: Vec<Item>) {
+        let mut items = items.into_iter();
+        while let (Some(name), Some(value)) = (items.next(), items.next()) {
+            match name.atom().unwrap_or_default() {
+                "UID" => self.uid = value.number().unwrap_or(0),
+                "RFC822.SIZE" => self.size = value.number().unwrap_or(0),
+                "FLAGS" => self.is_seen = value.list().iter().any(|it| it.atom() == Some(r"\SEEN")),
+                "INTERNALDATE" => {
+                    let date = value.into_bytes().unwrap_or_default();
+                    let arrived = Timestamp::strptime("%d-%b-%Y %H:%M:%S %z", date.trim_ascii());
+                    self.arrived = arrived.ok().map(Timestamp::as_millisecond);
+                }
+                name if name.starts_with("BODY[HEADER") => {
+                    self.header = Some(value.into_bytes().unwrap_or_default());
+                }
+                name if name.starts_with("BODY[") => self.content = value.into_bytes(),
+                _ => {}
             }
-            AttributeValue::InternalDate(date) => {
-                let arrived = Timestamp::strptime("%d-%b-%Y %H:%M:%S %z", date.trim());
-                self.arrived = arrived.ok().map(Timestamp::as_millisecond);
-            }
-            AttributeValue::BodySection { section, data, .. } => {
-                let part = match section {
-                    Some(SectionPath::Full(MessageSection::Header)) => &mut self.header,
-                    _ => &mut self.content,
-                };
-                *part = data.map(Into::into);
-            }
-            _ => {}
         }
     }
+}
+
+fn is_named(items: &[Item], index: usize, name: &str) -> bool {
+    items.get(index).and_then(Item::atom) == Some(name)
 }
 
 /// The word after `tag`, in upper case, if the line has that tag.
@@ -249,8 +296,7 @@ fn status_of(line: &str, tag: &str) -> Option<String> {
     rest.split_whitespace().next().map(str::to_ascii_uppercase)
 }
 
-/// A line that ends in `{12}` is followed by that many bytes, and then goes on.
-fn literal_size(line: &[u8]) -> Option<u64> {
-    let digits = line.strip_suffix(b"}\r\n")?.rsplit(|byte| *byte == b'{').next()?;
-    str::from_utf8(digits).ok()?.parse().ok()
+fn uid_validity_in(status_line: &str) -> Option<u32> {
+    let line = status_line.to_ascii_uppercase();
+    line.split_once("[UIDVALIDITY ")?.1.split_once(']')?.0.trim().parse().ok()
 }

@@ -1,27 +1,29 @@
 //! Decodes fetched messages. Anyone can send one, so nothing here fails: what is unreadable is empty.
 
-use mail_parser::{Addr, Address, Message, MessageParser, MimeHeaders, PartType};
+use mail_parser::{Addr, Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
+use super::html;
+use super::id::MessageId;
 use super::imap::{Fetched, PREVIEW_BYTES};
 use crate::providers::{Mail, MailSummary};
 use crate::text;
 
 const SNIPPET_CHARS: usize = 200;
 
-pub(super) fn summary(fetched: Fetched) -> MailSummary {
+pub(super) fn summary(id: MessageId, fetched: Fetched) -> MailSummary {
     let (header, body) = (fetched.header.unwrap_or_default(), fetched.content.unwrap_or_default());
     let mut raw = [header.trim_ascii_end(), b"\r\n\r\n", &body].concat();
     if body.len() >= PREVIEW_BYTES {
         mend(&mut raw);
     }
-    let Mail { id, sender, subject, date, body, .. } = decode(fetched.uid, fetched.arrived, &raw);
+    let Mail { id, sender, subject, date, body, .. } = decode(id, fetched.arrived, &raw);
     let mut snippet = body.split_whitespace().collect::<Vec<_>>().join(" ");
     text::shorten(&mut snippet, SNIPPET_CHARS);
     MailSummary { id, sender, subject, date, unread: !fetched.is_seen, snippet }
 }
 
-pub(super) fn mail(fetched: Fetched) -> Mail {
-    decode(fetched.uid, fetched.arrived, &fetched.content.unwrap_or_default())
+pub(super) fn mail(id: MessageId, fetched: Fetched) -> Mail {
+    decode(id, fetched.arrived, &fetched.content.unwrap_or_default())
 }
 
 /// Closes the parts of a message that was cut short, because an open one is not decoded.
@@ -37,29 +39,52 @@ fn mend(raw: &mut Vec<u8>) {
     raw.extend(endings.unwrap_or_default().bytes());
 }
 
-fn decode(uid: u32, arrived: Option<i64>, raw: &[u8]) -> Mail {
+fn decode(id: MessageId, arrived: Option<i64>, raw: &[u8]) -> Mail {
     let decoded = with_parsed(raw, |message| {
         let written = message.date().filter(|date| date.is_valid());
-        // Several, where the sender put a picture between paragraphs.
-        let texts: Vec<_> =
-            (0..message.text_body_count()).filter_map(|at| message.body_text(at)).collect();
         Mail {
-            id: uid.to_string(),
+            id: id.to_string(),
             sender: people(message.from()).join(", "),
             to: people(message.to()),
             subject: message.subject().unwrap_or_default().into(),
             date: written.map(|date| date.to_timestamp() * 1000).or(arrived),
-            body: texts.join("\n").replace("\r\n", "\n").trim_end().into(),
+            body: body_of(message),
         }
     });
     decoded.unwrap_or_else(|| Mail {
-        id: uid.to_string(),
+        id: id.to_string(),
         sender: String::new(),
         to: Vec::new(),
         subject: String::new(),
         date: arrived,
         body: String::new(),
     })
+}
+
+fn body_of(message: &Message<'_>) -> String {
+    // Senders of HTML often add a text part with nothing in it.
+    let has_words =
+        |text: &String| text.contains(|c: char| !c.is_whitespace() && !html::is_invisible(c));
+    let first = message.root_part();
+    // A malformed type, such as `text` alone, means plain text (RFC 2045, section 5.2).
+    let is_untyped = first.content_type().is_some_and(|it| it.subtype().is_none());
+    Some(text_of(message.text_bodies()))
+        .filter(has_words)
+        .or_else(|| Some(text_of(message.html_bodies())).filter(has_words))
+        .or_else(|| {
+            Some(first.text_contents().filter(|_| is_untyped)?.trim_end().replace("\r\n", "\n"))
+        })
+        .unwrap_or_default()
+}
+
+/// There are several parts where the sender put a picture between paragraphs.
+fn text_of<'a>(parts: impl Iterator<Item = &'a MessagePart<'a>>) -> String {
+    let texts = parts.filter_map(|part| match &part.body {
+        PartType::Text(text) => Some(text.replace("\r\n", "\n")),
+        PartType::Html(markup) => Some(html::to_text(markup)),
+        _ => None,
+    });
+    texts.collect::<Vec<_>>().join("\n").trim_end().into()
 }
 
 /// Gives none for a message without any part, on which the parser's accessors panic.

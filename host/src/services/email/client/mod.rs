@@ -1,12 +1,15 @@
 //! The built-in mail client: IMAP and SMTP over TLS, through the guarded connector.
 //!
-//! Libraries parse responses and messages and build messages. The two short dialogues are written
+//! Libraries parse and build messages. The two short dialogues are written
 //! here, because a plugin chooses the server, and the libraries' own clients trust theirs: they
 //! allocate whatever size it announces, or panic on a blank line.
 
 mod compose;
+mod html;
+mod id;
 mod imap;
 mod mime;
+mod response;
 mod smtp;
 mod wire;
 
@@ -17,10 +20,13 @@ use tokio::sync::Semaphore;
 
 use crate::network::Connector;
 use crate::providers::{Mail, MailLogin, MailProvider, MailServer, Mailbox, OutgoingMail};
+use crate::services::email::saved;
 use crate::services::{Dependencies, Result, blocking};
+use crate::store::Store;
 use crate::text::quoted;
 use crate::{Caller, Clock, ServiceError};
-use imap::Imap;
+use id::MessageId;
+use imap::{Imap, Inbox};
 use smtp::Smtp;
 
 /// Servers turn away an account that opens ten or fifteen, counting the user's own mail apps.
@@ -28,6 +34,7 @@ const CONNECTIONS: usize = 4;
 
 pub(super) struct Client {
     connector: Arc<Connector>,
+    store: Arc<Store>,
     clock: Clock,
     read_bytes: usize,
     turns: Semaphore,
@@ -37,10 +44,18 @@ impl Client {
     pub(super) fn new(dependencies: &Dependencies) -> Self {
         Self {
             connector: dependencies.connector.clone(),
+            store: dependencies.store.clone(),
             clock: dependencies.clock.clone(),
             read_bytes: dependencies.limits.email.read_bytes,
             turns: Semaphore::new(CONNECTIONS),
         }
+    }
+
+    /// What the ids of this inbox's messages say of its numbering.
+    fn numbering(&self, login: &MailLogin, inbox: &Inbox) -> Result<Option<u32>> {
+        let Some(current) = inbox.uid_validity else { return Ok(None) };
+        let first = saved::first_uid_validity(&self.store, &login.account, current)?;
+        Ok((current != first).then_some(current))
     }
 }
 
@@ -58,10 +73,13 @@ impl MailProvider for Client {
         let _turn = self.turns.acquire().await;
         let mut imap = Imap::log_in(&self.connector, login).await?;
         let unread_count = imap.count_unread().await?;
-        let total_count = imap.open_inbox().await?;
+        let inbox = imap.open_inbox().await?;
+        let (total_count, numbering) = (inbox.count, self.numbering(login, &inbox)?);
         let newest = imap.newest(total_count, count).await?;
         imap.log_out().await;
-        let messages = blocking(|| newest.into_iter().map(mime::summary).collect()).await;
+        let summary =
+            move |it: imap::Fetched| mime::summary(MessageId { uid: it.uid, numbering }, it);
+        let messages = blocking(move || newest.into_iter().map(summary).collect()).await;
         Ok(Mailbox { address: login.account.address.clone(), unread_count, total_count, messages })
     }
 
@@ -72,14 +90,17 @@ impl MailProvider for Client {
                 "the inbox has no message {id}; take an id from a listing"
             ))
         };
-        let uid = id.trim().parse().map_err(|_| missing())?;
+        let wanted = MessageId::parse(id).ok_or_else(missing)?;
         let _turn = self.turns.acquire().await;
         let mut imap = Imap::log_in(&self.connector, login).await?;
-        imap.open_inbox().await?;
-        let message = imap.whole(uid, self.read_bytes).await;
+        let inbox = imap.open_inbox().await?;
+        let message = match self.numbering(login, &inbox)? == wanted.numbering {
+            true => imap.whole(wanted.uid, self.read_bytes).await,
+            false => Ok(None),
+        };
         imap.log_out().await;
         let message = message?.ok_or_else(missing)?;
-        Ok(blocking(|| mime::mail(message)).await)
+        Ok(blocking(move || mime::mail(wanted, message)).await)
     }
 
     async fn send(&self, _: &Caller, login: &MailLogin, mail: OutgoingMail) -> Result<String> {

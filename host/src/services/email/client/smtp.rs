@@ -88,11 +88,9 @@ impl Smtp {
             ("AUTH PLAIN", vec![self.wire.plain_token(login)])
         } else if has_login {
             let password = self.wire.secret(STANDARD.encode(password));
-            ("AUTH LOGIN", vec![STANDARD.encode(&login.account.address), password])
+            ("AUTH LOGIN", vec![STANDARD.encode(&login.user_name), password])
         } else {
-            return Err(self.wire.failure(
-                "takes no passwords; have the provider allow AUTH PLAIN or LOGIN for the account",
-            ));
+            return Err(self.wire.takes_no_passwords());
         };
         let mut reply = self.command(command).await?;
         for answer in answers {

@@ -123,7 +123,7 @@ impl Wire {
 
     /// The one answer of SASL's PLAIN mechanism (RFC 4616).
     pub(super) fn plain_token(&mut self, login: &MailLogin) -> String {
-        self.secret(STANDARD.encode(format!("\0{}\0{}", login.account.address, login.password)))
+        self.secret(STANDARD.encode(format!("\0{}\0{}", login.user_name, login.password)))
     }
 
     /// The server's words without the password.
@@ -142,8 +142,12 @@ impl Wire {
     }
 
     pub(super) fn refused_login(&self, words: &str) -> ServiceError {
-        let remedy = "check the address and the password; many providers want an app password, and Outlook takes only OAuth, which this host lacks";
+        let remedy = "check the address or login name, and the password; many providers want an app password, and Outlook takes only OAuth, which this host lacks";
         self.refusal("the login", words, remedy)
+    }
+
+    pub(super) fn takes_no_passwords(&self) -> ServiceError {
+        self.failure("takes no passwords; have the provider allow PLAIN or LOGIN for the account")
     }
 
     pub(super) fn refused_tls(&self, words: &str) -> ServiceError {

@@ -1,0 +1,76 @@
+//! What a connection is made to.
+
+use std::fmt;
+use std::net::IpAddr;
+
+use url::{Host, Url};
+
+use super::{Reach, Result};
+use crate::ServiceError;
+use crate::text::quoted;
+
+/// A server's name or address, and its port.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Target {
+    pub(super) host: Host,
+    pub(super) port: u16,
+}
+
+impl Target {
+    pub(crate) fn new(host: &str, port: u16) -> Result<Self> {
+        let host = parse_host(host).ok_or_else(|| {
+            ServiceError::InvalidArgument(format!(
+                "{} is not a host; write a name such as mail.example.com, without a scheme or port",
+                quoted(host)
+            ))
+        })?;
+        Ok(Self { host, port })
+    }
+
+    pub(crate) fn of(url: &Url) -> Result<Self> {
+        Self::new(url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(0))
+    }
+
+    pub(crate) fn host(&self) -> String {
+        self.host.to_string()
+    }
+
+    pub(super) fn address(&self) -> Option<IpAddr> {
+        match self.host {
+            Host::Ipv4(address) => Some(address.into()),
+            Host::Ipv6(address) => Some(address.into()),
+            Host::Domain(_) => None,
+        }
+    }
+
+    /// What can be told without a resolver.
+    pub(super) fn apparent_reach(&self) -> Reach {
+        match self.address() {
+            Some(address) => Reach::of(address),
+            None if self.host().trim_end_matches('.').rsplit('.').next() == Some("localhost") => {
+                Reach::Private
+            }
+            None => Reach::Public,
+        }
+    }
+
+    /// For a name that a proxy or a VPN resolves out of sight. One under no public suffix, such as
+    /// `wiki` or `nas.internal`, can only be on the user's own network.
+    pub(super) fn presumed_reach(&self) -> Reach {
+        let is_public =
+            psl::domain(self.host().as_bytes()).is_some_and(|it| it.suffix().is_known());
+        if is_public { Reach::Public } else { Reach::Private }
+    }
+}
+
+pub(super) fn parse_host(host: &str) -> Option<Host> {
+    const LONGEST_NAME: usize = 254;
+    let host = Some(host.trim()).filter(|host| host.len() <= LONGEST_NAME)?;
+    host.parse().map(Host::Ipv6).or_else(|_| Host::parse(host)).ok()
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.host, self.port)
+    }
+}

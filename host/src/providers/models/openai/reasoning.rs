@@ -1,0 +1,58 @@
+//! Some servers leave a model's reasoning in the text of its answer.
+
+/// How models open and close their reasoning.
+const MARKS: &[(&str, &str)] = &[
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<|channel|>analysis", "<|channel|>final<|message|>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+];
+
+/// What follows the reasoning at the start of `text`: nothing, if that was cut off. A mark that one
+/// of the `prompts` names was asked for, and stays.
+pub(super) fn strip<'a>(text: &'a str, prompts: &[&str]) -> &'a str {
+    const MOST_BLOCKS: usize = 4;
+    (0..MOST_BLOCKS).fold(text, |text, _| strip_one(text, prompts))
+}
+
+fn strip_one<'a>(text: &'a str, prompts: &[&str]) -> &'a str {
+    let is_asked_for = |open: &str| prompts.iter().any(|prompt| prompt.contains(open));
+    let mut marks = MARKS.iter().filter(|(open, _)| !is_asked_for(open));
+    let answer = marks.find_map(|(open, close)| {
+        let (before, after) = text.split_once(close).unwrap_or((text, ""));
+        // Where the model's template opens the block, only its end is in the text.
+        let was_opened_earlier = before.len() < text.len()
+            && !before.contains(open)
+            && (before.ends_with('\n') || after.starts_with('\n'));
+        (text.trim_start().starts_with(open) || was_opened_earlier).then_some(after.trim_start())
+    });
+    answer.unwrap_or(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_reasoning_that_leads_the_answer_goes() {
+        for (text, answer) in [
+            ("\n<think>\nHm.\n</think>\n\nBlue", "Blue"),
+            ("[THINK]Hm.[/THINK]Blue", "Blue"),
+            ("<think>Hm.</think> <think>Oh.</think>Blue", "Blue"),
+            ("<|channel|>analysis<|message|>Hm.<|end|><|channel|>final<|message|>Blue", "Blue"),
+            ("Hm, so.\n</think>\n\nBlue", "Blue"),
+            ("<think>Hm, and then", ""),
+            ("Write <think>this</think>\nlike so", "Write <think>this</think>\nlike so"),
+            ("It ends with </think> there", "It ends with </think> there"),
+            (" Blue\n", " Blue\n"),
+        ] {
+            assert_eq!(strip(text, &["Which colour?"]), answer);
+        }
+        let asked_for = "<reasoning>Hm.</reasoning> Blue";
+        assert_eq!(strip(asked_for, &["Explain in <reasoning> tags"]), asked_for);
+    }
+}

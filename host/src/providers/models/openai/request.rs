@@ -1,0 +1,78 @@
+//! The bodies of requests, and how they give way where a model refuses a part of them.
+
+use serde_json::{Map, Value, json};
+
+use super::rejection::Rejection;
+use crate::providers::CompletionRequest;
+
+/// What the host sends until a model refuses it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Parameter {
+    /// OpenAI's newer models want `max_completion_tokens`, which Ollama ignores without a word.
+    MaxTokens,
+    Temperature,
+    /// The system prompt then leads the user's message.
+    SystemRole,
+    EncodingFormat,
+}
+
+impl Parameter {
+    /// The one in `body` that the model has refused.
+    pub(super) fn refused(body: &Value, rejection: &Rejection) -> Option<Self> {
+        let is_refused = |key| body.get(key).is_some() && rejection.names(key);
+        // A number that is only too high is named too.
+        let wants_new_name = rejection.names("max_completion_tokens") || rejection.is_unsupported();
+        if is_refused("max_tokens") && wants_new_name {
+            Some(Self::MaxTokens)
+        } else if is_refused("temperature") {
+            Some(Self::Temperature)
+        } else if is_refused("encoding_format") {
+            Some(Self::EncodingFormat)
+        } else {
+            let is_role = rejection.names("system") && rejection.is_unsupported();
+            (is_role && body["messages"][0]["role"] == "system").then_some(Self::SystemRole)
+        }
+    }
+}
+
+pub(super) fn chat(request: &CompletionRequest, refused: &[Parameter]) -> Map<String, Value> {
+    let message = |role: &str, content: &str| json!({"role": role, "content": content});
+    let messages = match (&request.system_prompt, &request.prompt) {
+        (None, prompt) => vec![message("user", prompt)],
+        (Some(system), prompt) if refused.contains(&Parameter::SystemRole) => {
+            vec![message("user", &format!("{system}\n\n{prompt}"))]
+        }
+        (Some(system), prompt) => vec![message("system", system), message("user", prompt)],
+    };
+    // Some servers stream unless they are told not to.
+    let mut body =
+        Map::from_iter([("messages".into(), messages.into()), ("stream".into(), false.into())]);
+    if let Some(tokens) = request.max_tokens {
+        let is_renamed = refused.contains(&Parameter::MaxTokens);
+        let key = if is_renamed { "max_completion_tokens" } else { "max_tokens" };
+        body.insert(key.into(), tokens.into());
+    }
+    if let Some(temperature) =
+        request.temperature.filter(|_| !refused.contains(&Parameter::Temperature))
+    {
+        body.insert("temperature".into(), temperature.into());
+    }
+    body
+}
+
+pub(super) fn embeddings(texts: &[String], refused: &[Parameter]) -> Map<String, Value> {
+    let mut body = Map::from_iter([("input".into(), texts.into())]);
+    if !refused.contains(&Parameter::EncodingFormat) {
+        body.insert("encoding_format".into(), "float".into());
+    }
+    body
+}
+
+/// Lays the user's keys over the host's. Their limit on tokens replaces ours under either name.
+pub(super) fn extend(body: &mut Map<String, Value>, extra: &Map<String, Value>) {
+    const TOKEN_LIMITS: [&str; 2] = ["max_tokens", "max_completion_tokens"];
+    if TOKEN_LIMITS.iter().any(|key| extra.contains_key(*key)) {
+        body.retain(|key, _| !TOKEN_LIMITS.contains(&key.as_str()));
+    }
+    body.extend(extra.clone());
+}

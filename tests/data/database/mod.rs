@@ -1,6 +1,7 @@
 //! Each plugin's SQLite database.
 
 mod confinement;
+mod functions;
 mod lifetime;
 mod limits;
 mod statements;

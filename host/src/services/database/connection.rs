@@ -10,7 +10,9 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tokio_util::sync::CancellationToken;
 
+use super::clock::SqlClock;
 use super::errors::{self, Failure};
+use super::math;
 use super::meter::{self, Meter, Shortage};
 use super::policy::{self, Change, Phase, Policy};
 use crate::limits::DatabaseLimits;
@@ -34,6 +36,7 @@ pub(super) struct Confined {
     pub(super) policy: Arc<Mutex<Policy>>,
     pub(super) limits: DatabaseLimits,
     path: PathBuf,
+    clock: SqlClock,
     meter: Meter,
     quota_pages: usize,
 }
@@ -42,6 +45,7 @@ impl Confined {
     pub(super) fn open(
         path: PathBuf,
         limits: DatabaseLimits,
+        clock: SqlClock,
         stop: CancellationToken,
     ) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
@@ -52,13 +56,14 @@ impl Confined {
         let opened = meter.measure(|| {
             let mut sqlite = Connection::open_with_flags_and_vfs(&path, flags, file_system)?;
             policy::enforce(&mut sqlite, &policy, LOCK_RETRY)?;
+            math::define(&sqlite)?;
             let quota_pages = configure(&sqlite, &limits, &policy)?;
             Ok((sqlite, quota_pages))
         });
         let (sqlite, quota_pages) = opened.map_err(|error: rusqlite::Error| {
             errors::explain(error.into(), meter.shortage(), &limits)
         })?;
-        Ok(Self { sqlite, policy, limits, path, meter, quota_pages })
+        Ok(Self { sqlite, policy, limits, path, clock, meter, quota_pages })
     }
 
     pub(super) fn stop_on(&self, stop: CancellationToken) {
@@ -114,6 +119,7 @@ impl Confined {
         may_write: bool,
         work: &impl Fn(&Self) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
+        let _clock = self.clock.enter();
         self.policy.lock().begin(may_write);
         let result = work(self);
         self.policy.lock().phase = Phase::Tidying;

@@ -4,6 +4,7 @@ use rusqlite::{Error, ErrorCode};
 
 use super::meter::Shortage;
 use crate::limits::DatabaseLimits;
+use crate::shortage::remedy_or;
 use crate::{ServiceError, text};
 
 /// SQLite quotes the plugin's names and values, which can be megabytes.
@@ -85,7 +86,8 @@ pub(super) fn explain(
         }
         // rusqlite's message would give the path away.
         (Some(ErrorCode::CannotOpen | ErrorCode::PermissionDenied), _) => {
-            Failed("the database cannot be opened; check the free space and the permissions of the plugin's folder".into())
+            let remedy = remedy_or("check the free space and the permissions of the plugin's folder");
+            Failed(format!("the database cannot be opened; {remedy}"))
         }
         _ => Failed(format!("the statement failed: {message}")),
     }

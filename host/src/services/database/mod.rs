@@ -3,8 +3,10 @@
 //! SQLite itself does the confining, so no spelling gets round it: [`policy`] decides what a
 //! statement may do, and [`meter`] how much memory and temporary space it may take.
 
+mod clock;
 mod connection;
 mod errors;
+mod math;
 mod meter;
 mod policy;
 mod pool;
@@ -17,6 +19,7 @@ use chattree_wit::host::database::{Execution, RowSet, Statement, Value};
 use super::{Dependencies, Result, Service, bind};
 use crate::permissions::CapabilitySet;
 use crate::{Caller, Capability, PluginId};
+use clock::SqlClock;
 use pool::Pool;
 
 bind!(database {
@@ -30,7 +33,9 @@ pub(crate) struct Database(Arc<Pool>);
 
 impl Service for Database {
     fn new(dependencies: &Dependencies) -> Self {
-        Self(Arc::new(Pool::new(dependencies.store.clone(), dependencies.limits.database)))
+        let Dependencies { store, limits, clock, zone, .. } = dependencies;
+        let clock = SqlClock { clock: clock.clone(), zone: zone.clone() };
+        Self(Arc::new(Pool::new(store.clone(), limits.database, clock)))
     }
 
     fn release(&self, plugin: &PluginId, held: CapabilitySet) {

@@ -36,6 +36,9 @@ const FREE_PRAGMAS: &[&str] = &[
 /// PRAGMAs that may be read but not set.
 const READABLE_PRAGMAS: &[&str] = &[
     "auto_vacuum",
+    "automatic_index",
+    "busy_timeout",
+    "cache_size",
     "collation_list",
     "compile_options",
     "data_version",
@@ -43,12 +46,20 @@ const READABLE_PRAGMAS: &[&str] = &[
     "freelist_count",
     "function_list",
     "journal_mode",
+    "journal_size_limit",
+    "locking_mode",
     "max_page_count",
     "module_list",
     "page_count",
     "page_size",
+    "pragma_list",
+    "query_only",
     "schema_version",
+    "secure_delete",
     "synchronous",
+    "temp_store",
+    "trusted_schema",
+    "wal_autocheckpoint",
 ];
 
 const BARRED_FUNCTIONS: &[&str] = &["fts3_tokenizer", "load_extension"];
@@ -89,6 +100,8 @@ pub(super) struct Policy {
     pub(super) fixed_foreign_keys: Option<bool>,
     /// Why a callback said no, which SQLite's own message would not tell.
     pub(super) refusal: Option<ServiceError>,
+    /// The statement only reads a PRAGMA, whatever SQLite says of it.
+    pub(super) reads_pragma: bool,
     /// Of the statement that was compiled last.
     pub(super) change: Option<Change>,
     /// The id of the last inserted row before this statement, until a row gets that id again.
@@ -103,6 +116,7 @@ impl Policy {
             may_write: true,
             fixed_foreign_keys: None,
             refusal: None,
+            reads_pragma: false,
             change: None,
             unrepeated_row_id: None,
         }
@@ -146,7 +160,7 @@ impl Policy {
         ffi::SQLITE_DENY
     }
 
-    fn pragma(&self, name: &str, value: Option<&str>) -> Result<(), String> {
+    fn pragma(&mut self, name: &str, value: Option<&str>) -> Result<(), String> {
         let is_on = |value: &str| {
             ["1", "on", "true", "yes"].iter().any(|on| value.eq_ignore_ascii_case(on))
         };
@@ -156,7 +170,10 @@ impl Policy {
                 Err("PRAGMA foreign_keys cannot change within a script or a transaction; execute it on its own first".into())
             }
             _ if FREE_PRAGMAS.contains(&name) => Ok(()),
-            (None, _) if READABLE_PRAGMAS.contains(&name) => Ok(()),
+            (None, _) if READABLE_PRAGMAS.contains(&name) => {
+                self.reads_pragma = true;
+                Ok(())
+            }
             _ => Err(format!("this use of PRAGMA {} is not allowed, as the host manages the file; leave it out", quoted(name))),
         }
     }

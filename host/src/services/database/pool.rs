@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::clock::SqlClock;
 use super::connection::Confined;
 use crate::limits::DatabaseLimits;
 use crate::registry::Plugin;
@@ -20,6 +21,7 @@ const MAX_IDLE: usize = 16;
 pub(super) struct Pool {
     store: Arc<Store>,
     limits: DatabaseLimits,
+    clock: SqlClock,
     queues: Mutex<HashMap<PluginId, Arc<Queue>>>,
     /// The longest unused first.
     idle: Mutex<VecDeque<(PluginId, Confined)>>,
@@ -35,8 +37,8 @@ struct Queue {
 }
 
 impl Pool {
-    pub(super) fn new(store: Arc<Store>, limits: DatabaseLimits) -> Self {
-        Self { store, limits, queues: Mutex::default(), idle: Mutex::default() }
+    pub(super) fn new(store: Arc<Store>, limits: DatabaseLimits, clock: SqlClock) -> Self {
+        Self { store, limits, clock, queues: Mutex::default(), idle: Mutex::default() }
     }
 
     /// Runs `work` on the plugin's connection. Dropping the future interrupts it.
@@ -88,7 +90,12 @@ impl Pool {
             return Err(ServiceError::Failed("the plugin was uninstalled during this call".into()));
         }
         create_private_dir(&plugin.live.folder).map_err(StoreError::from)?;
-        Confined::open(plugin.live.folder.join("database.sqlite"), self.limits, stop)
+        Confined::open(
+            plugin.live.folder.join("database.sqlite"),
+            self.limits,
+            self.clock.clone(),
+            stop,
+        )
     }
 
     /// Gives the connection that has to go, if any, since closing is too slow to do under the lock.

@@ -25,7 +25,9 @@ pub(super) fn query(db: &Confined, Statement { sql, params }: &Statement) -> Res
     }
     enter(db, Phase::Compiling)?;
     let mut statement = db.sqlite.prepare_cached(sql)?;
-    if !statement.readonly() {
+    // SQLite counts `PRAGMA journal_mode` as a write even where it only reads.
+    let reads_pragma = db.policy.lock().reads_pragma;
+    if !statement.readonly() && !reads_pragma {
         return Err(Failure::Refused(errors::query_writes()));
     }
     bind(&mut statement, params)?;
@@ -43,7 +45,8 @@ pub(super) fn query(db: &Confined, Statement { sql, params }: &Statement) -> Res
     drop(cursor);
     // Only now, since a change of schema makes a cached statement compile again as it starts.
     let columns = meter::without_limit(|| statement.column_names().map(String::from).collect());
-    if sql.len() > MAX_CACHED_SQL_BYTES {
+    // The policy sees a statement only as it is compiled.
+    if sql.len() > MAX_CACHED_SQL_BYTES || reads_pragma {
         statement.discard();
     }
     Ok(RowSet {

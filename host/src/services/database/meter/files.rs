@@ -1,5 +1,5 @@
-//! A VFS that is the system's own, except that writes pass the thread's meter. Only plugins'
-//! connections ask for it.
+//! A VFS that is the system's own, except that writes pass the thread's meter and the time is the
+//! host's. Only plugins' connections ask for it.
 #![allow(unsafe_code, reason = "rusqlite has no interface to a VFS")]
 
 use std::ffi::{CStr, c_int, c_void};
@@ -9,6 +9,7 @@ use std::sync::Once;
 use rusqlite::ffi::{self, sqlite3_file, sqlite3_io_methods, sqlite3_vfs};
 
 use super::{Resource, Shortage, adjust, charge, has_room, memory};
+use crate::services::database::clock;
 
 const NAME: &CStr = c"chattree-metered";
 
@@ -41,6 +42,7 @@ pub(in crate::services::database) fn file_system() -> &'static CStr {
                     zName: NAME.as_ptr(),
                     pNext: null_mut(),
                     xOpen: Some(open),
+                    xCurrentTimeInt64: Some(clock::now),
                     ..*original
                 };
                 ffi::sqlite3_vfs_register(Box::into_raw(Box::new(Vfs { base, system })).cast(), 0);

@@ -9,6 +9,7 @@ use rusqlite::ffi;
 
 use super::Resource::Memory;
 use super::{charge, has_room, is_running, is_too_deep};
+use crate::services::database::clock;
 
 struct Allocator {
     allocate: unsafe extern "C" fn(c_int) -> *mut c_void,
@@ -30,6 +31,8 @@ static INNER: OnceLock<Allocator> = OnceLock::new();
 static INSTALL: extern "C" fn() = install;
 
 extern "C" fn install() {
+    // SAFETY: no other thread runs yet.
+    unsafe { clock::replace_local_time() };
     let mut methods = current_methods();
     let (Some(allocate), Some(resize), Some(free), Some(size)) =
         (methods.xMalloc, methods.xRealloc, methods.xFree, methods.xSize)

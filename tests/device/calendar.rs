@@ -172,8 +172,11 @@ async fn read_only_calendar_is_left_alone_and_another_is_the_default() {
     it.write("calendars/default/displayname", "\u{feff}Días festivos\r\n");
     set_read_only(&it.path("calendars/default"), true);
     let calendars = it.probe.ok(json!(["calendar.calendars"])).await;
-    assert_eq!(column(&calendars, "name"), ["default-writable", "Días festivos"]);
-    assert_eq!(calendars[1]["is_read_only"], true);
+    assert_eq!(column(&calendars, "name"), ["Días festivos", "default-writable"]);
+    assert_eq!(
+        (&calendars[0]["is_read_only"], &calendars[1]["is_default"]),
+        (&json!(true), &json!(true))
+    );
 
     let id = it.probe.ok(json!(["calendar.events", "default", 0, i64::MAX])).await[0]["id"].take();
     it.probe.refused("Blocked", json!(["calendar.create", "default", event(json!({}))])).await;
@@ -181,4 +184,15 @@ async fn read_only_calendar_is_left_alone_and_another_is_the_default() {
     it.probe.refused("Blocked", json!(["calendar.delete", "default", id])).await;
     assert_eq!(it.probe.ok(create(json!({}))).await["calendar_id"], "default-writable");
     set_read_only(&it.path("calendars/default"), false);
+}
+
+#[tokio::test]
+async fn calendars_with_events_lead_and_the_default_stays_the_default() {
+    let it = Folders::new().await;
+    let ids = async || column(&it.probe.ok(json!(["calendar.calendars"])).await, "id").join(" ");
+    it.write("calendars/bare/displayname", "Bare");
+    it.write("calendars/choir/x.ics", ics(&["UID:x|DTSTART:20270305T120000Z"]));
+    assert_eq!(ids().await, "choir bare default");
+    assert_eq!(it.probe.ok(create(json!({}))).await["calendar_id"], "default");
+    assert_eq!(ids().await, "default choir bare");
 }

@@ -83,10 +83,107 @@ async fn rules_give_the_occurrences_that_the_standard_says() {
             "02-01 02-03",
         ),
         ("DTSTART:20270101T090000Z|RRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30", ""),
+        ("DTSTART:20270330T090000Z|RRULE:FREQ=MONTHLY;COUNT=-1", "03-30 04-30 05-30"),
+        (
+            "DTSTART:20270330T090000Z|RRULE:freq=monthly; count=0;BYDAY=;RSCALE=GREGORIAN;",
+            "03-30 04-30 05-30",
+        ),
+        (
+            "DTSTART:20270305T090000Z|RRULE:FREQ=DAILY;COUNT=4|EXRULE:FREQ=WEEKLY;BYDAY=SA,SU",
+            "03-05 03-08",
+        ),
+        ("DTSTART;VALUE=DATE:20270305|RRULE:FREQ=DAILY;COUNT=2;BYHOUR=9,17", "03-05 03-06"),
     ] {
         it.write("calendars/default/x.ics", ics(&[&format!("UID:x|{lines}")]));
         let found = agenda(&it.events("2027-02-01", "2027-06-01").await);
         assert_eq!(found.iter().map(|it| &it[..5]).collect::<Vec<_>>().join(" "), days, "{lines}");
+    }
+}
+
+#[tokio::test]
+async fn rule_with_a_part_that_is_not_understood_gives_no_dates() {
+    let it = Folders::new().await;
+    for rule in [
+        "FREQ=YEARLY;RSCALE=CHINESE",
+        "FREQ=MONTHLY;RSCALE=GREGORIAN;SKIP=BACKWARD",
+        "FREQ=DAILY;UNTL=20270306",
+        "FREQ=DAILY;UNTIL=soon",
+        "FREQ=DAILY;WEEKDAYS",
+        "FREQ=DAILY;INTERVAL=65537",
+        "FREQ=DAILY;COUNT=2;COUNT=3",
+        "FREQ=MONTHLY;BYMONTHDAY=0",
+        "FREQ=MONTHLY;BYMONTHDAY=261",
+        "FREQ=MONTHLY;BYDAY=MO,1TU",
+        "FREQ=WEEKLY;BYDAY=1MO",
+        "FREQ=WEEKLY;BYDAY=XX",
+    ] {
+        it.write(
+            "calendars/default/x.ics",
+            ics(&[&format!("DTSTART:20270305T090000Z|RRULE:{rule}")]),
+        );
+        assert_eq!(it.march().await, json!([]), "{rule}");
+    }
+}
+
+#[tokio::test]
+async fn all_day_series_ends_and_pauses_on_the_days_that_its_exporter_meant() {
+    let it = Folders::new().await;
+    // The first and the last moment of a day in Auckland, Berlin, Delhi, UTC and Los Angeles.
+    let times = [
+        "@T110000", "@T230000", "@T183000", "#T000000", "#T080000", "#T105959", "#T225959",
+        "#T235959", "$T075959",
+    ];
+    for time in times {
+        let on = |day: u8| {
+            let date = |day: u8| format!("202703{day:02}");
+            time.replace('@', &date(day - 1)).replace('#', &date(day)).replace('$', &date(day + 1))
+        };
+        let lines = format!(
+            "DTSTART;VALUE=DATE:20270305|RRULE:FREQ=DAILY;UNTIL={}Z|EXDATE:{}Z",
+            on(8),
+            on(6)
+        );
+        it.write("calendars/default/x.ics", ics(&[&lines]));
+        let found = agenda(&it.march().await);
+        assert_eq!(
+            found.iter().map(|it| &it[..5]).collect::<Vec<_>>(),
+            ["03-05", "03-07", "03-08"],
+            "{time}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn damage_costs_only_its_own_event_whose_bytes_stay() {
+    let it = Folders::new().await;
+    let event = |title| {
+        format!(
+            "BEGIN:VEVENT\r\nUID:{title}\r\nSUMMARY:{title}\r\nDTSTART:20270305T120000Z\r\nEND:VEVENT\r\n"
+        )
+    };
+    let damaged: [&[u8]; 7] = [
+        b"BEGIN:VEVENT\nUID:c\nDTSTART:20270305T120000Z\nUID:d\nDTSTART:20270306T120000Z\nEND:VEVENT\n",
+        b"BEGIN:VEVENT\nDTSTART:20270305T120000Z\nSUMMARY:Caf\xe9\nEND:VEVENT\n",
+        b"BEGIN:VEVENT\nDTSTART:20270305T120000Z\n",
+        b"DTSTART:20270305T120000Z\nEND:VEVENT\n",
+        b"BEGIN:VEVENT\nDTSTART:20270305T120000Z\nEND:VEVNT\n",
+        b"BEGIN:VEVENT\nDTSTART:20270305T120000Z\nBEGIN:VALARM\nEND:VEVENT\n",
+        b"BEGIN:VTODO\nSUMMARY:\xff\nEND:VCALENDAR\n",
+    ];
+    for damage in damaged {
+        let file = |before: &str, after: &str| {
+            [b"BEGIN:VCALENDAR\n", before.as_bytes(), damage, after.as_bytes(), b"END:VCALENDAR\n"]
+                .concat()
+        };
+        let path = it.write("calendars/default/x.ics", file(&event("a"), &event("b")));
+        let events = it.march().await;
+        let mut titles = column(&events, "title");
+        titles.sort_unstable();
+        assert_eq!(titles, ["a", "b"], "{}", damage.escape_ascii());
+        for id in column(&events, "id") {
+            it.probe.ok(json!(["calendar.delete", null, id])).await;
+        }
+        assert_eq!(std::fs::read(path).unwrap(), file("", ""));
     }
 }
 
@@ -123,7 +220,7 @@ async fn unreadable_files_and_events_are_skipped_and_never_rewritten() {
         Vec::new(),
         b"<html>Sign in</html>".to_vec(),
         (0..=255).collect(),
-        whole.as_bytes()[..whole.len() - 16].to_vec(),
+        whole.as_bytes()[..whole.len() - 30].to_vec(),
         whole.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         "BEGIN:VCALENDAR\r\n".repeat(10_000).into_bytes(),
     ];

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::{column, export};
+use super::{column, export, ics};
 use crate::cli::{Chattree, finish, request};
 use crate::support::{assert_contains, eventually, files_under};
 
@@ -65,11 +65,46 @@ fn folders_can_be_elsewhere_and_what_is_skipped_is_named() {
     let (user, day) = (it.path("user"), json!({"start": "2027-03-10", "end": "2027-03-10"}));
     let (events, told) = ask(&it, &[("HOME", user.to_str().unwrap())], "calendar.events", day);
     assert_eq!(column(&events["data"]["events"], "title"), ["Offsite"]);
-    assert_contains(told, "cut.ics\": skipped, because a BEGIN line has no END");
+    assert_contains(told, "cut.ics\": it has no END:VCALENDAR");
 
     let (contacts, told) = ask(&it, &[], "contacts.search", json!({}));
     assert_eq!(column(&contacts["data"]["contacts"], "displayName"), ["Jörg Müller"]);
     assert_eq!(told, "");
+}
+
+#[test]
+fn a_mistyped_folder_or_default_is_named() {
+    let it =
+        chattree("[calendar]\nfolder = 'agnda'\ndefault = 'wrok'\n[contacts]\nfolder = 'poeple'");
+    let told = ask(&it, &[], "calendar.events", json!({})).1;
+    assert_contains(&told, "agnda\": no such folder");
+    assert_contains(&told, "no writable calendar \"wrok\"");
+    assert_contains(ask(&it, &[], "contacts.search", json!({})).1, "poeple\": no such folder");
+    assert_eq!(ask(&chattree(""), &[], "calendar.events", json!({})).1, "");
+}
+
+#[test]
+fn each_entry_that_is_skipped_or_doubtful_is_named_with_its_cause() {
+    let it = chattree("");
+    let start = "DTSTART:20270305T120000Z";
+    for (lines, cause) in [
+        (format!("{start}|RRULE:FREQ=YEARLY;BYEASTER=0"), "its RRULE has \"BYEASTER=0\""),
+        (format!("{start}|RRULE;FREQ=DAILY"), "its RRULE has no colon"),
+        (format!("{start}|BEGIN:VALARM"), "an END line of it is missing"),
+        (format!("{start}|DTEND:20270305T110000Z"), "ends before it starts"),
+        (
+            "DTSTART;TZID=Atlantis:20270305T120000".into(),
+            "\"Atlantis\" is neither known nor defined",
+        ),
+        ("DTSTART;TZID=\"(UTC+01:00) Atlantis\":20270305T120000".into(), "gets no summer time"),
+    ] {
+        it.write("home/calendars/default/x.ics", ics(&[&lines]));
+        assert_contains(ask(&it, &[], "calendar.events", json!({})).1, cause);
+    }
+    it.write("home/calendars/default/x.ics", ics(&["SUMMARY:No start"; 25]));
+    assert_contains(ask(&it, &[], "calendar.events", json!({})).1, "5 more problems");
+    it.write("home/contacts/x.vcf", b"BEGIN:VCARD\r\nFN:Ren\xe9\r\nEND:VCARD\r\n");
+    assert_contains(ask(&it, &[], "contacts.search", json!({})).1, "its FN is not UTF-8");
 }
 
 #[test]

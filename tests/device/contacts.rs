@@ -80,13 +80,46 @@ async fn other_versions_and_character_sets_are_read() {
 }
 
 #[tokio::test]
+async fn name_is_read_as_it_was_typed_and_a_damaged_card_costs_no_other() {
+    let it = Folders::new().await;
+    let cards: [(&[u8], Option<&str>); 11] = [
+        (b"FN;quoted-printable:J=C3=\r\n=BCrgen", Some("Jürgen")),
+        (b"FN;ENCODING=QUOTED-PRINTABLE:J=FCrgen", Some("Jürgen")),
+        (b"FN;CHARSET=KOI8-R;QUOTED-PRINTABLE:=E9=D2=C1", Some("Ира")),
+        // The second byte of the first character is a backslash.
+        (b"FN;CHARSET=SHIFT_JIS:\x94\x5c\x93\x6f", Some("能登")),
+        (b"N;CHARSET=cp932;ENCODING=QUOTED-PRINTABLE:=94=5C;Ken", Some("Ken 能")),
+        (b"FN;CHARSET=UTF-8;ENCODING=BASE64:SsO8cmdlbg==", Some("Jürgen")),
+        (b"FN:Roe, Jo\r\nNOTE:\xff", Some("Roe, Jo")),
+        (b"FN:Boss\r\nAGENT:\r\nBEGIN:VCARD\r\nFN:Aide\r\nEND:VCARD", Some("Boss")),
+        (b"FN:J\xfcrgen\r\nTEL:1", None),
+        (b"FN;CHARSET=NONE;QUOTED-PRINTABLE:J=FCrgen", None),
+        (b"FN:Unended\r\nBEGIN:VCARD\r\nFN:Next", Some("Next")),
+    ];
+    for (lines, name) in cards {
+        let end = b"\r\nEND:VCARD\r\nBEGIN:VCARD\r\nFN:Aaron\r\nEND:VCARD\r\n";
+        it.write("contacts/all.vcf", [&b"BEGIN:VCARD\r\nVERSION:2.1\r\n"[..], lines, end].concat());
+        let expected: Vec<_> = ["Aaron"].into_iter().chain(name).collect();
+        assert_eq!(column(&search(&it, "").await, "display_name"), expected);
+    }
+}
+
+#[tokio::test]
 async fn search_ignores_case_accents_and_the_spacing_of_numbers() {
     let it = Folders::new().await;
     it.write("contacts/google.vcf", export("google.vcf"));
-    for query in ["ZOE ALV", " zoe\u{308} ", "@EXAMPLE.com", "600555", "+34-600"] {
+    for query in [
+        "ZOE ALV",
+        " zoe\u{308} ",
+        "@EXAMPLE.com",
+        "600555",
+        "+34-600",
+        "0034 600 555",
+        "alvarez, zoe",
+    ] {
         assert_eq!(column(&search(&it, query).await, "display_name"), ["Zoë Álvarez"], "{query}");
     }
-    for query in ["zoey", "%", "flat 600"] {
+    for query in ["zoey", "zoe ruiz", "%", "flat 600"] {
         assert_eq!(search(&it, query).await, json!([]), "{query}");
     }
 }

@@ -3,6 +3,8 @@
 mod calendar;
 mod calendar_edits;
 mod calendar_files;
+mod calendar_versions;
+mod calendar_zones;
 #[cfg(unix)]
 mod commands;
 #[cfg(target_os = "linux")]

@@ -61,12 +61,19 @@ pub(super) fn connect(providers: Providers, config: &Config, home: &Path) -> Pro
         resolve(home, named.as_deref().unwrap_or(Path::new(usual)))
     };
     let mut calendars = VdirCalendars::new(folder(&config.calendar.folder, "calendars"));
+    let mut contacts = VdirContacts::new(folder(&config.contacts.folder, "contacts"));
+    if config.calendar.folder.is_some() {
+        calendars = calendars.expect_folder();
+    }
+    if config.contacts.folder.is_some() {
+        contacts = contacts.expect_folder();
+    }
     if let Some(id) = &config.calendar.default {
         calendars = calendars.default_calendar(id);
     }
     let mut providers = providers
         .calendar(calendars)
-        .contacts(VdirContacts::new(folder(&config.contacts.folder, "contacts")))
+        .contacts(contacts)
         .clipboard(SystemClipboard::new())
         .notifier(SystemNotifier::new())
         .opener(SystemOpener::new());

@@ -56,8 +56,11 @@ impl Calendar {
     }
 
     async fn calendars(&self, caller: &Caller) -> Result<Vec<CalendarInfo>> {
-        let mut calendars = self.provider()?.calendars(caller).await?;
-        calendars.sort_by_key(|calendar| !calendar.is_default);
+        let provider = self.provider()?;
+        let mut calendars = provider.calendars(caller).await?;
+        if !provider.keeps_its_order() {
+            calendars.sort_by_key(|calendar| !calendar.is_default);
+        }
         Ok(calendars)
     }
 
@@ -124,8 +127,9 @@ impl Calendar {
     }
 
     async fn find(&self, caller: &Caller, id: Option<String>) -> Result<CalendarInfo> {
-        let mut calendars = self.calendars(caller).await?.into_iter();
-        calendars.find(|it| id.as_ref().is_none_or(|id| *id == it.id)).ok_or_else(|| {
+        let calendars = self.calendars(caller).await?.into_iter();
+        let named = calendars.filter(|it| id.as_ref().is_none_or(|id| *id == it.id));
+        named.min_by_key(|calendar| !calendar.is_default).ok_or_else(|| {
             ServiceError::NotFound(match id {
                 Some(id) => format!("no calendar has the id {}; list the calendars", quoted(&id)),
                 None => "the user has no calendar; add one first".into(),

@@ -4,19 +4,51 @@ use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use crate::ServiceError;
 use crate::providers::desktop::cause;
 use crate::services::{Result, check};
 use crate::store::create_private_dir;
+use crate::{ServiceError, shortage};
 
 const MAX_FILE_BYTES: usize = 128 * 1024 * 1024;
+/// For one file.
+const MAX_WARNINGS: usize = 20;
 /// The coarsest clock of a file system. A file this young may change again without a new time.
 const TICK: Duration = Duration::from_secs(2);
+
+/// The folder that a provider was given.
+#[derive(Clone)]
+pub(super) struct Root {
+    pub(super) path: PathBuf,
+    /// Set where the user named the folder, and may have mistyped it.
+    missing_warning: Option<Arc<Once>>,
+}
+
+impl Root {
+    pub(super) fn new(path: PathBuf) -> Self {
+        Self { path, missing_warning: None }
+    }
+
+    pub(super) fn expected(self) -> Self {
+        Self { missing_warning: Some(Arc::new(Once::new())), ..self }
+    }
+
+    pub(super) fn list(&self) -> Result<Vec<(PathBuf, Metadata)>> {
+        let path = &self.path;
+        if let Some(warning) = self.missing_warning.as_ref().filter(|_| !path.exists()) {
+            warning.call_once(|| {
+                tracing::warn!(
+                    "{path:?}: no such folder, so it counts as empty; check the configuration"
+                );
+            });
+        }
+        list(path)
+    }
+}
 
 /// What a file holds.
 pub(super) trait Format: Sized {
@@ -126,8 +158,10 @@ impl<T: Format> Files<T> {
 
 fn load<T: Format>(path: &Path, stamp: Stamp, is_news: bool) -> Cached<T> {
     let is_settled = stamp.is_settled();
+    let mut problems = 0;
     let mut warn = |problem: String| {
-        if is_news {
+        problems += 1;
+        if is_news && problems <= MAX_WARNINGS {
             tracing::warn!("{path:?}: {problem}");
         }
     };
@@ -136,6 +170,9 @@ fn load<T: Format>(path: &Path, stamp: Stamp, is_news: bool) -> Cached<T> {
     let is_settled = is_settled && bytes.is_ok();
     let content = bytes.and_then(|bytes| T::parse(&name(path), &bytes, &mut warn));
     let content = content.map_err(|problem| warn(format!("skipped, because {problem}")));
+    if is_news && problems > MAX_WARNINGS {
+        tracing::warn!("{path:?}: {} more problems are not shown", problems - MAX_WARNINGS);
+    }
     Cached { stamp, is_settled, content: content.ok().map(Arc::new) }
 }
 
@@ -177,6 +214,12 @@ pub(super) fn list(folder: &Path) -> Result<Vec<(PathBuf, Metadata)>> {
     Ok(listed)
 }
 
+/// Looks no further than the first such file.
+pub(super) fn has_files(folder: &Path, extension: &str) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| has_extension(&entry.path(), extension))
+}
+
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
@@ -194,7 +237,6 @@ pub(super) fn name(path: &Path) -> String {
 fn failed(error: io::Error) -> ServiceError {
     // tempfile adds the path to its errors.
     let cause = cause(&error.kind().into());
-    ServiceError::Failed(format!(
-        "the folder of calendars or contacts failed ({cause}); check its permissions and the free space"
-    ))
+    let remedy = shortage::remedy_or("check its permissions and the free space");
+    ServiceError::Failed(format!("the folder of calendars or contacts failed ({cause}); {remedy}"))
 }

@@ -6,6 +6,7 @@
 mod calendar;
 mod contacts;
 mod folder;
+mod line;
 mod outline;
 
 use std::collections::{HashMap, HashSet};

@@ -2,16 +2,10 @@
 
 use std::ops::Range;
 
+use super::line::{Line, unfold};
+
 const MAX_DEPTH: usize = 8;
 const FOLD_BYTES: usize = 75;
-
-/// A property, unfolded.
-pub(super) struct Line {
-    /// In upper case, without a vCard's group.
-    pub(super) name: String,
-    pub(super) text: String,
-    span: Range<usize>,
-}
 
 /// What lies between a `BEGIN` and its `END`.
 pub(super) struct Block {
@@ -20,6 +14,8 @@ pub(super) struct Block {
     pub(super) lines: Vec<Line>,
     pub(super) children: Vec<Block>,
     pub(super) span: Range<usize>,
+    /// It has both its BEGIN and its END.
+    pub(super) is_closed: bool,
     /// Where new lines go: properties come before children.
     insert_at: usize,
     newline: &'static str,
@@ -28,106 +24,93 @@ pub(super) struct Block {
 /// Bytes to put in place of a range.
 pub(super) type Edit = (Range<usize>, Vec<u8>);
 
-/// The file's outermost blocks of one kind. An error names what is wrong with the file.
+/// The file's outermost blocks of one kind. A damaged entry ends where the next begins, so that it
+/// costs no other. An error names what is wrong with the file.
 pub(super) fn parse(bytes: &[u8], kind: &str) -> Result<Vec<Block>, String> {
-    let (mut open, mut done) = (Vec::<Block>::new(), Vec::new());
+    let mut outline = Outline { bytes, open: Vec::new(), done: Vec::new() };
     for (span, raw) in unfold(bytes) {
-        let line = Line::new(span, raw)?;
-        match (line.name.as_str(), open.last_mut()) {
-            ("BEGIN", _) => open.push(Block::new(&line, bytes)),
-            ("END", Some(block)) if block.kind.eq_ignore_ascii_case(line.value()) => {
-                block.span.end = line.span.end;
-                block.insert_at =
-                    block.children.first().map_or(line.span.start, |it| it.span.start);
-                let block = open.pop();
-                open.last_mut().map_or(&mut done, |parent| &mut parent.children).extend(block);
-            }
-            ("END", _) => return Err("an END line does not match its BEGIN".into()),
-            (_, Some(block)) => block.lines.push(line),
-            (_, None) => {}
-        }
-        if open.len() > MAX_DEPTH {
-            break;
-        }
+        outline.add(Line::new(span, raw));
     }
-    done.retain(|block| block.kind == kind);
-    match (open.is_empty(), done.is_empty()) {
-        (false, _) => Err("a BEGIN line has no END, as in a file that was cut short".into()),
-        (true, true) => Err(format!("it has no BEGIN:{kind}")),
-        (true, false) => Ok(done),
+    outline.abandon(0, bytes.len());
+    outline.done.retain(|block| block.kind == kind);
+    match outline.done.is_empty() {
+        true if bytes.contains(&0) => Err("it is not UTF-8; save it as UTF-8".into()),
+        true => Err(format!("it has no BEGIN:{kind}")),
+        false => Ok(outline.done),
     }
 }
 
-/// Works on bytes, since programs fold in the middle of a character. A line's span takes in the
-/// blank lines after it.
-fn unfold(bytes: &[u8]) -> Vec<(Range<usize>, Vec<u8>)> {
-    let mut lines: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
-    let mut at = 0;
-    for piece in bytes.split(|byte| matches!(byte, b'\r' | b'\n')) {
-        let span = at..bytes.len().min(at + piece.len() + 1);
-        let is_blank_line = piece.is_empty() && !bytes[..at.min(bytes.len())].ends_with(b"\r");
-        at += piece.len() + 1;
-        let Some((last_span, last)) = lines.last_mut() else {
-            lines.push((span, piece.into()));
-            continue;
-        };
-        let end = last.trim_ascii_end().len();
-        let is_soft_break = last[..end].ends_with(b"=") && has_parameter(last, "QUOTED-PRINTABLE");
-        match piece {
-            [] if !is_blank_line => {}
-            _ if is_soft_break => drop(last.splice(end - 1.., piece.iter().copied())),
-            [] => {}
-            [b' ' | b'\t', rest @ ..] => last.extend(rest),
-            _ => {
-                lines.push((span, piece.into()));
-                continue;
-            }
-        }
-        last_span.end = span.end;
-    }
-    lines
+struct Outline<'a> {
+    bytes: &'a [u8],
+    /// The outermost first.
+    open: Vec<Block>,
+    done: Vec<Block>,
 }
 
-fn has_parameter(line: &[u8], word: &str) -> bool {
-    let head = line.split(|byte| *byte == b':').next().unwrap_or_default();
-    head.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
+impl Outline<'_> {
+    fn add(&mut self, line: Line) {
+        let is_boundary = matches!(&*line.name, "BEGIN" | "END");
+        let kind = if is_boundary { line.value().to_ascii_uppercase() } else { String::new() };
+        let (level, is_begin) = (level_of(&kind), line.name == "BEGIN");
+        // Text that a careless export left unfolded may read "Begin: 8 pm".
+        let is_kind = kind.starts_with(char::is_alphabetic)
+            && kind.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if is_kind && is_begin && (level.is_some() || self.open.len() < MAX_DEPTH) {
+            self.begin(Block::new(kind, &line, self.bytes));
+        } else if let Some(depth) = self.open.iter().rposition(|it| !is_begin && it.kind == kind) {
+            self.abandon(depth + 1, line.span.start);
+            self.close(line.span, true);
+        } else if level.is_some_and(|level| level == self.open.len()) {
+            // An END without a BEGIN stands for the entry that is lost.
+            self.open.push(Block::new(kind, &line, self.bytes));
+            self.close(line.span, false);
+        } else if let Some(block) = self.open.last_mut() {
+            block.lines.push(line);
+        }
+    }
+
+    fn begin(&mut self, block: Block) {
+        // In vCard 2.1 a secretary's card may follow `AGENT:`.
+        let last_line = self.open.last().and_then(|it| it.lines.last());
+        let is_agent = last_line.is_some_and(|it| it.name == "AGENT" && it.value().is_empty());
+        let level = level_of(&block.kind).filter(|_| !is_agent || self.open.len() >= MAX_DEPTH);
+        if let Some(level) = level {
+            self.abandon(level, block.span.start);
+        }
+        if level == Some(1) && self.open.is_empty() {
+            let (kind, lines, children) = ("VCALENDAR".into(), Vec::new(), Vec::new());
+            self.open.push(Block { kind, lines, children, span: block.span.clone(), ..block });
+        }
+        self.open.push(block);
+    }
+
+    /// Ends the blocks that are open from `depth` inwards, which lack their END.
+    fn abandon(&mut self, depth: usize, at: usize) {
+        while self.open.len() > depth {
+            self.close(at..at, false);
+        }
+    }
+
+    fn close(&mut self, end_line: Range<usize>, is_closed: bool) {
+        let Some(mut block) = self.open.pop() else { return };
+        block.span.end = end_line.end;
+        block.insert_at = block.children.first().map_or(end_line.start, |it| it.span.start);
+        block.is_closed = is_closed;
+        self.open.last_mut().map_or(&mut self.done, |parent| &mut parent.children).push(block);
+    }
 }
 
-impl Line {
-    fn new(span: Range<usize>, mut raw: Vec<u8>) -> Result<Self, String> {
-        // Outlook's vCards name a character set and then use it raw, which calcard reads only quoted.
-        if !raw.is_ascii() && has_parameter(&raw, "CHARSET=") && str::from_utf8(&raw).is_err() {
-            let quote = |byte: &u8| match byte {
-                b'=' | 0x80.. => format!("={byte:02X}").into_bytes(),
-                _ => vec![*byte],
-            };
-            let value = raw.split_off(raw.iter().position(|byte| *byte == b':').unwrap_or(0));
-            raw.extend(
-                b";ENCODING=QUOTED-PRINTABLE".iter().copied().chain(value.iter().flat_map(quote)),
-            );
-        }
-        let text = String::from_utf8(raw).map_err(|_| "it is not UTF-8; save it as UTF-8")?;
-        let name = text.split([':', ';']).next().unwrap_or_default();
-        let name = name.rsplit(['.', '\u{feff}']).next().unwrap_or_default();
-        // Text that a careless export left unfolded is no property, even if it reads "End".
-        let name =
-            if text.contains(':') { name.trim().to_ascii_uppercase() } else { String::new() };
-        Ok(Self { name, text, span })
-    }
-
-    /// The value as it is written, for properties that have no colon in their parameters.
-    pub(super) fn value(&self) -> &str {
-        self.text.split_once(':').map_or("", |(_, value)| value.trim())
-    }
-
-    /// What ties a vCard's line to its label: `item1` in `item1.TEL`.
-    pub(super) fn group(&self) -> Option<&str> {
-        self.text.split([':', ';']).next()?.split_once('.').map(|(group, _)| group)
+/// How many blocks lie around one of this kind, where that is fixed.
+fn level_of(kind: &str) -> Option<usize> {
+    match kind {
+        "VCALENDAR" | "VCARD" => Some(0),
+        "VEVENT" | "VTODO" | "VJOURNAL" | "VFREEBUSY" | "VTIMEZONE" => Some(1),
+        _ => None,
     }
 }
 
 impl Block {
-    fn new(begin: &Line, bytes: &[u8]) -> Self {
+    fn new(kind: String, begin: &Line, bytes: &[u8]) -> Self {
         let raw = &bytes[begin.span.clone()];
         let newline = match (raw.contains(&b'\r'), raw.contains(&b'\n')) {
             (false, true) => "\n",
@@ -135,12 +118,31 @@ impl Block {
             _ => "\r\n",
         };
         Self {
-            kind: begin.value().to_ascii_uppercase(),
+            kind,
             lines: Vec::new(),
             children: Vec::new(),
             span: begin.span.clone(),
+            is_closed: false,
             insert_at: begin.span.end,
             newline,
+        }
+    }
+
+    /// Fails if a line of its own may be lost, or be another's.
+    pub(super) fn check_whole(&self) -> Result<(), String> {
+        match self.is_closed && self.children.iter().all(|child| child.is_closed) {
+            true => Ok(()),
+            false => Err("a BEGIN or an END line of it is missing".into()),
+        }
+    }
+
+    /// Fails for two entries that have run together, which repeat `name` and one of `others`.
+    /// Careless programs repeat one property alone.
+    pub(super) fn check_single(&self, name: &str, others: &[&str]) -> Result<(), String> {
+        let repeats = |name: &str| self.lines.iter().filter(|line| line.name == name).count() > 1;
+        match repeats(name) && others.iter().any(|other| repeats(other)) {
+            true => Err(format!("it has a second {name}, as if an END and a BEGIN were missing")),
+            false => Ok(()),
         }
     }
 

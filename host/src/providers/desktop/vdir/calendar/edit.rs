@@ -19,6 +19,8 @@ use crate::text::quoted;
 struct Patch {
     added: Vec<String>,
     dropped: Vec<&'static str>,
+    /// The event must not come to look like a newer version of another with its UID.
+    keeps_revision: bool,
 }
 
 impl Patch {
@@ -54,7 +56,7 @@ impl Patch {
 pub(super) fn new_file(uid: &str, event: &NewEvent, user: &TimeZone) -> Vec<u8> {
     let start =
         ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Chattree//Plugin host//EN", "BEGIN:VEVENT"];
-    let mut patch = Patch { added: start.map(String::from).into(), dropped: Vec::new() };
+    let mut patch = Patch { added: start.map(String::from).into(), ..Patch::default() };
     patch.set("UID", uid);
     patch.stamp();
     let form = if event.all_day { Form::Date } else { Form::Utc };
@@ -68,6 +70,27 @@ pub(super) fn new_file(uid: &str, event: &NewEvent, user: &TimeZone) -> Vec<u8> 
 
 pub(super) fn unknown(id: &str) -> ServiceError {
     ServiceError::NotFound(format!("this calendar has no event {}; list its events", quoted(id)))
+}
+
+/// The file without the series that `is_removed`. None if nothing is left of it.
+pub(super) fn without(
+    name: &str,
+    bytes: &[u8],
+    is_removed: impl Fn(&Series) -> bool,
+) -> Option<Vec<u8>> {
+    let calendars = &outline::parse(bytes, "VCALENDAR").unwrap_or_default();
+    let Schedule(all) = Schedule::of(name, calendars, &mut drop);
+    let removed = all.iter().filter(|series| is_removed(series)).flat_map(Series::positions);
+    Some(outline::splice(bytes, 0..bytes.len(), removals(calendars, removed.collect())?))
+}
+
+/// The edits that remove the VEVENTs at these positions. None if they are all that the file has.
+fn removals(calendars: &[Block], positions: Vec<usize>) -> Option<Vec<Edit>> {
+    let entries = calendars.iter().flat_map(|calendar| &calendar.children);
+    let is_all = entries.filter(|block| block.kind != "VTIMEZONE").count() == positions.len();
+    let blocks: Vec<_> = calendars.iter().flat_map(event_blocks).collect();
+    let edits = positions.iter().map(|position| (blocks[*position].span.clone(), Vec::new()));
+    (!is_all || positions.is_empty()).then(|| edits.collect())
 }
 
 /// A file as it is now, and the event in it that an id names.
@@ -97,8 +120,15 @@ impl Editor<'_> {
         edit(&editor.ok_or_else(|| unknown(id))?)
     }
 
-    pub(super) fn update(&self, changes: &EventChanges, user: &TimeZone) -> Result<Vec<u8>> {
+    /// `shares_uid` says that another event has its UID.
+    pub(super) fn update(
+        &self,
+        changes: &EventChanges,
+        user: &TimeZone,
+        shares_uid: bool,
+    ) -> Result<Vec<u8>> {
         let (event, mut patch) = (self.event, Patch::default());
+        patch.keeps_revision = shares_uid && self.occurrence.is_none();
         // Each comes with a richer copy that programs would go on showing.
         for (name, copy, old, new) in [
             ("SUMMARY", None, Some(&event.title), &changes.title),
@@ -136,9 +166,8 @@ impl Editor<'_> {
             patch.dropped.push(OUTLOOK_ALL_DAY);
         }
         let block = self.block(event.position);
-        if is_moved {
-            let sequence = block.value("SEQUENCE").and_then(|it| it.parse::<u32>().ok());
-            patch.set("SEQUENCE", sequence.unwrap_or(0).saturating_add(1));
+        if is_moved && !patch.keeps_revision {
+            patch.set("SEQUENCE", event.revision.sequence.saturating_add(1));
         }
         let Some(wall) = split_off else {
             return Ok(self.spliced(vec![self.patched(block, patch)]));
@@ -176,22 +205,16 @@ impl Editor<'_> {
     /// None if nothing is left of the file.
     pub(super) fn delete(&self) -> Option<Vec<u8>> {
         let removed = match self.occurrence {
-            Some(_) if self.event.replaces.is_none() => &[],
-            Some(_) => std::slice::from_ref(&self.event.position),
-            None => &self.series.positions[..],
+            Some(_) if self.event.replaces.is_none() => Vec::new(),
+            // With its older versions, which would otherwise take its place.
+            Some(start) => self.series.exception_positions.get(&start).cloned().unwrap_or_default(),
+            None => self.series.positions().collect(),
         };
-        let entries = self.calendars.iter().flat_map(|calendar| &calendar.children);
-        if entries.filter(|block| block.kind != "VTIMEZONE").count() == removed.len() {
-            return None;
-        }
-        let mut edits: Vec<Edit> = removed
-            .iter()
-            .map(|position| (self.block(*position).span.clone(), Vec::new()))
-            .collect();
+        let mut edits = removals(self.calendars, removed)?;
         if let (Some(wall), Some(master)) = (self.occurrence, &self.series.master) {
             let added = vec![When { wall, ..master.start.clone() }.line("EXDATE")];
             edits.push(
-                self.patched(self.block(master.position), Patch { added, dropped: Vec::new() }),
+                self.patched(self.block(master.position), Patch { added, ..Patch::default() }),
             );
         }
         Some(self.spliced(edits))
@@ -203,7 +226,9 @@ impl Editor<'_> {
     }
 
     fn patched(&self, block: &Block, mut patch: Patch) -> Edit {
-        patch.stamp();
+        if !patch.keeps_revision {
+            patch.stamp();
+        }
         if block.value("UID").is_none() {
             patch.set("UID", &self.series.uid);
         }

@@ -9,13 +9,14 @@ use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 
 use super::rule::Rule;
-use super::time::{Form, Length, When, Zones, millis};
+use super::time::{Form, Length, When};
+use super::zone::{Zone, Zones};
 use crate::providers::desktop::vdir::outline::Block;
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 const TEXTS: [&str; 3] = ["SUMMARY", "DESCRIPTION", "LOCATION"];
-const TIMES: [&str; 7] =
-    ["DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"];
+const TIMES: [&str; 6] = ["DTSTART", "DTEND", "DURATION", "RDATE", "EXDATE", "RECURRENCE-ID"];
+const RULES: [&str; 2] = ["RRULE", "EXRULE"];
 /// Outlook marks an all-day event so, and may then give it times.
 pub(super) const OUTLOOK_ALL_DAY: &str = "X-MICROSOFT-CDO-ALLDAYEVENT";
 
@@ -29,13 +30,25 @@ pub(super) struct Event {
     length: Length,
     pub(super) all_day: bool,
     pub(super) is_cancelled: bool,
+    /// Its DTEND is before its DTSTART.
+    pub(super) ends_early: bool,
     /// The occurrence that it stands in for.
     pub(super) replaces: Option<When>,
+    pub(super) revision: Revision,
     pub(super) rules: Vec<Rule>,
+    pub(super) excluding_rules: Vec<Rule>,
     /// Further starts on its own clock, some with a length of their own.
     pub(super) added: Vec<(DateTime, Option<Length>)>,
     /// Sorted.
     pub(super) excluded: Vec<DateTime>,
+}
+
+/// Of two versions of an event, the later has the greater.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Revision {
+    pub(super) sequence: u64,
+    /// In UTC as it is written, which sorts by time.
+    modified: String,
 }
 
 impl Event {
@@ -44,6 +57,8 @@ impl Event {
         block: &Block,
         zones: &mut Zones<'_>,
     ) -> Result<Self, String> {
+        block.check_whole()?;
+        block.check_single("DTSTART", &["UID", "SUMMARY"])?;
         let entries = entries(block)?;
         let all = |name: Property| entries.iter().filter(move |entry| entry.name == name);
         let text = |name| tidy(all(name).next()?.values.first()?.as_text()?);
@@ -57,6 +72,7 @@ impl Event {
             |name, value: &str| block.value(name).is_some_and(|it| it.eq_ignore_ascii_case(value));
         let all_day = start.form == Form::Date
             || is(OUTLOOK_ALL_DAY, "TRUE") && start.wall.time() == Time::midnight();
+        let ends_early = end.as_ref().is_some_and(|end| end.on_clock_of(&start) < start.wall);
         let mut length = match (end, all(Property::Duration).find_map(|it| it.values.first())) {
             (Some(end), _) => start.until(&end),
             (None, Some(Value::Duration(duration))) => length(duration),
@@ -70,17 +86,29 @@ impl Event {
                 ..Length::default()
             };
         }
+        let [rules, excluding_rules] = RULES.map(|name| {
+            let lines = block.lines.iter().filter(|it| it.name == name && !it.value().is_empty());
+            lines.map(|line| Rule::read(name, line.value(), &start)).collect::<Result<_, _>>()
+        });
+        let modified = block.value("LAST-MODIFIED").or(block.value("DTSTAMP"));
+        let revision = Revision {
+            sequence: block.value("SEQUENCE").and_then(|it| it.parse().ok()).unwrap_or(0),
+            modified: modified.unwrap_or_default().to_owned(),
+        };
         let mut event = Self {
             position,
             title: text(Property::Summary).unwrap_or_default(),
             description: text(Property::Description),
             location: text(Property::Location),
             is_cancelled: is("STATUS", "CANCELLED"),
+            ends_early,
             start,
             length,
             all_day,
             replaces,
-            rules: Vec::new(),
+            revision,
+            rules: rules?,
+            excluding_rules: excluding_rules?,
             added: Vec::new(),
             excluded: Vec::new(),
         };
@@ -99,10 +127,6 @@ impl Event {
     ) -> Result<(), String> {
         match (&entry.name, value) {
             (_, Value::Text(text)) if text.is_empty() => {}
-            (Property::Rrule, Value::RecurrenceRule(rule)) => {
-                self.rules.push(Rule::read(rule, &self.start, zones)?);
-            }
-            (Property::Rrule, _) => return Err("its RRULE is malformed".into()),
             (Property::Exdate, _) => {
                 self.excluded.push(time(entry, value, zones)?.on_clock_of(&self.start));
             }
@@ -130,8 +154,8 @@ impl Event {
         !self.rules.is_empty() || !self.added.is_empty()
     }
 
-    pub(super) fn zone(&self, user: &TimeZone) -> TimeZone {
-        if self.all_day { user.clone() } else { self.start.zone(user) }
+    pub(super) fn zone(&self, user: &TimeZone) -> Zone {
+        self.start.form.zone().filter(|_| !self.all_day).unwrap_or_else(|| user.into())
     }
 
     /// At most how long an occurrence of its rules lasts, but for a change of the clocks.
@@ -144,8 +168,8 @@ impl Event {
         let own =
             self.added.iter().find(|(start, _)| *start == wall).and_then(|(_, length)| *length);
         let (length, zone) = (own.unwrap_or(self.length), self.zone(user));
-        let end = millis(wall.saturating_add(length.wall), &zone) + length.exact.as_secs() * 1000;
-        (millis(wall, &zone), end)
+        let end = zone.millis(wall.saturating_add(length.wall)) + length.exact.as_secs() * 1000;
+        (zone.millis(wall), end)
     }
 }
 
@@ -158,9 +182,16 @@ fn entries(block: &Block) -> Result<Vec<ICalendarEntry>, String> {
     let mut text = String::from("BEGIN:VEVENT\r\n");
     for line in &block.lines {
         match line.name.as_str() {
-            name if TEXTS.contains(&name) => text.extend([&line.text, "\r\n"]),
+            name if TEXTS.contains(&name) => text.extend([&line.decoded()?, "\r\n"]),
             name if TIMES.contains(&name) && !line.value().is_empty() => {
                 text.extend([line.text.trim_end(), "\r\n"]);
+            }
+            // A line without a colon has no name.
+            "" => {
+                let start = line.text.split([';', '=', ' ']).next().unwrap_or_default();
+                if TIMES.contains(&start) || RULES.contains(&start) {
+                    return Err(format!("its {start} has no colon"));
+                }
             }
             _ => {}
         }

@@ -2,9 +2,13 @@
 
 mod edit;
 mod event;
+mod observances;
 mod rule;
+mod rule_text;
 mod series;
 mod time;
+mod versions;
+mod zone;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Once};
@@ -13,10 +17,10 @@ use std::{fmt, fs};
 use async_trait::async_trait;
 
 use edit::Editor;
-use series::{Schedule, Target};
+use series::{Schedule, Series, Target};
 
 use super::Ids;
-use super::folder::{self, Files, Format};
+use super::folder::{self, Files, Format, Root};
 use crate::providers::{
     CalendarEvent, CalendarInfo, CalendarProvider, EventChanges, EventQuery, NewEvent, UserZone,
 };
@@ -31,17 +35,29 @@ const DEFAULT_ID: &str = "default";
 /// A calendar's id is its folder's name, and it is read-only if the folder is.
 #[derive(Clone)]
 pub struct VdirCalendars {
-    folder: PathBuf,
+    folder: Root,
     preferred: Option<String>,
     files: Arc<Files<Schedule>>,
     stray_warning: Arc<Once>,
+    default_warning: Arc<Once>,
 }
 
 impl VdirCalendars {
     /// `folder` holds the calendars' folders. It is created with the first event.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        let (files, stray_warning) = (Arc::new(Files::new()), Arc::new(Once::new()));
-        Self { folder: folder.into(), preferred: None, files, stray_warning }
+        Self {
+            folder: Root::new(folder.into()),
+            preferred: None,
+            files: Arc::new(Files::new()),
+            stray_warning: Arc::new(Once::new()),
+            default_warning: Arc::new(Once::new()),
+        }
+    }
+
+    /// Warns if the folder does not exist when it is read, as a mistyped one would not.
+    #[must_use]
+    pub fn expect_folder(self) -> Self {
+        Self { folder: self.folder.expected(), ..self }
     }
 
     /// Makes this calendar the default while it exists and is writable, in place of `default`.
@@ -52,7 +68,7 @@ impl VdirCalendars {
 
     fn list(&self) -> Result<Vec<(CalendarInfo, PathBuf)>> {
         let mut calendars = Vec::new();
-        for (path, metadata) in folder::list(&self.folder)? {
+        for (path, metadata) in self.folder.list()? {
             if metadata.is_dir() {
                 calendars.push((describe(&path, metadata.permissions().readonly()), path));
             } else if folder::has_extension(&path, Schedule::EXTENSION) {
@@ -63,12 +79,20 @@ impl VdirCalendars {
         let is_read_only =
             |id: &str| calendars.iter().find(|(it, _)| it.id == id).map(|(it, _)| it.is_read_only);
         let preferred = self.preferred.clone().filter(|id| is_read_only(id) == Some(false));
+        if let Some(id) =
+            self.preferred.as_ref().filter(|id| preferred.is_none() && *id != DEFAULT_ID)
+        {
+            self.default_warning.call_once(|| {
+                let folder = &self.folder.path;
+                tracing::warn!("{folder:?}: no writable calendar {id:?} to be the default; check the configuration");
+            });
+        }
         let mut default = preferred.unwrap_or_else(|| DEFAULT_ID.into());
         while is_read_only(&default) == Some(true) {
             default.push_str("-writable");
         }
         if is_read_only(&default).is_none() {
-            let path = self.folder.join(&default);
+            let path = self.folder.path.join(&default);
             calendars.push((describe(&path, false), path));
         }
         calendars.iter_mut().for_each(|(it, _)| it.is_default = it.id == default);
@@ -89,22 +113,18 @@ impl VdirCalendars {
         })
         .await
     }
+}
 
-    async fn edit(
-        &self,
-        calendar_id: &str,
-        event_id: &str,
-        edit: impl FnOnce(&Editor<'_>) -> Result<Option<Vec<u8>>> + Send + 'static,
-    ) -> Result<()> {
-        let id = event_id.to_owned();
-        self.within(calendar_id, move |files, folder| {
-            let series = Target::of(&id).ok_or_else(|| edit::unknown(&id))?.series;
-            let found = files.read(&folder)?.into_iter().find(|(_, it)| it.find(series).is_some());
-            let (path, _) = found.ok_or_else(|| edit::unknown(&id))?;
-            files.change(&path, |name, bytes| Editor::open(name, bytes, &id, edit))
-        })
-        .await
-    }
+fn current(files: &[(PathBuf, Arc<Schedule>)]) -> Vec<&Series> {
+    versions::current(files.iter().flat_map(|(_, schedule)| &schedule.0))
+}
+
+/// The file and the series of an event or an occurrence.
+fn find<'a>(files: &'a [(PathBuf, Arc<Schedule>)], id: &str) -> Result<(&'a PathBuf, &'a Series)> {
+    let found = Target::of(id).and_then(|target| {
+        files.iter().find_map(|(path, schedule)| Some((path, schedule.find(target.series)?)))
+    });
+    found.ok_or_else(|| edit::unknown(id))
 }
 
 fn describe(path: &std::path::Path, is_read_only: bool) -> CalendarInfo {
@@ -118,7 +138,19 @@ fn describe(path: &std::path::Path, is_read_only: bool) -> CalendarInfo {
 impl CalendarProvider for VdirCalendars {
     async fn calendars(&self, _: &Caller) -> Result<Vec<CalendarInfo>> {
         let this = self.clone();
-        Ok(blocking(move || this.list()).await?.into_iter().map(|(info, _)| info).collect())
+        let list = move || {
+            let mut calendars = this.list()?;
+            // Plugins take the first for the user's own calendar, so those with events lead.
+            calendars.sort_by_cached_key(|(info, path)| {
+                (!folder::has_files(path, Schedule::EXTENSION), !path.exists(), !info.is_default)
+            });
+            Ok(calendars.into_iter().map(|(info, _)| info).collect())
+        };
+        blocking(list).await
+    }
+
+    fn keeps_its_order(&self) -> bool {
+        true
     }
 
     async fn events(
@@ -131,7 +163,7 @@ impl CalendarProvider for VdirCalendars {
         let (zone, id) = (zone.0.clone(), calendar_id.to_owned());
         self.within(calendar_id, move |files, folder| {
             let (files, mut found) = (files.read(&folder)?, Vec::new());
-            for series in files.iter().flat_map(|(_, schedule)| &schedule.0) {
+            for series in current(&files) {
                 if found.len() <= query.limit {
                     series.collect(&id, &query, &zone, &mut found)?;
                 }
@@ -172,8 +204,17 @@ impl CalendarProvider for VdirCalendars {
         changes: EventChanges,
     ) -> Result<()> {
         let zone = zone.0.clone();
-        self.edit(calendar_id, event_id, move |editor| editor.update(&changes, &zone).map(Some))
-            .await
+        let id = event_id.to_owned();
+        let update = move |files: &Files<Schedule>, folder: PathBuf| {
+            let all = files.read(&folder)?;
+            let (path, series) = find(&all, &id)?;
+            let shares_uid = current(&all)
+                .iter()
+                .any(|it| it.uid == series.uid && it.id != series.id && it.master.is_some());
+            let update = |editor: &Editor<'_>| editor.update(&changes, &zone, shares_uid).map(Some);
+            files.change(path, |name, bytes| Editor::open(name, bytes, &id, update))
+        };
+        self.within(calendar_id, update).await
     }
 
     async fn delete(
@@ -183,12 +224,32 @@ impl CalendarProvider for VdirCalendars {
         calendar_id: &str,
         event_id: &str,
     ) -> Result<()> {
-        self.edit(calendar_id, event_id, |editor| Ok(editor.delete())).await
+        let id = event_id.to_owned();
+        let delete = move |files: &Files<Schedule>, folder: PathBuf| {
+            let all = files.read(&folder)?;
+            let (path, series) = find(&all, &id)?;
+            let Some(master) = series.master.as_ref().filter(|_| series.id == id) else {
+                return files.change(path, |name, bytes| {
+                    Editor::open(name, bytes, &id, |it| Ok(it.delete()))
+                });
+            };
+            // Its copies and older versions would show in its place, so they go first.
+            let is_removed = |other: &Series| {
+                other.uid == series.uid
+                    && other.master.as_ref().is_some_and(|it| versions::replaces(master, it))
+            };
+            let others =
+                all.iter().filter(|(other, it)| other != path && it.0.iter().any(is_removed));
+            others.map(|(other, _)| other).chain([path]).try_for_each(|path| {
+                files.change(path, |name, bytes| Ok(edit::without(name, bytes, is_removed)))
+            })
+        };
+        self.within(calendar_id, delete).await
     }
 }
 
 impl fmt::Debug for VdirCalendars {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("VdirCalendars").field("folder", &self.folder).finish_non_exhaustive()
+        f.debug_struct("VdirCalendars").field("folder", &self.folder.path).finish_non_exhaustive()
     }
 }

@@ -10,7 +10,8 @@ use calcard::icalendar::{
 use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, Span};
 
-use super::time::{Form, When, Zones, floating, wall_of};
+use super::rule_text;
+use super::time::{Form, When, floating, wall_of};
 
 /// Steps of one rule for one query.
 const MAX_STEPS: usize = 100_000;
@@ -25,28 +26,38 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    pub(super) fn read(
-        rule: &ICalendarRecurrenceRule,
-        start: &When,
-        zones: &mut Zones<'_>,
-    ) -> Result<Self, String> {
-        let mut rule = rule.clone();
-        let until = match rule.until.take().map(|it| When::read(&it, None, zones)).transpose()? {
+    /// `name` is that of its property.
+    pub(super) fn read(name: &str, text: &str, start: &When) -> Result<Self, String> {
+        let fault = |problem: &str| format!("its {name} {problem}");
+        let (mut rule, until) = rule_text::parse(text).map_err(|problem| fault(&problem))?;
+        let until = match until {
             Some(When { wall, form: Form::Date }) => {
                 wall.date().to_datetime(Time::constant(23, 59, 59, 0))
             }
             Some(until) => until.on_clock_of(start),
             None => DateTime::MAX,
         };
+        // RFC 5545, section 3.3.10: these are to be ignored in an all-day series.
+        if start.form == Form::Date {
+            (rule.byhour, rule.byminute, rule.bysecond) = Default::default();
+        }
         let times = [&rule.byhour, &rule.byminute, &rule.bysecond].map(|it| it.len().max(1));
         if times.into_iter().fold(1, usize::saturating_mul) > MAX_TIMES_A_DAY {
-            return Err("its RRULE repeats too often".into());
+            return Err(fault("repeats too often"));
         }
         let first = floating(start.wall).to_date_time_with_tz(Tz::Floating);
         let (checked, first) =
-            RRule::from_floating_ical(&rule).zip(first).ok_or("its RRULE is malformed")?;
-        checked.validate(first).map_err(|error| format!("its RRULE is malformed ({error})"))?;
+            RRule::from_floating_ical(&rule).zip(first).ok_or_else(|| fault("is malformed"))?;
+        checked.validate(first).map_err(|error| fault(&format!("is malformed ({error})")))?;
         Ok(Self { rule, start: start.wall, until })
+    }
+
+    pub(super) fn until(&self) -> DateTime {
+        self.until
+    }
+
+    pub(super) fn prolonged(self, by: SignedDuration) -> Self {
+        Self { until: self.until.saturating_add(by), ..self }
     }
 
     /// The starts from `from` to `to`, or none if they take too many steps.

@@ -7,7 +7,9 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 use super::event::Event;
-use super::time::{COMPACT, Zones, compact, wall_at};
+use super::rule::Rule;
+use super::time::{COMPACT, compact};
+use super::zone::Zones;
 use crate::ServiceError;
 use crate::providers::desktop::vdir::Ids;
 use crate::providers::desktop::vdir::folder::Format;
@@ -29,8 +31,8 @@ pub(super) struct Series {
     pub(super) master: Option<Event>,
     /// By the start that each replaces, on the master's clock.
     pub(super) exceptions: BTreeMap<DateTime, Event>,
-    /// The positions of all its VEVENTs, outdated exceptions too.
-    pub(super) positions: Vec<usize>,
+    /// The positions of every version of each exception.
+    pub(super) exception_positions: BTreeMap<DateTime, Vec<usize>>,
 }
 
 /// An event's id, taken apart: that of its series, then `_` and the start of an occurrence.
@@ -69,7 +71,15 @@ impl Schedule {
             for (block, position) in event_blocks(calendar).zip(&mut positions) {
                 let title = || quoted(block.value("SUMMARY").unwrap_or_default());
                 match Event::read(position, block, &mut zones) {
-                    Ok(event) => events.push((ids.uid(block), event)),
+                    Ok(event) => {
+                        if event.ends_early {
+                            warn(format!(
+                                "the event {} ends before it starts, so its end is ignored",
+                                title()
+                            ));
+                        }
+                        events.push((ids.uid(block), event));
+                    }
                     Err(problem) => {
                         warn(format!("the event {} is skipped, because {problem}", title()))
                     }
@@ -85,6 +95,10 @@ impl Schedule {
                     ));
                 }
             }
+            zones.doubts.into_iter().for_each(&mut *warn);
+            if !calendar.is_closed {
+                warn("it has no END:VCALENDAR, as in a file that was cut short, so events may be missing".into());
+            }
         }
         // An exception may come before its master, on whose clock it is filed.
         events.sort_by_key(|(_, event)| event.replaces.is_some());
@@ -92,9 +106,20 @@ impl Schedule {
         for (uid, event) in events {
             let known = by_uid.get(&uid).copied().filter(|_| event.replaces.is_some());
             let at = known.unwrap_or_else(|| {
-                by_uid.entry(uid.clone()).or_insert(all.len());
-                let (exceptions, positions) = Default::default();
-                all.push(Series { id: ids.id(&uid), uid, master: None, exceptions, positions });
+                // Exceptions belong to the newest version.
+                let newest: &mut usize = by_uid.entry(uid.clone()).or_insert(all.len());
+                let master = all.get(*newest).and_then(|it| it.master.as_ref());
+                if master.is_some_and(|it| it.revision < event.revision) {
+                    *newest = all.len();
+                }
+                let (exceptions, exception_positions) = Default::default();
+                all.push(Series {
+                    id: ids.id(&uid),
+                    uid,
+                    master: None,
+                    exceptions,
+                    exception_positions,
+                });
                 all.len() - 1
             });
             all[at].add(event);
@@ -109,15 +134,24 @@ impl Schedule {
 
 impl Series {
     fn add(&mut self, event: Event) {
-        self.positions.push(event.position);
         match (&event.replaces, &self.master) {
             (Some(replaced), master) => {
                 let start =
                     master.as_ref().map_or(replaced.wall, |it| replaced.on_clock_of(&it.start));
-                self.exceptions.insert(start, event);
+                self.exception_positions.entry(start).or_default().push(event.position);
+                if self.exceptions.get(&start).is_none_or(|known| known.revision <= event.revision)
+                {
+                    self.exceptions.insert(start, event);
+                }
             }
             (None, _) => self.master = Some(event),
         }
+    }
+
+    /// Those of all its VEVENTs.
+    pub(super) fn positions(&self) -> impl Iterator<Item = usize> {
+        let exceptions = self.exception_positions.values().flatten().copied();
+        self.master.iter().map(|master| master.position).chain(exceptions)
     }
 
     /// Adds those of its occurrences that overlap the query's range, until there are too many.
@@ -145,15 +179,17 @@ impl Series {
                 });
             }
         };
-        for (start, exception) in self.exceptions.iter().filter(|(start, _)| self.shows(**start)) {
-            offer(exception, exception.start.wall, Some(*start));
+        for (start, exception) in &self.exceptions {
+            if self.shows(*start) && !self.is_left_over(*start, exception) {
+                offer(exception, exception.start.wall, Some(*start));
+            }
         }
         let Some(master) = self.master.as_ref().filter(|it| !it.is_cancelled) else {
             return Ok(());
         };
         let zone = master.zone(user);
-        let from = wall_at(query.start, &zone).saturating_sub(master.duration() + SLACK);
-        for start in starts(master, from, wall_at(query.end, &zone).saturating_add(SLACK))? {
+        let from = zone.wall_at(query.start).saturating_sub(master.duration() + SLACK);
+        for start in starts(master, from, zone.wall_at(query.end).saturating_add(SLACK))? {
             if self.shows(start) && !self.exceptions.contains_key(&start) {
                 offer(master, start, master.recurs().then_some(start));
             }
@@ -169,6 +205,16 @@ impl Series {
         event.filter(|_| self.shows(start))
     }
 
+    /// An exception with a rule of its own is what a split of the series left, and it ends when a
+    /// newer version of the series no longer has its occurrence.
+    fn is_left_over(&self, start: DateTime, exception: &Event) -> bool {
+        self.master.as_ref().is_some_and(|master| {
+            exception.recurs()
+                && exception.revision.sequence < master.revision.sequence
+                && starts(master, start, start).is_ok_and(|it| !it.contains(&start))
+        })
+    }
+
     fn shows(&self, start: DateTime) -> bool {
         self.master.iter().all(|it| !it.is_cancelled && it.excluded.binary_search(&start).is_err())
             && self.exceptions.get(&start).is_none_or(|exception| !exception.is_cancelled)
@@ -179,13 +225,21 @@ impl Series {
 fn starts(master: &Event, from: DateTime, to: DateTime) -> Result<BTreeSet<DateTime>> {
     let mut starts = BTreeSet::from([master.start.wall]);
     starts.extend(master.added.iter().map(|(start, _)| *start));
-    for rule in &master.rules {
-        starts.extend(rule.between(from, to).ok_or_else(|| {
+    let expand = |rule: &Rule| {
+        rule.between(from, to).ok_or_else(|| {
             let title = quoted(&master.title);
             ServiceError::LimitExceeded(format!(
                 "{title} repeats too often; ask for a shorter range"
             ))
-        })?);
+        })
+    };
+    for rule in &master.rules {
+        starts.extend(expand(rule)?);
+    }
+    for rule in &master.excluding_rules {
+        for start in expand(rule)? {
+            starts.remove(&start);
+        }
     }
     Ok(starts)
 }

@@ -1,14 +1,12 @@
-//! Times as iCalendar writes them, and the zones that they name.
-
-use std::collections::HashMap;
+//! Times as iCalendar writes them.
 
 use calcard::common::PartialDateTime;
-use calcard::common::timezone::Tz;
-use jiff::civil::DateTime;
-use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::TimeZone;
 
-use crate::providers::desktop::vdir::outline::Block;
+use super::zone::{Zone, Zones};
+use crate::text::quoted;
 
 #[derive(Clone)]
 pub(super) struct When {
@@ -23,7 +21,7 @@ pub(super) enum Form {
     Floating,
     Utc,
     /// With its TZID.
-    Zoned(String, TimeZone),
+    Zoned(String, Zone),
 }
 
 /// A day on the wall clock is not always 24 hours.
@@ -39,43 +37,66 @@ impl When {
         tzid: Option<&str>,
         zones: &mut Zones<'_>,
     ) -> Result<Self, String> {
+        let when = Self::without_tzid(value)?;
+        Ok(match tzid.filter(|_| when.form == Form::Floating) {
+            Some(tzid) => Self { form: Form::Zoned(tzid.to_owned(), zones.get(tzid)?), ..when },
+            None => when,
+        })
+    }
+
+    pub(super) fn without_tzid(value: &PartialDateTime) -> Result<Self, String> {
         let seconds = value.to_date_time().map(|it| {
             it.date_time.and_utc().timestamp()
                 - it.offset.map_or(0, |it| it.local_minus_utc().into())
         });
         let wall = seconds.and_then(wall_of).ok_or("it has a date that does not exist")?;
-        let form = match tzid {
-            _ if !value.has_time() => Form::Date,
-            _ if value.has_zone() => Form::Utc,
-            Some(tzid) => Form::Zoned(tzid.to_owned(), zones.get(tzid)?),
-            None => Form::Floating,
+        let form = match (value.has_time(), value.has_zone()) {
+            (false, _) => Form::Date,
+            (true, true) => Form::Utc,
+            (true, false) => Form::Floating,
         };
         Ok(Self { wall, form })
     }
 
     /// `time` in `form`, or in UTC where that form would mean another moment.
     pub(super) fn at(time: i64, form: &Form, user: &TimeZone) -> Self {
-        let when =
-            Self { wall: wall_at(time, &form.zone().unwrap_or(user.clone())), form: form.clone() };
-        match *form == Form::Date
-            || millis(when.wall, &when.zone(user)) == time - time.rem_euclid(1000)
-        {
-            true => when,
-            false => Self { wall: wall_at(time, &TimeZone::UTC), form: Form::Utc },
+        let zone = form.zone().unwrap_or_else(|| user.into());
+        let wall = zone.wall_at(time);
+        match *form == Form::Date || zone.millis(wall) == time - time.rem_euclid(1000) {
+            true => Self { wall, form: form.clone() },
+            false => Self { wall: Zone::UTC.wall_at(time), form: Form::Utc },
         }
     }
 
-    pub(super) fn zone(&self, user: &TimeZone) -> TimeZone {
-        self.form.zone().unwrap_or_else(|| user.clone())
+    /// The day that this stands for in an all-day series.
+    ///
+    /// Exporters take the first or the last moment of that day in their own zone, write it in UTC,
+    /// and leave the zone out. Zones run from about 11 hours behind UTC to 13 ahead, so the nearest
+    /// midnight tells the day. Any other time is taken as it is.
+    fn day(&self) -> Date {
+        const EARLIEST_MIDNIGHT_AHEAD: Time = Time::constant(11, 0, 0, 0);
+        let is_last_moment = self.wall.minute() % 15 == 14 && matches!(self.wall.second(), 0 | 59);
+        let is_first_moment = self.wall.minute() % 15 == 0 && self.wall.second() == 0;
+        let date = self.wall.date();
+        let minute = SignedDuration::from_mins(1);
+        match self.form {
+            Form::Utc if is_first_moment && self.wall.time() >= EARLIEST_MIDNIGHT_AHEAD => {
+                date.tomorrow().unwrap_or(date)
+            }
+            Form::Utc if is_last_moment && self.wall.time() < EARLIEST_MIDNIGHT_AHEAD - minute => {
+                date.yesterday().unwrap_or(date)
+            }
+            _ => date,
+        }
     }
 
     /// What the clock of `other` shows at this time.
     pub(super) fn on_clock_of(&self, other: &Self) -> DateTime {
         match (self.form.zone(), other.form.zone()) {
             _ if self.form == Form::Date || other.form == Form::Date => {
-                self.wall.date().to_datetime(other.wall.time())
+                self.day().to_datetime(other.wall.time())
             }
-            (Some(own), Some(theirs)) if own != theirs => wall_at(millis(self.wall, &own), &theirs),
+            (Some(own), Some(theirs)) if own != theirs => theirs.wall_at(own.millis(self.wall)),
             _ => self.wall,
         }
     }
@@ -84,7 +105,8 @@ impl When {
         let not_negative = |length: SignedDuration| length.max(SignedDuration::ZERO);
         match self.form.zone() {
             Some(zone) => {
-                let exact = millis(end.wall, &end.zone(&zone)) - millis(self.wall, &zone);
+                let exact = end.form.zone().as_ref().unwrap_or(&zone).millis(end.wall)
+                    - zone.millis(self.wall);
                 Length {
                     exact: not_negative(SignedDuration::from_millis(exact)),
                     ..Length::default()
@@ -112,10 +134,10 @@ impl When {
 }
 
 impl Form {
-    fn zone(&self) -> Option<TimeZone> {
+    pub(super) fn zone(&self) -> Option<Zone> {
         match self {
             Self::Date | Self::Floating => None,
-            Self::Utc => Some(TimeZone::UTC),
+            Self::Utc => Some(Zone::UTC),
             Self::Zoned(_, zone) => Some(zone.clone()),
         }
     }
@@ -125,17 +147,6 @@ pub(super) const COMPACT: &str = "%Y%m%dT%H%M%S";
 
 pub(super) fn compact(wall: DateTime) -> String {
     wall.strftime(COMPACT).to_string()
-}
-
-/// A time that the clocks skip counts from before the change, and one that they repeat is the first.
-pub(super) fn millis(wall: DateTime, zone: &TimeZone) -> i64 {
-    let nearest = if wall.year() < 0 { Timestamp::MIN } else { Timestamp::MAX };
-    zone.to_timestamp(wall).unwrap_or(nearest).as_millisecond()
-}
-
-pub(super) fn wall_at(time: i64, zone: &TimeZone) -> DateTime {
-    let nearest = if time < 0 { Timestamp::MIN } else { Timestamp::MAX };
-    zone.to_datetime(Timestamp::from_second(time.div_euclid(1000)).unwrap_or(nearest))
 }
 
 /// calcard counts a wall clock's seconds as if it were in UTC.
@@ -149,74 +160,11 @@ pub(super) fn floating(wall: DateTime) -> PartialDateTime {
     PartialDateTime::from_naive_timestamp(wall.duration_since(EPOCH).as_secs())
 }
 
-/// The zones of one calendar.
-pub(super) struct Zones<'a> {
-    calendar: &'a Block,
-    found: HashMap<String, Option<TimeZone>>,
-}
-
-impl<'a> Zones<'a> {
-    pub(super) fn new(calendar: &'a Block) -> Self {
-        Self { calendar, found: HashMap::new() }
+/// A date or a time that is not part of an event, and so has no TZID.
+pub(super) fn time_in(text: &str) -> Result<When, String> {
+    let mut value = PartialDateTime::default();
+    match value.parse_timestamp(&mut text.as_bytes().iter().peekable(), false) {
+        true => When::without_tzid(&value),
+        false => Err(format!("{} is not a time such as 20270322T090000", quoted(text))),
     }
-
-    fn get(&mut self, tzid: &str) -> Result<TimeZone, String> {
-        let found = self.found.entry(tzid.to_owned()).or_insert_with(|| find(self.calendar, tzid));
-        found.clone().ok_or_else(|| format!("its time zone {tzid:?} is neither known nor defined"))
-    }
-}
-
-/// A known name wins over the file's definition, which seldom has more than the current rules.
-fn find(calendar: &Block, tzid: &str) -> Option<TimeZone> {
-    let name = tzid.parse::<Tz>().ok().and_then(|zone| zone.name());
-    // From "(UTC+01:00)" and cities that it does not know, calcard takes the offset alone.
-    let is_guess = name.as_ref().is_some_and(|name| name.starts_with("Etc/") && name != tzid);
-    let named = name.and_then(|name| TimeZone::get(&name).ok());
-    let is_it = |block: &&Block| {
-        block.kind == "VTIMEZONE"
-            && block.value("TZID").is_some_and(|it| it.replace('\\', "") == tzid)
-    };
-    let defined = || calendar.children.iter().find(is_it).and_then(defined);
-    if is_guess { defined().or(named) } else { named.or_else(defined) }
-}
-
-/// A zone from the latest rules of a VTIMEZONE, such as Outlook's "Customized Time Zone".
-fn defined(zone: &Block) -> Option<TimeZone> {
-    let latest = |kind| {
-        zone.children.iter().filter(|it| it.kind == kind).max_by_key(|it| it.value("DTSTART"))
-    };
-    let standard = latest("STANDARD").or_else(|| latest("DAYLIGHT"))?;
-    let changes = latest("DAYLIGHT").and_then(|it| Some((it, change(it)?, change(standard)?)));
-    let Some((daylight, begins, ends)) = changes.filter(|(_, begins, ends)| begins != ends) else {
-        return Some(TimeZone::fixed(Offset::from_seconds(offset_minutes(standard)? * 60).ok()?));
-    };
-    // POSIX counts westwards.
-    let posix = |block| {
-        let minutes = offset_minutes(block)?;
-        Some(format!(
-            "{}{}:{:02}",
-            if minutes > 0 { "-" } else { "" },
-            minutes.abs() / 60,
-            minutes.abs() % 60
-        ))
-    };
-    TimeZone::posix(&format!("STD{}DST{},{begins},{ends}", posix(standard)?, posix(daylight)?)).ok()
-}
-
-fn offset_minutes(observance: &Block) -> Option<i32> {
-    let hhmm: i32 = observance.value("TZOFFSETTO")?.get(..5)?.parse().ok()?;
-    Some(hhmm / 100 * 60 + hhmm % 100)
-}
-
-/// When an observance begins each year, as POSIX writes it: `M3.5.0/02:00`.
-fn change(observance: &Block) -> Option<String> {
-    let rule = observance.value("RRULE").filter(|rule| !rule.contains("UNTIL="))?;
-    let part = |name| rule.split(';').find_map(|part| part.strip_prefix(name));
-    let (month, day) = (part("BYMONTH=")?, part("BYDAY=")?);
-    let (week, weekday) = day.split_at_checked(day.len().checked_sub(2)?)?;
-    let weekday =
-        ["SU", "MO", "TU", "WE", "TH", "FR", "SA"].iter().position(|it| *it == weekday)?;
-    let week = if week == "-1" { "5" } else { week };
-    let start = observance.value("DTSTART")?;
-    Some(format!("M{month}.{week}.{weekday}/{}:{}", start.get(9..11)?, start.get(11..13)?))
 }

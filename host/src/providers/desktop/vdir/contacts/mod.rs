@@ -1,5 +1,7 @@
 //! An address book of `.vcf` files.
 
+mod query;
+
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,18 +9,21 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use calcard::vcard::VCard;
 
+use query::{Query, fold};
+
 use super::Ids;
-use super::folder::{self, Files, Format};
-use super::outline::{self, Block, Line, escaped};
+use super::folder::{self, Files, Format, Root};
+use super::line::Line;
+use super::outline::{self, Block, escaped};
 use crate::providers::{Contact, ContactChanges, ContactsProvider};
 use crate::services::{Result, blocking};
-use crate::text::{fold, quoted};
+use crate::text::quoted;
 use crate::{Caller, ServiceError, random};
 
 /// Contacts in the `.vcf` files of a folder and of the folders right inside it.
 #[derive(Clone)]
 pub struct VdirContacts {
-    folder: PathBuf,
+    folder: Root,
     files: Arc<Files<Cards>>,
 }
 
@@ -26,19 +31,25 @@ struct Cards(Vec<Card>);
 
 struct Card {
     contact: Contact,
-    /// The name, and then the phones and addresses, as a search sees them.
+    /// The name, and then the phones, addresses and other names, as a search sees them.
     folded: Vec<String>,
 }
 
 impl VdirContacts {
     /// The folder is created with its first contact.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), files: Arc::new(Files::new()) }
+        Self { folder: Root::new(folder.into()), files: Arc::new(Files::new()) }
+    }
+
+    /// Warns if the folder does not exist when it is read, as a mistyped one would not.
+    #[must_use]
+    pub fn expect_folder(self) -> Self {
+        Self { folder: self.folder.expected(), ..self }
     }
 
     fn read(&self) -> Result<Vec<(PathBuf, Arc<Cards>)>> {
-        let mut files = self.files.read(&self.folder)?;
-        for (book, _) in folder::list(&self.folder)?.iter().filter(|(_, it)| it.is_dir()) {
+        let mut files = self.files.read(&self.folder.path)?;
+        for (book, _) in self.folder.list()?.iter().filter(|(_, it)| it.is_dir()) {
             match self.files.read(book) {
                 Ok(more) => files.extend(more),
                 Err(error) => tracing::warn!("{book:?}: skipped, because {}", error.message()),
@@ -48,17 +59,9 @@ impl VdirContacts {
     }
 
     fn matching(&self, query: &str, limit: usize) -> Result<Vec<Contact>> {
-        let (files, query) = (self.read()?, fold(query));
-        // Nobody remembers how a number was spaced.
-        let is_number = query.chars().all(|c| c.is_ascii_digit() || " +-().".contains(c));
-        let number = Some(digits(&query)).filter(|digits| is_number && !digits.is_empty());
+        let (files, query) = (self.read()?, Query::new(query));
         let mut cards: Vec<&Card> = files.iter().flat_map(|(_, cards)| &cards.0).collect();
-        cards.retain(|Card { contact, folded }| {
-            folded.iter().any(|text| text.contains(&query))
-                || number
-                    .iter()
-                    .any(|it| contact.phones.iter().any(|phone| digits(phone).contains(it)))
-        });
+        cards.retain(|card| query.finds(&card.folded, &card.contact.phones));
         cards.sort_by_key(|card| &card.folded);
         Ok(cards.into_iter().take(limit).map(|card| card.contact.clone()).collect())
     }
@@ -99,7 +102,7 @@ impl ContactsProvider for VdirContacts {
         lines.extend(phones.iter().map(|phone| format!("TEL:{}", escaped(phone))));
         lines.extend(emails.iter().map(|email| format!("EMAIL:{}", escaped(email))));
         lines.push("END:VCARD".into());
-        let path = self.folder.join(format!("{uid}.vcf"));
+        let path = self.folder.path.join(format!("{uid}.vcf"));
         let id = Ids::new(&folder::name(&path), []).id(&uid);
         blocking(move || folder::create(&path, &outline::folded(&lines, "\r\n"))).await?;
         Ok(Contact { id, display_name, phones, emails })
@@ -114,13 +117,19 @@ impl ContactsProvider for VdirContacts {
 impl Format for Cards {
     const EXTENSION: &str = "vcf";
 
-    fn parse(file_name: &str, bytes: &[u8], _: &mut dyn FnMut(String)) -> Result<Self, String> {
+    fn parse(file_name: &str, bytes: &[u8], warn: &mut dyn FnMut(String)) -> Result<Self, String> {
         let is_group = |block: &Block| {
             let kind = block.value("KIND").or_else(|| block.value("X-ADDRESSBOOKSERVER-KIND"));
             kind.is_some_and(|kind| kind.eq_ignore_ascii_case("group"))
         };
         let people = entries(file_name, bytes)?.into_iter().filter(|(.., block)| !is_group(block));
-        Ok(Self(people.filter_map(|(id, _, block)| card(id, &block)).collect()))
+        let read = |(id, _, block): (String, String, Block)| {
+            let name = || quoted(block.value("FN").or(block.value("N")).unwrap_or_default());
+            let skip =
+                |problem| warn(format!("the contact {} is skipped, because {problem}", name()));
+            check(&block).map_err(skip).ok().and_then(|()| card(id, &block))
+        };
+        Ok(Self(people.filter_map(read).collect()))
     }
 }
 
@@ -135,13 +144,29 @@ fn entries(file_name: &str, bytes: &[u8]) -> Result<Vec<(String, String, Block)>
     Ok(cards.into_iter().map(entry).collect())
 }
 
+fn check(block: &Block) -> Result<(), String> {
+    block.check_whole()?;
+    block.check_single("VERSION", &["FN", "N"])?;
+    // The others only stand in for a missing `FN`.
+    let has_name = !values(block, "FN").is_empty();
+    let is_needed = |name: &str| {
+        matches!(name, "FN" | "TEL" | "EMAIL") || !has_name && matches!(name, "N" | "ORG")
+    };
+    block
+        .lines
+        .iter()
+        .filter(|line| is_needed(&line.name))
+        .try_for_each(|line| line.decoded().map(drop))
+}
+
 /// None for a card with nothing to call it by.
 fn card(id: String, block: &Block) -> Option<Card> {
     let (phones, emails) = (values(block, "TEL"), values(block, "EMAIL"));
     let display_name =
         ["FN", "N", "ORG", "EMAIL", "TEL"].iter().flat_map(|it| values(block, it)).next()?;
-    let folded =
-        [&display_name].into_iter().chain(&phones).chain(&emails).map(|it| fold(it)).collect();
+    let other_names = [values(block, "N"), values(block, "NICKNAME")].concat();
+    let texts = [&display_name].into_iter().chain(&phones).chain(&emails).chain(&other_names);
+    let folded = texts.map(|it| fold(it)).collect();
     Some(Card { contact: Contact { id, display_name, phones, emails }, folded })
 }
 
@@ -153,7 +178,8 @@ fn values(block: &Block, name: &str) -> Vec<String> {
 fn value(line: &Line) -> Option<String> {
     // Family name, given name, middle names, prefix and suffix, in the order that they are said.
     const SPOKEN: [usize; 5] = [3, 1, 2, 0, 4];
-    let card = VCard::parse(format!("BEGIN:VCARD\r\n{}\r\nEND:VCARD\r\n", line.text)).ok()?;
+    let card =
+        VCard::parse(format!("BEGIN:VCARD\r\n{}\r\nEND:VCARD\r\n", line.decoded().ok()?)).ok()?;
     let part = |nth: usize| Some(card.entries.first()?.values.get(nth)?.as_text()?.trim());
     let text = match line.name.as_str() {
         "N" => SPOKEN
@@ -206,12 +232,8 @@ fn name_lines(name: &str, parameters: &str) -> [String; 2] {
     ]
 }
 
-fn digits(text: &str) -> String {
-    text.chars().filter(char::is_ascii_digit).collect()
-}
-
 impl fmt::Debug for VdirContacts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("VdirContacts").field("folder", &self.folder).finish_non_exhaustive()
+        f.debug_struct("VdirContacts").field("folder", &self.folder.path).finish_non_exhaustive()
     }
 }

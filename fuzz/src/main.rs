@@ -3,9 +3,10 @@
 #![no_main]
 #![allow(clippy::unwrap_used, reason = "a panic is how a target reports")]
 
+mod post;
 mod rig;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
 use chattree_host::{ErrorKind, Package, Request};
 use serde_json::{Value, json};
@@ -22,6 +23,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         "request" => request(&text),
         "output" => output(&text),
         "vdir" => vdir(input),
+        "imap" => mail(input, [("inbox", json!({})), ("read", json!({"id": "1"}))]),
+        "smtp" => mail(input, [("send", json!({"to": "b@example.org", "body": "."}))]),
         other => panic!("there is no target {other}"),
     }
 });
@@ -66,5 +69,23 @@ fn vdir(file: &[u8]) {
         let request = json!({"api": api, "operation": operation, "payload": payload});
         let reply: Value = serde_json::from_str(&RIG.relay(&request.to_string())[1..]).unwrap();
         assert_eq!(reply["success"], true, "one bad file must not fail the query: {reply}");
+    }
+}
+
+/// All that a mail server says on one connection. libFuzzer stops at a panic before the host can
+/// turn it into an error.
+fn mail<const N: usize>(speech: &[u8], operations: [(&str, Value); N]) {
+    static ACCOUNT: Once = Once::new();
+    ACCOUNT.call_once(|| {
+        let port = RIG.post.port;
+        let account = json!({
+            "email": "a@example.org", "password": "secret",
+            "imapHost": "127.0.0.1", "imapPort": port, "smtpHost": "127.0.0.1", "smtpPort": port,
+        });
+        let logins: [&[u8]; 2] = [b"* PREAUTH\r\n", b"220\r\n250\r\n"];
+        assert_eq!(RIG.mail("config", account, &logins)["success"], true);
+    });
+    for (operation, payload) in operations {
+        assert!(RIG.mail(operation, payload, &[speech])["success"].is_boolean());
     }
 }

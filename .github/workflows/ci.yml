@@ -18,6 +18,8 @@ jobs:
       - run: rustup update stable && rustup default stable && rustup component add clippy rustfmt
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
+      - run: scripts/interop device
+      - run: scripts/interop ai
 
   packages:
     runs-on: ubuntu-24.04

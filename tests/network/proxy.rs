@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::io::AsyncWriteExt;
 
 use super::servers::{self, Server, WebServer, Wire, accept_tls, answer_raw, read_head};
-use super::{LOCAL_HTTP, connect, get};
+use super::{LOCAL_HTTP, connect, get, send};
 use crate::support::{TestHost, assert_contains};
 
 const RESPONSE: &str = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\nok";
@@ -97,4 +97,13 @@ async fn refused_login_is_the_proxys_error_and_not_the_servers_answer() {
     for url in ["http://plain.test/", "https://secure.test/"] {
         assert_contains(probe.refused("Failed", get(url)).await, "check the user and password");
     }
+}
+
+#[tokio::test]
+async fn request_that_would_echo_the_proxys_password_is_not_sent() {
+    let (host, _proxy, asked) = behind_proxy("ada:p%40ss").await;
+    let probe = host.probe(LOCAL_HTTP).await;
+    let trace = send("http://plain.test/", json!({"method": "trace"}));
+    assert_contains(probe.refused("Blocked", trace).await, "password");
+    assert!(asked.lock().unwrap().is_empty());
 }

@@ -102,6 +102,10 @@ impl Outgoing {
             .uri(origin + &self.url[Position::BeforePath..Position::AfterQuery])
             .header(header::HOST, host);
         if let Some(value) = proxy.and_then(|proxy| proxy.authorization.as_ref()) {
+            if self.method == Method::TRACE {
+                let reason = "TRACE could show the proxy's password; use https or another method";
+                return Err(ServiceError::Blocked(reason.into()));
+            }
             request = request.header(header::PROXY_AUTHORIZATION, value);
         }
         // hyper leaves out a length of zero, and some servers then answer 411.

@@ -55,10 +55,12 @@ impl Target {
     }
 
     /// For a name that a proxy or a VPN resolves out of sight. One under no public suffix, such as
-    /// `wiki` or `nas.internal`, can only be on the user's own network.
+    /// `wiki` or `nas.internal`, can only be on the user's own network, and so can `nas.home.arpa`.
     pub(super) fn presumed_reach(&self) -> Reach {
-        let is_public =
-            psl::domain(self.host().as_bytes()).is_some_and(|it| it.suffix().is_known());
+        let host = self.host();
+        let is_public = host.trim_end_matches('.').rsplit_once('.').is_some_and(|(_, top)| {
+            top != "arpa" && psl::suffix(host.as_bytes()).is_some_and(|it| it.is_known())
+        });
         if is_public { Reach::Public } else { Reach::Private }
     }
 }
@@ -72,5 +74,21 @@ pub(super) fn parse_host(host: &str) -> Option<Host> {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.host, self.port)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn name_is_presumed_public_only_under_a_public_suffix() {
+        let presumed = |name| Target::new(name, 80).unwrap().presumed_reach();
+        for name in ["example.com", "a.example.co.uk.", "httpbin.org", "s3.amazonaws.com"] {
+            assert_eq!(presumed(name), Reach::Public, "{name}");
+        }
+        for name in ["wiki", "dev", "dev.", "nas.internal", "nas.local", "router.home.arpa."] {
+            assert_eq!(presumed(name), Reach::Private, "{name}");
+        }
     }
 }

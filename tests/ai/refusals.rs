@@ -117,3 +117,14 @@ async fn note_that_is_never_embedded_costs_the_search_no_other() {
     let id = probe.ok(json!(["notes.create", "Second", "an owl"])).await["id"].take();
     assert_eq!(json!(found(&probe, "owl").await), json!([id]));
 }
+
+#[tokio::test]
+async fn temperature_that_is_out_of_range_costs_no_other_request_its_own() {
+    let (mock, _host, probe) = connected().await;
+    mock.reply(400, json!({"error": "temperature: range: 0..1"}));
+    mock.reply(200, answer("one")).reply(200, answer("two"));
+    probe.ok(json!(["ai.complete", {"prompt": "hi", "temperature": 1.5}])).await;
+    probe.ok(complete()).await;
+    let sent: Vec<_> = bodies(&mock).iter().map(|body| body["temperature"].as_f64()).collect();
+    assert_eq!(sent, [Some(1.5), None, Some(0.5)]);
+}

@@ -88,7 +88,7 @@ impl OpenAiModel {
             let Err(rejection) = &reply else {
                 // Only success shows that they were the cause.
                 let mut known = self.refused.lock();
-                refused.retain(|parameter| !known.contains(parameter));
+                refused.retain(|it| !known.contains(it) && *it != Parameter::ThisTemperature);
                 known.extend(refused);
                 return Ok(reply);
             };

@@ -11,6 +11,8 @@ pub(super) enum Parameter {
     /// OpenAI's newer models want `max_completion_tokens`, which Ollama ignores without a word.
     MaxTokens,
     Temperature,
+    /// One that is outside the range of some models, which says nothing of the next request's.
+    ThisTemperature,
     /// The system prompt then leads the user's message.
     SystemRole,
     EncodingFormat,
@@ -25,7 +27,9 @@ impl Parameter {
         if is_refused("max_tokens") && wants_new_name {
             Some(Self::MaxTokens)
         } else if is_refused("temperature") {
-            Some(Self::Temperature)
+            let is_usual = body["temperature"].as_f64().is_some_and(|it| 0.0 < it && it < 1.0);
+            let is_final = is_usual || rejection.is_unsupported();
+            Some(if is_final { Self::Temperature } else { Self::ThisTemperature })
         } else if is_refused("encoding_format") {
             Some(Self::EncodingFormat)
         } else {
@@ -52,9 +56,9 @@ pub(super) fn chat(request: &CompletionRequest, refused: &[Parameter]) -> Map<St
         let key = if is_renamed { "max_completion_tokens" } else { "max_tokens" };
         body.insert(key.into(), tokens.into());
     }
-    if let Some(temperature) =
-        request.temperature.filter(|_| !refused.contains(&Parameter::Temperature))
-    {
+    let is_refused =
+        refused.contains(&Parameter::Temperature) || refused.contains(&Parameter::ThisTemperature);
+    if let Some(temperature) = request.temperature.filter(|_| !is_refused) {
         body.insert("temperature".into(), temperature.into());
     }
     body

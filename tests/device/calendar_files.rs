@@ -281,3 +281,18 @@ async fn only_the_changed_among_ten_thousand_files_are_read_again() {
     let count = |title| column(&events, "title").iter().filter(|it| **it == title).count();
     assert_eq!([count("old"), count("new"), count("now")], [308, 0, 1]);
 }
+
+#[tokio::test]
+async fn noon_in_utc_is_its_own_day_unless_only_the_next_can_end_the_series() {
+    let it = Folders::new().await;
+    for (rule, days) in [
+        ("DAILY;UNTIL=20270304T120000Z|EXDATE:20270302T120000Z", ["03-01", "03-03", "03-04"]),
+        ("WEEKLY;UNTIL=20270315T120000Z", ["03-01", "03-08", "03-15"]),
+        ("WEEKLY;UNTIL=20270314T120000Z", ["03-01", "03-08", "03-15"]),
+    ] {
+        let lines = format!("DTSTART;VALUE=DATE:20270301|RRULE:FREQ={rule}");
+        it.write("calendars/default/x.ics", ics(&[&lines]));
+        let found = agenda(&it.march().await);
+        assert_eq!(found.iter().map(|it| &it[..5]).collect::<Vec<_>>(), days, "{rule}");
+    }
+}

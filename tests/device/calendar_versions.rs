@@ -80,3 +80,46 @@ async fn changing_one_of_two_events_with_a_uid_leaves_the_other() {
     it.probe.ok(json!(["calendar.delete", null, id])).await;
     assert_eq!(column(&it.march().await, "title"), ["two"]);
 }
+
+#[tokio::test]
+async fn uid_that_names_several_events_hides_and_deletes_none_of_the_others() {
+    let it = Folders::new().await;
+    let others = [&*version("one", 5, "SEQUENCE:0"), &version("two", 6, "SEQUENCE:0")];
+    it.write(FILE, ics(&[others[0], others[1], &version("three", 7, "SEQUENCE:1")]));
+    let events = it.march().await;
+    assert_eq!(column(&events, "title"), ["one", "two", "three"]);
+    it.probe.ok(json!(["calendar.delete", null, events[2]["id"]])).await;
+    assert_eq!(it.stored(), ics(&others));
+}
+
+#[tokio::test]
+async fn change_in_a_file_of_its_own_replaces_the_occurrence_and_older_changes() {
+    let it = Folders::new().await;
+    let old = version("old", 9, "RECURRENCE-ID:20270308T090000Z|SEQUENCE:1");
+    let new = version("new", 10, "RECURRENCE-ID;TZID=Asia/Tokyo:20270308T180000|SEQUENCE:2");
+    it.write("calendars/default/a.ics", ics(&[&new]));
+    it.write("calendars/default/b.ics", ics(&[&old]));
+    assert_eq!(agenda(&it.march().await), ["03-10 09:00 0m new"]);
+
+    it.write(FILE, ics(&[&version("series", 1, "RRULE:FREQ=WEEKLY;COUNT=2")]));
+    let events = it.march().await;
+    assert_eq!(agenda(&events), ["03-01 09:00 0m series", "03-10 09:00 0m new"]);
+    it.probe.ok(json!(["calendar.delete", null, events[1]["id"]])).await;
+    assert_eq!(agenda(&it.march().await), ["03-01 09:00 0m series"]);
+
+    it.write("calendars/default/a.ics", ics(&[&new]));
+    assert_eq!(agenda(&it.march().await), ["03-01 09:00 0m series"]);
+    let series = events[0]["id"].as_str().unwrap().split('_').next();
+    it.probe.ok(json!(["calendar.delete", null, series])).await;
+    assert!(it.files().is_empty());
+}
+
+#[tokio::test]
+async fn occurrence_can_be_changed_in_a_file_that_stops_after_its_series() {
+    let it = Folders::new().await;
+    let whole = ics(&[&version("series", 1, "RRULE:FREQ=WEEKLY;COUNT=2")]);
+    it.write(FILE, whole.split("\r\nEND:VCALENDAR").next().unwrap());
+    let id = it.march().await[1]["id"].take();
+    it.probe.ok(json!(["calendar.update", null, id, {"title": "changed"}])).await;
+    assert_eq!(column(&it.march().await, "title"), ["series", "changed"]);
+}

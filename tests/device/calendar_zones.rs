@@ -103,3 +103,48 @@ async fn event_in_a_defined_zone_is_moved_on_that_zones_clock() {
     it.probe.ok(json!(["calendar.update", null, id, {"start": at("2027-03-20T12:00")}])).await;
     assert!(it.stored().contains("DTSTART;TZID=Ship:20270320T153000"));
 }
+
+#[tokio::test]
+async fn time_in_another_iso_spelling_is_read_whole_or_not_at_all() {
+    let it = Folders::new().await;
+    for (start, listed) in [
+        ("20270701T0930Z", vec!["07-01 09:30 0m "]),
+        ("20270701T093000.000Z", vec!["07-01 09:30 0m "]),
+        ("20270701T093000+05:30", vec!["07-01 04:00 0m "]),
+        ("20270701T09:30:00", vec!["07-01 00:30 0m "]),
+        ("2027-07-01T09:30:00", vec!["07-01 00:30 0m "]),
+        ("20270701T093000 PST", vec![]),
+    ] {
+        it.write(FILE, ics(&[&format!("DTSTART;TZID=Asia/Tokyo:{start}")]));
+        assert_eq!(agenda(&it.events("2027-07-01", "2027-07-02").await), listed, "{start}");
+    }
+    let rule = "RRULE:FREQ=DAILY;UNTIL=2027-07-03T09:30:00Z|EXDATE:20270701T0930Z,20270702T0930Z";
+    it.write(FILE, ics(&[&format!("DTSTART:20270701T093000Z|{rule}")]));
+    assert_eq!(agenda(&it.events("2027-07-01", "2027-07-09").await), ["07-03 09:30 0m "]);
+}
+
+#[tokio::test]
+async fn tzid_that_is_not_utf8_is_never_written_back_damaged() {
+    let it = Folders::new().await;
+    let event = "UID:x|DTSTART;TZID=S?d:20270305T120000";
+    let file = defining("S?d", &[("+0200", "+0200", "DTSTART:20000101T000000")], &[event]);
+    let latin1: Vec<_> = file.bytes().map(|byte| if byte == b'?' { 0xfc } else { byte }).collect();
+    let path = it.write(FILE, latin1);
+    let id = it.march().await[0]["id"].take();
+    it.probe.ok(json!(["calendar.update", null, id, {"start": at("2027-03-20T12:00")}])).await;
+    let stored = std::fs::read(path).unwrap();
+    assert!(String::from_utf8_lossy(&stored).contains("DTSTART:20270320T120000Z"));
+}
+
+#[tokio::test]
+async fn zone_with_rules_that_no_real_one_has_is_not_worked_out() {
+    let it = Folders::new().await;
+    for (rule, times, events) in
+        [("YEARLY", 128, 1), ("YEARLY", 129, 0), ("MINUTELY", 1, 0), ("DAILY;COUNT=9999", 1, 0)]
+    {
+        let rules = format!("|RRULE:FREQ={rule};BYMONTH=2;BYMONTHDAY=29").repeat(times);
+        let observance = ("+0100", "+0100", &*format!("DTSTART:16010101T000000{rules}"));
+        it.write(FILE, defining("Odd", &[observance], &["DTSTART;TZID=Odd:20270305T120000"]));
+        assert_eq!(agenda(&it.march().await).len(), events, "{times} of {rule}");
+    }
+}

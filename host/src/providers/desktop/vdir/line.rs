@@ -24,28 +24,35 @@ pub(super) struct Line {
 /// blank lines after it.
 pub(super) fn unfold(bytes: &[u8]) -> Vec<(Range<usize>, Vec<u8>)> {
     let mut lines: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
+    // Of the last line. Whether it is quoted-printable is known from its first colon on.
+    let (mut is_quoted, mut is_soft_break) = (None, false);
     let mut at = 0;
     for piece in bytes.split(|byte| matches!(byte, b'\r' | b'\n')) {
         let span = at..bytes.len().min(at + piece.len() + 1);
-        let is_blank_line = piece.is_empty() && !bytes[..at.min(bytes.len())].ends_with(b"\r");
+        let is_after_cr = bytes[..at].ends_with(b"\r");
         at += piece.len() + 1;
-        let Some((last_span, last)) = lines.last_mut() else {
-            lines.push((span, piece.into()));
-            continue;
-        };
-        let end = last.trim_ascii_end().len();
-        let is_soft_break = last[..end].ends_with(b"=") && has_parameter(last, QUOTED_PRINTABLE);
-        match piece {
-            [] if !is_blank_line => {}
-            _ if is_soft_break => drop(last.splice(end - 1.., piece.iter().copied())),
-            [] => {}
-            [b' ' | b'\t', rest @ ..] => last.extend(rest),
-            _ => {
-                lines.push((span, piece.into()));
+        match (lines.last_mut(), piece) {
+            (Some((last_span, _)), []) if is_after_cr => {
+                last_span.end = span.end;
                 continue;
             }
+            (Some((_, last)), _) if is_soft_break => {
+                last.truncate(last.trim_ascii_end().len() - 1);
+                last.extend(piece);
+            }
+            (Some(_), []) => {}
+            (Some((_, last)), [b' ' | b'\t', rest @ ..]) => last.extend(rest),
+            _ => {
+                lines.push((span.clone(), piece.into()));
+                is_quoted = None;
+            }
         }
+        let Some((last_span, last)) = lines.last_mut() else { continue };
         last_span.end = span.end;
+        if is_quoted.is_none() && piece.contains(&b':') {
+            is_quoted = Some(has_parameter(last, QUOTED_PRINTABLE));
+        }
+        is_soft_break = is_quoted == Some(true) && piece.trim_ascii_end().ends_with(b"=");
     }
     lines
 }

@@ -167,6 +167,13 @@ impl Block {
         edits.push((self.insert_at..self.insert_at, folded(added, self.newline)));
         splice(bytes, self.span.clone(), edits)
     }
+
+    /// Puts another block after it, even if the file stops in its last line.
+    pub(super) fn followed_by(&self, bytes: &[u8], next: &[u8]) -> Edit {
+        let end = self.span.end;
+        let newline = if matches!(bytes[end - 1], b'\r' | b'\n') { "" } else { self.newline };
+        (end..end, [newline.as_bytes(), next].concat())
+    }
 }
 
 /// The range `within` of `bytes`, after edits that do not overlap.

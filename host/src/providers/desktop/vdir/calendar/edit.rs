@@ -174,7 +174,7 @@ impl Editor<'_> {
         };
         patch.set_time("RECURRENCE-ID", &When { wall, ..event.start.clone() });
         patch.dropped.extend(["RRULE", "RDATE", "EXDATE", "EXRULE"]);
-        let mut edits = vec![(block.span.end..block.span.end, self.patched(block, patch).1)];
+        let mut edits = vec![block.followed_by(self.bytes, &self.patched(block, patch).1)];
         if block.value("UID").is_none() {
             edits.push(self.patched(block, Patch::default()));
         }

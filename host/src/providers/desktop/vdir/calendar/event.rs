@@ -9,7 +9,7 @@ use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 
 use super::rule::Rule;
-use super::time::{Form, Length, When};
+use super::time::{Form, Length, When, standard_spelling};
 use super::zone::{Zone, Zones};
 use crate::providers::desktop::vdir::outline::Block;
 
@@ -184,7 +184,8 @@ fn entries(block: &Block) -> Result<Vec<ICalendarEntry>, String> {
         match line.name.as_str() {
             name if TEXTS.contains(&name) => text.extend([&line.decoded()?, "\r\n"]),
             name if TIMES.contains(&name) && !line.value().is_empty() => {
-                text.extend([line.text.trim_end(), "\r\n"]);
+                let line = with_standard_times(&line.text).ok_or_else(|| not_a_time(name))?;
+                text.extend([line.trim_end(), "\r\n"]);
             }
             // A line without a colon has no name.
             "" => {
@@ -201,8 +202,30 @@ fn entries(block: &Block) -> Result<Vec<ICalendarEntry>, String> {
     Ok(event.ok_or("it is malformed")?.entries)
 }
 
+/// A line's value is a list of times, or of periods whose ends may be durations.
+fn with_standard_times(line: &str) -> Option<String> {
+    let mut is_quoted = false;
+    let (head, value) = line.split_once(|character| {
+        is_quoted ^= character == '"';
+        character == ':' && !is_quoted
+    })?;
+    let mut line = format!("{head}:");
+    for item in value.split_inclusive([',', '/']) {
+        let text = item.trim_end_matches([',', '/']);
+        match text.trim_start().starts_with(|first: char| first.is_ascii_digit()) {
+            true => line.extend([&standard_spelling(text)?, &item[text.len()..]]),
+            false => line.push_str(item),
+        }
+    }
+    Some(line)
+}
+
+fn not_a_time(property: &str) -> String {
+    format!("its {property} is not a time such as 20270322T090000")
+}
+
 fn time(entry: &ICalendarEntry, value: &Value, zones: &mut Zones<'_>) -> Result<When, String> {
-    let malformed = || format!("its {} is not a time such as 20270322T090000", entry.name.as_str());
+    let malformed = || not_a_time(entry.name.as_str());
     When::read(value.as_partial_date_time().ok_or_else(malformed)?, entry.tz_id(), zones)
 }
 

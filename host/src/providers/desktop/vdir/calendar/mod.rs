@@ -18,6 +18,7 @@ use async_trait::async_trait;
 
 use edit::Editor;
 use series::{Schedule, Series, Target};
+use versions::Versions;
 
 use super::Ids;
 use super::folder::{self, Files, Format, Root};
@@ -115,8 +116,8 @@ impl VdirCalendars {
     }
 }
 
-fn current(files: &[(PathBuf, Arc<Schedule>)]) -> Vec<&Series> {
-    versions::current(files.iter().flat_map(|(_, schedule)| &schedule.0))
+fn versions(files: &[(PathBuf, Arc<Schedule>)]) -> Versions<'_> {
+    Versions::of(files.iter().flat_map(|(_, schedule)| &schedule.0))
 }
 
 /// The file and the series of an event or an occurrence.
@@ -163,9 +164,12 @@ impl CalendarProvider for VdirCalendars {
         let (zone, id) = (zone.0.clone(), calendar_id.to_owned());
         self.within(calendar_id, move |files, folder| {
             let (files, mut found) = (files.read(&folder)?, Vec::new());
-            for series in current(&files) {
+            let versions = versions(&files);
+            let outdone = versions.outdone();
+            for series in versions.current {
                 if found.len() <= query.limit {
-                    series.collect(&id, &query, &zone, &mut found)?;
+                    let is_outdone = |start| outdone.contains(&(&*series.id, start));
+                    series.collect(&id, &query, &zone, is_outdone, &mut found)?;
                 }
             }
             Ok(found)
@@ -208,7 +212,8 @@ impl CalendarProvider for VdirCalendars {
         let update = move |files: &Files<Schedule>, folder: PathBuf| {
             let all = files.read(&folder)?;
             let (path, series) = find(&all, &id)?;
-            let shares_uid = current(&all)
+            let shares_uid = versions(&all)
+                .current
                 .iter()
                 .any(|it| it.uid == series.uid && it.id != series.id && it.master.is_some());
             let update = |editor: &Editor<'_>| editor.update(&changes, &zone, shares_uid).map(Some);
@@ -227,17 +232,16 @@ impl CalendarProvider for VdirCalendars {
         let id = event_id.to_owned();
         let delete = move |files: &Files<Schedule>, folder: PathBuf| {
             let all = files.read(&folder)?;
-            let (path, series) = find(&all, &id)?;
-            let Some(master) = series.master.as_ref().filter(|_| series.id == id) else {
-                return files.change(path, |name, bytes| {
-                    Editor::open(name, bytes, &id, |it| Ok(it.delete()))
+            let ((path, series), versions) = (find(&all, &id)?, versions(&all));
+            // What it hides would show in its place, so that goes first.
+            if series.id != id || series.master.is_none() {
+                return versions.hidden_by(&id).into_iter().chain([id]).try_for_each(|id| {
+                    files.change(find(&all, &id)?.0, |name, bytes| {
+                        Editor::open(name, bytes, &id, |it| Ok(it.delete()))
+                    })
                 });
-            };
-            // Its copies and older versions would show in its place, so they go first.
-            let is_removed = |other: &Series| {
-                other.uid == series.uid
-                    && other.master.as_ref().is_some_and(|it| versions::replaces(master, it))
-            };
+            }
+            let is_removed = |other: &Series| versions.replaces(series, other);
             let others =
                 all.iter().filter(|(other, it)| other != path && it.0.iter().any(is_removed));
             others.map(|(other, _)| other).chain([path]).try_for_each(|path| {

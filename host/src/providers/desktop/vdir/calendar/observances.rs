@@ -78,14 +78,14 @@ impl Observances {
             let start = When { wall: first.wall, form: Form::Floating };
             // Programs disagree on whether UNTIL is in UTC or on the wall clock, and a day covers both.
             let rule = Rule::read("RRULE", text, &start)?.prolonged(DAY);
-            let early = rule.between(first.wall, first.wall.saturating_add(TWO_YEARS));
-            match early.map_or(usize::MAX, |changes| changes.len()) {
-                0 => {}
-                1..=MAX_CHANGES_IN_TWO_YEARS if self.rules.len() < MAX_RULES => {
-                    self.rules.push((rule, first))
-                }
-                _ => return Err("it changes the clocks too often".into()),
-            }
+            let is_seldom = |rule: &Rule| {
+                let early = rule.between(first.wall, first.wall.saturating_add(TWO_YEARS));
+                early.is_some_and(|changes| changes.len() <= MAX_CHANGES_IN_TWO_YEARS)
+            };
+            let rule = Some(rule)
+                .filter(|rule| self.rules.len() < MAX_RULES && rule.is_yearly() && is_seldom(rule))
+                .and_then(Rule::without_count);
+            self.rules.push((rule.ok_or("it changes the clocks too often")?, first));
         }
         Ok(())
     }
@@ -114,9 +114,7 @@ impl Observances {
         let of_rule = |(rule, first): &(Rule, Change)| {
             let end = end.min(rule.until());
             let start = end.saturating_sub(TWO_YEARS + 30 * DAY);
-            // A rule with a COUNT may have ended long before.
-            let recent = rule.between(start, end).filter(|walls| !walls.is_empty());
-            let walls = recent.or_else(|| rule.between(first.wall, end)).unwrap_or_default();
+            let walls = rule.between(start, end).unwrap_or_default();
             let first = *first;
             walls
                 .into_iter()

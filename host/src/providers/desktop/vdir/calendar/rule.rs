@@ -30,7 +30,12 @@ impl Rule {
     pub(super) fn read(name: &str, text: &str, start: &When) -> Result<Self, String> {
         let fault = |problem: &str| format!("its {name} {problem}");
         let (mut rule, until) = rule_text::parse(text).map_err(|problem| fault(&problem))?;
+        let is_sparse = rule.freq != ICalendarFrequency::Daily && rule.byday.len() <= 1;
         let until = match until {
+            // An end is put on an occurrence, so if the next day has one, that was meant.
+            Some(until) if start.form == Form::Date && until.is_noon_in_utc() && is_sparse => {
+                until.wall.saturating_add(SignedDuration::from_hours(12))
+            }
             Some(When { wall, form: Form::Date }) => {
                 wall.date().to_datetime(Time::constant(23, 59, 59, 0))
             }
@@ -58,6 +63,22 @@ impl Rule {
 
     pub(super) fn prolonged(self, by: SignedDuration) -> Self {
         Self { until: self.until.saturating_add(by), ..self }
+    }
+
+    pub(super) fn is_yearly(&self) -> bool {
+        self.rule.freq == ICalendarFrequency::Yearly
+            || self.rule.freq == ICalendarFrequency::Monthly
+                && self.rule.interval.is_some_and(|months| months % 12 == 0)
+    }
+
+    /// With an end in place of its COUNT, so that it need not be walked from its start again.
+    pub(super) fn without_count(self) -> Option<Self> {
+        if self.rule.count.is_none() {
+            return Some(self);
+        }
+        let last = jiff::civil::date(9998, 1, 1).into();
+        let until = self.between(self.start, last)?.pop().unwrap_or(self.start);
+        Some(Self { rule: ICalendarRecurrenceRule { count: None, ..self.rule }, until, ..self })
     }
 
     /// The starts from `from` to `to`, or none if they take too many steps.
@@ -97,8 +118,12 @@ impl Rule {
         };
         let by_months = |unit| {
             let month = |wall: DateTime| i64::from(wall.year()) * 12 + i64::from(wall.month());
-            let months = Span::new().try_months(skipped(month(from) - month(self.start), unit)?);
-            self.start.checked_add(months.ok()?).ok().filter(|it| it.day() == self.start.day())
+            // The 29th of February comes again within eight years.
+            (0..8).find_map(|earlier| {
+                let elapsed = month(from) - month(self.start) - earlier * unit * interval;
+                let months = Span::new().try_months(skipped(elapsed, unit)?).ok()?;
+                self.start.checked_add(months).ok().filter(|it| it.day() == self.start.day())
+            })
         };
         match self.rule.freq {
             ICalendarFrequency::Yearly => by_months(12),

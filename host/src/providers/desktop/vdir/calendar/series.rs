@@ -160,15 +160,16 @@ impl Series {
         calendar_id: &str,
         query: &EventQuery,
         user: &TimeZone,
+        is_changed_elsewhere: impl Fn(DateTime) -> bool,
         found: &mut Vec<CalendarEvent>,
     ) -> Result<()> {
         let mut offer = |event: &Event, wall, occurrence: Option<DateTime>| {
             let (start, end) = event.times(wall, user);
             let overlaps = start < query.end && (end > query.start || start == query.start);
-            if overlaps && found.len() <= query.limit {
+            let counts = !is_changed_elsewhere(occurrence.unwrap_or(wall));
+            if overlaps && counts && found.len() <= query.limit {
                 found.push(CalendarEvent {
-                    id: occurrence
-                        .map_or(self.id.clone(), |it| format!("{}_{}", self.id, compact(it))),
+                    id: occurrence.map_or(self.id.clone(), |start| self.occurrence_id(start)),
                     calendar_id: calendar_id.to_owned(),
                     title: event.title.clone(),
                     start,
@@ -216,8 +217,15 @@ impl Series {
     }
 
     fn shows(&self, start: DateTime) -> bool {
-        self.master.iter().all(|it| !it.is_cancelled && it.excluded.binary_search(&start).is_err())
-            && self.exceptions.get(&start).is_none_or(|exception| !exception.is_cancelled)
+        !self.excludes(start) && self.exceptions.get(&start).is_none_or(|it| !it.is_cancelled)
+    }
+
+    pub(super) fn excludes(&self, start: DateTime) -> bool {
+        self.master.iter().any(|it| it.is_cancelled || it.excluded.binary_search(&start).is_ok())
+    }
+
+    pub(super) fn occurrence_id(&self, start: DateTime) -> String {
+        format!("{}_{}", self.id, compact(start))
     }
 }
 

@@ -3,7 +3,8 @@
 use calcard::common::PartialDateTime;
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
-use jiff::tz::TimeZone;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::{Offset, TimeZone};
 
 use super::zone::{Zone, Zones};
 use crate::text::quoted;
@@ -72,7 +73,7 @@ impl When {
     ///
     /// Exporters take the first or the last moment of that day in their own zone, write it in UTC,
     /// and leave the zone out. Zones run from about 11 hours behind UTC to 13 ahead, so the nearest
-    /// midnight tells the day. Any other time is taken as it is.
+    /// midnight tells the day. Any other time is taken as it is, and so is noon.
     fn day(&self) -> Date {
         const EARLIEST_MIDNIGHT_AHEAD: Time = Time::constant(11, 0, 0, 0);
         let is_last_moment = self.wall.minute() % 15 == 14 && matches!(self.wall.second(), 0 | 59);
@@ -80,6 +81,7 @@ impl When {
         let date = self.wall.date();
         let minute = SignedDuration::from_mins(1);
         match self.form {
+            _ if self.is_noon_in_utc() => date,
             Form::Utc if is_first_moment && self.wall.time() >= EARLIEST_MIDNIGHT_AHEAD => {
                 date.tomorrow().unwrap_or(date)
             }
@@ -88,6 +90,11 @@ impl When {
             }
             _ => date,
         }
+    }
+
+    /// Midnight in New Zealand, but also how programs write a date that must hold in every zone.
+    pub(super) fn is_noon_in_utc(&self) -> bool {
+        self.form == Form::Utc && self.wall.time() == Time::constant(12, 0, 0, 0)
     }
 
     /// What the clock of `other` shows at this time.
@@ -125,6 +132,10 @@ impl When {
             Form::Date => format!("{name};VALUE=DATE:{}", self.wall.strftime("%Y%m%d")),
             Form::Floating => format!("{name}:{time}"),
             Form::Utc => format!("{name}:{time}Z"),
+            // The file did not spell this TZID in UTF-8, so it cannot be written as it was.
+            Form::Zoned(id, zone) if id.contains(char::REPLACEMENT_CHARACTER) => {
+                Self::at(zone.millis(self.wall), &Form::Utc, &TimeZone::UTC).line(name)
+            }
             Form::Zoned(id, _) if id.contains([':', ';', ',']) => {
                 format!("{name};TZID=\"{id}\":{time}")
             }
@@ -163,8 +174,31 @@ pub(super) fn floating(wall: DateTime) -> PartialDateTime {
 /// A date or a time that is not part of an event, and so has no TZID.
 pub(super) fn time_in(text: &str) -> Result<When, String> {
     let mut value = PartialDateTime::default();
-    match value.parse_timestamp(&mut text.as_bytes().iter().peekable(), false) {
+    let parse = |text: String| value.parse_timestamp(&mut text.as_bytes().iter().peekable(), false);
+    match standard_spelling(text).is_some_and(parse) {
         true => When::without_tzid(&value),
         false => Err(format!("{} is not a time such as 20270322T090000", quoted(text))),
     }
+}
+
+/// An ISO 8601 date or time as iCalendar spells it. calcard stops at a character that it does not
+/// expect and keeps what it has, so that `T09:30Z` would be nine o'clock in no zone.
+pub(super) fn standard_spelling(text: &str) -> Option<String> {
+    let text = text.trim();
+    let is_number =
+        |part: &str, digits| part.len() == digits && part.bytes().all(|byte| byte.is_ascii_digit());
+    let without_zone = text.trim_end_matches('Z');
+    let (date, time) = without_zone.split_once('T').unwrap_or((without_zone, ""));
+    if is_number(date, 8) && (time.is_empty() || is_number(time, 6)) {
+        return Some(text.to_owned());
+    }
+    let pieces = Pieces::parse(text).ok().filter(|it| it.time_zone_annotation().is_none())?;
+    let Some(time) = pieces.time() else {
+        return Some(pieces.date().strftime("%Y%m%d").to_string());
+    };
+    let wall = pieces.date().to_datetime(time);
+    Some(match pieces.to_numeric_offset() {
+        Some(offset) => compact(Offset::UTC.to_datetime(offset.to_timestamp(wall).ok()?)) + "Z",
+        None => compact(wall),
+    })
 }

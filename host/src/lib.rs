@@ -25,25 +25,25 @@
 //! your application can do, such as asking the user, goes through [`providers`].
 
 mod background;
-mod call;
-mod clock;
-mod error;
+mod base;
+mod caller;
+mod dispatch;
 mod events;
+mod execution;
 pub mod extensions;
 mod host;
 pub mod limits;
+mod management;
 pub mod network;
 mod package;
-mod panics;
 mod permissions;
 pub mod providers;
-mod random;
+mod registrations;
 mod registry;
 mod runtime;
 mod services;
-mod shortage;
 mod store;
-mod text;
+pub mod ui;
 
 #[doc(inline)]
 pub use chattree_wit::host::scheduler::Timing;
@@ -55,27 +55,18 @@ pub use chattree_wit::host::types::{Denial, Severity};
 pub use serde_json;
 
 pub use background::{Background, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply};
-pub use call::{
-    Attachment, Audience, Caller, Content, HostCall, Message, Output, Request, Session, Trace,
+pub use base::{
+    Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Level, Message, Output,
+    PluginId, Result, Session,
 };
-pub use clock::Clock;
-pub use error::{Error, ErrorKind, Result};
+pub use caller::{Caller, CallerBuilder, HostCall, Trace};
+pub use dispatch::{Request, Tool};
 pub use events::{Events, HostEvent, Outcome};
-pub use host::{Host, HostBuilder, InstallOptions, SettingValue, Tool};
+pub use host::{Host, HostBuilder};
 pub use limits::Limits;
+pub use management::{InstallOptions, SettingValue};
 pub use package::{Manifest, Package, PluginKind, manifest};
-pub use permissions::{AuditAction, AuditEntry, Capability, GrantState, Level};
-pub use registry::{PluginId, PluginInfo};
+pub use permissions::GrantState;
+pub use registry::PluginInfo;
 pub use runtime::{Inspection, Runtime, RuntimeBuilder, UndeclaredImport, Validation};
-pub use store::SecretKey;
-
-/// Cards and alerts, as the WIT defines them.
-pub mod ui {
-    #[doc(inline)]
-    pub use chattree_adapter::card_to_json;
-    #[doc(inline)]
-    pub use chattree_wit::host::ui::{
-        Alert, Badge, BadgeStyle, Button, ButtonAction, ButtonStyle, Card, CustomElement, Element,
-        KeyValue, ListItem, Progress, TextBlock,
-    };
-}
+pub use store::{AuditAction, AuditEntry, SecretKey};

@@ -1,57 +1,59 @@
-//! Makes the calls that the journal owes a plugin, in order.
+//! Makes the calls that are in the journal for a plugin, in order.
 
-use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
 use chattree_wit::host::calls::Trigger;
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::{firing, try_lock};
-use crate::call::{Circumstances, Job};
-use crate::events::journal::{self, Attempt, Delivery};
-use crate::registry::{Live, Plugin};
-use crate::store::{StoreError, create_private_dir};
-use crate::{Error, ErrorKind, Host, HostEvent, Outcome, Output, PluginId, PluginKind, Result};
+use super::{BackgroundWork, firing};
+use crate::base::text;
+use crate::caller::CallContext;
+use crate::execution::Job;
+use crate::registry::Plugin;
+use crate::store::{Attempt, Delivery, FileLock, StoredOutcome};
+use crate::{Error, ErrorKind, HostEvent, Outcome, Output, PluginId, PluginKind, Result};
 
 /// How often to look whether another process is still delivering.
 const LOCK_POLL: Duration = Duration::from_millis(100);
+/// The wait after the first failure. Each further one is four times as long.
+const FIRST_RETRY_MS: i64 = 10_000;
+const LONGEST_RETRY_MS: i64 = 3_600_000;
 
 /// The right to make one plugin's deliveries, which one process has at a time. It needs no lease:
 /// when that process dies, the delivery that it had begun is still due, and the next makes it again.
-pub(super) struct Turn<'a> {
+pub(super) struct DeliveryLock<'a> {
     plugin: &'a PluginId,
-    _lock: File,
+    _file: FileLock,
 }
 
-impl Host {
+impl BackgroundWork {
     /// Returns once nothing is due for the plugin, whichever process saw to that.
-    pub(super) async fn deliver_owed(
+    pub(super) async fn deliver_due(
         &self,
         id: &PluginId,
         stop: &CancellationToken,
         report: impl FnMut(Outcome),
     ) -> Result<()> {
         let is_wanted = || {
-            let owed = self.0.store.read(|db| journal::owed(db, self.0.clock.millis()))?;
-            Ok(owed.contains(id) && !stop.is_cancelled())
+            let due = self.store.plugins_with_due_deliveries(self.clock.millis())?;
+            Ok(due.contains(id) && !stop.is_cancelled())
         };
-        match self.wait_for_turn(id, is_wanted).await? {
-            Some(turn) => self.deliver(turn, stop, report).await,
+        match self.lock_deliveries(id, is_wanted).await? {
+            Some(lock) => self.deliver(lock, stop, report).await,
             None => Ok(()),
         }
     }
 
-    pub(super) async fn wait_for_turn<'a>(
+    pub(super) async fn lock_deliveries<'a>(
         &self,
         plugin: &'a PluginId,
         is_wanted: impl Fn() -> Result<bool>,
-    ) -> Result<Option<Turn<'a>>> {
-        let folder = Live::folder(self.home(), plugin);
+    ) -> Result<Option<DeliveryLock<'a>>> {
         while is_wanted()? {
-            create_private_dir(&folder).map_err(StoreError::from)?;
-            match try_lock(&folder.join("delivery.lock"))? {
-                Some(_lock) => return Ok(Some(Turn { plugin, _lock })),
+            match self.store.try_lock_deliveries(plugin)? {
+                Some(_file) => return Ok(Some(DeliveryLock { plugin, _file })),
                 None => tokio::time::sleep(LOCK_POLL).await,
             }
         }
@@ -60,38 +62,36 @@ impl Host {
 
     pub(super) async fn deliver(
         &self,
-        turn: Turn<'_>,
+        lock: DeliveryLock<'_>,
         stop: &CancellationToken,
         mut report: impl FnMut(Outcome),
     ) -> Result<()> {
-        let (store, clock, limits) = (&self.0.store, &self.0.clock, &self.limits().events);
+        let (store, clock, limits) = (&self.store, &self.clock, &self.services.limits.events);
         while !stop.is_cancelled()
-            && let Some(plugin) = self.try_find(turn.plugin)?.filter(|plugin| plugin.enabled)
-            && let Some(attempt) =
-                store.write(|db| journal::begin(db, turn.plugin, clock.millis()))?
+            && let Some(plugin) =
+                self.plugins.try_find(lock.plugin)?.filter(|plugin| plugin.enabled)
+            && let Some(attempt) = self.begin_delivery(lock.plugin).await?
         {
             if attempt.delivery.tool.is_none() && plugin.kind == PluginKind::Extension {
                 self.tell_listeners(&attempt.delivery).await?;
-                store.write(|db| journal::remove(db, &attempt))?;
+                store.writer().await?.remove_delivery(&attempt)?;
                 continue;
             }
-            let result = self.make(plugin, &attempt).await;
-            let can_change = result.as_ref().is_err_and(|error| {
+            let result = self.call_tool(plugin, &attempt).await;
+            let is_retryable = result.as_ref().is_err_and(|error| {
                 !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InputTooLarge)
             });
             let mut outcome = Outcome {
-                plugin: turn.plugin.clone(),
+                plugin: lock.plugin.clone(),
                 topic: attempt.delivery.event.topic.clone(),
                 task: attempt.delivery.task.clone(),
                 time: clock.time(),
                 attempt: attempt.number.min(limits.attempts),
-                will_retry: can_change && attempt.number < limits.attempts,
+                will_retry: is_retryable && attempt.number < limits.attempts,
                 result,
             };
-            store.change(&[], |db| {
-                journal::finish(db, &attempt, &mut outcome, clock.millis(), limits)
-            })?;
-            self.0.events.send(HostEvent::Outcome(Box::new(outcome.clone())));
+            outcome.will_retry = self.finish_delivery(&attempt, &outcome).await?;
+            self.events.send(HostEvent::Outcome(Box::new(outcome.clone())));
             report(outcome);
             // A call that fails before it starts never waits, and a backlog of them would hold the thread.
             tokio::task::consume_budget().await;
@@ -99,18 +99,51 @@ impl Host {
         Ok(())
     }
 
+    async fn begin_delivery(&self, plugin: &PluginId) -> Result<Option<Attempt>> {
+        Ok(self.store.writer().await?.begin_delivery(plugin, self.clock.millis())?)
+    }
+
+    /// Stores the outcome, and says whether the delivery will be retried.
+    async fn finish_delivery(&self, attempt: &Attempt, outcome: &Outcome) -> Result<bool> {
+        let (limits, now) = (&self.services.limits.events, self.clock.millis());
+        let mut result = outcome.result_json().to_string();
+        if let (true, Ok(output)) = (result.len() > limits.outcome_bytes, &outcome.result) {
+            // Escaping can make one byte six, and the keys take a few more.
+            let text = output.text();
+            let text = text::prefix(&text, limits.outcome_bytes / 7);
+            result = json!({"type": "text", "text": text, "truncated": true}).to_string();
+        }
+        let stored = StoredOutcome {
+            plugin: outcome.plugin.clone(),
+            topic: outcome.topic.clone(),
+            task: outcome.task.clone(),
+            time: now,
+            attempt: outcome.attempt,
+            will_retry: outcome.will_retry,
+            result,
+        };
+        let wait = FIRST_RETRY_MS.saturating_mul(4_i64.saturating_pow(attempt.number - 1));
+        let retry_at = now.saturating_add(wait.min(LONGEST_RETRY_MS));
+        Ok(self.store.writer().await?.finish_delivery(
+            attempt,
+            &stored,
+            retry_at,
+            limits.outcomes,
+        )?)
+    }
+
     /// An extension has listeners only once it is active, and a task can be due as the host starts.
     async fn tell_listeners(&self, Delivery { plugin, event, depth, .. }: &Delivery) -> Result<()> {
-        let extensions = &self.0.extensions;
+        let extensions = &self.extensions;
         extensions.recovered(|extension| extension.id == *plugin).await?;
         let depth = depth.saturating_add(1);
         extensions.directory.publish(event.clone(), depth, false, |it| it.plugin.id == *plugin);
         Ok(())
     }
 
-    async fn make(&self, plugin: Arc<Plugin>, attempt: &Attempt) -> Result<Output> {
+    async fn call_tool(&self, plugin: Arc<Plugin>, attempt: &Attempt) -> Result<Output> {
         let Delivery { tool, task, event, depth, .. } = &attempt.delivery;
-        if attempt.number > self.limits().events.attempts {
+        if attempt.number > self.services.limits.events.attempts {
             return Err(Error::new(
                 ErrorKind::Timeout,
                 format!(
@@ -127,9 +160,9 @@ impl Host {
             None => Trigger::Event(event.clone()),
             Some(_) => Trigger::Task(firing::task_run(event)?),
         };
-        let circumstances =
-            Circumstances { depth: depth.saturating_add(1), ..Circumstances::default() };
-        self.call(Job { attempt: attempt.number, ..Job::new(plugin, tool, trigger, circumstances) })
+        let context = CallContext { depth: depth.saturating_add(1), ..CallContext::default() };
+        self.dispatcher
+            .call(Job { attempt: attempt.number, ..Job::new(plugin, tool, trigger, context) })
             .await
     }
 }

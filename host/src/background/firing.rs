@@ -6,20 +6,19 @@ use chattree_wit::host::calls::TaskRun;
 use chattree_wit::host::scheduler::{Task, Timing};
 use chattree_wit::host::types::Event;
 use parking_lot::Mutex;
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio_util::sync::CancellationToken;
 
-use crate::clock::system_time;
-use crate::events::journal::{self, Delivery};
-use crate::events::tasks::{self, StoredTask};
-use crate::events::{TASK_TOPIC, new_event, routing};
+use super::BackgroundWork;
+use crate::base::clock::system_time;
+use crate::base::text::quoted;
+use crate::events::new_event;
+use crate::package::TASK_TOPIC;
 use crate::registry::Plugin;
-use crate::store::StoreError;
-use crate::text::quoted;
-use crate::{Capability, Error, ErrorKind, Host, Outcome, PluginId, PluginKind, Result};
+use crate::store::{Firing, ManualRun, ScheduledRun, StoredOutcome, StoredTask};
+use crate::{Capability, Error, ErrorKind, Outcome, PluginId, PluginKind, Result};
 
 /// A plugin's task.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,15 +41,14 @@ pub struct ScheduledTask {
 /// The data of a firing's event. The payload stays text, since parsing would round its numbers.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Firing {
+struct FiringData {
     task_id: String,
     target_action: String,
     payload: Option<Box<RawValue>>,
 }
 
-impl Host {
-    /// All plugins' tasks, soonest first.
-    pub fn tasks(&self) -> Result<Vec<ScheduledTask>> {
+impl BackgroundWork {
+    pub(crate) fn tasks(&self) -> Result<Vec<ScheduledTask>> {
         let describe = |StoredTask { plugin, task, .. }| ScheduledTask {
             plugin,
             id: task.id,
@@ -59,33 +57,39 @@ impl Host {
             next_run: system_time(task.next_run),
             last_run: task.last_run.map(system_time),
         };
-        Ok(self.0.store.read(|db| tasks::list(db, None))?.into_iter().map(describe).collect())
+        Ok(self.store.tasks(None)?.into_iter().map(describe).collect())
     }
 
-    /// The last `limit` outcomes of tasks and webhooks, of one plugin or all, oldest first.
-    pub fn outcomes(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<Outcome<Value>>> {
-        let plugin = plugin.map(|name| self.find(name)).transpose()?;
-        Ok(self
-            .0
-            .store
-            .read(|db| journal::outcomes(db, plugin.as_ref().map(|plugin| &plugin.id), limit))?)
+    pub(crate) fn outcomes(
+        &self,
+        plugin: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Outcome<Value>>> {
+        let plugin = plugin.map(|name| self.plugins.find(name)).transpose()?;
+        let describe = |stored: StoredOutcome| Outcome {
+            plugin: stored.plugin,
+            topic: stored.topic,
+            task: stored.task,
+            time: system_time(stored.time),
+            attempt: stored.attempt,
+            will_retry: stored.will_retry,
+            result: serde_json::from_str(&stored.result).unwrap_or_default(),
+        };
+        let stored = self.store.outcomes(plugin.as_ref().map(|plugin| &plugin.id), limit)?;
+        Ok(stored.into_iter().map(describe).collect())
     }
 
-    /// When [`Self::run_due`] next has something to do, which is now at the earliest. A server can drop
-    /// an idle host until then.
-    pub async fn next_due(&self) -> Result<Option<SystemTime>> {
-        let now = self.0.clock.millis();
+    pub(crate) async fn next_due(&self) -> Result<Option<SystemTime>> {
+        let now = self.clock.millis();
         Ok(self.next_work(i64::MIN).await?.map(|due| system_time(due.max(now))))
     }
 
-    /// Does once what [`Self::start`] keeps doing: fires the tasks and reminders that are due, and
-    /// delivers pending events.
-    pub async fn run_due(&self) -> Result<Vec<Outcome>> {
-        self.fire_due(self.0.clock.millis())?;
+    pub(crate) async fn run_due(&self) -> Result<Vec<Outcome>> {
+        self.fire_due(self.clock.millis()).await?;
         let (outcomes, never) = (Mutex::new(Vec::new()), CancellationToken::new());
-        let owed = self.0.store.read(|db| journal::owed(db, self.0.clock.millis()))?;
-        let deliveries = owed.iter().map(|plugin| {
-            self.deliver_owed(plugin, &never, |outcome| outcomes.lock().push(outcome))
+        let due = self.store.plugins_with_due_deliveries(self.clock.millis())?;
+        let deliveries = due.iter().map(|plugin| {
+            self.deliver_due(plugin, &never, |outcome| outcomes.lock().push(outcome))
         });
         let (delivered, announced, ()) = tokio::join!(
             futures::future::join_all(deliveries),
@@ -96,123 +100,81 @@ impl Host {
         Ok(outcomes.into_inner())
     }
 
-    /// Fires a task now, whatever its schedule, which stays as it is. The events that the plugin
-    /// was owed before go first, and their outcomes are given too.
-    pub async fn run_task(&self, plugin: &str, task: &str) -> Result<Vec<Outcome>> {
-        let plugin = self.find_enabled(plugin)?;
-        let find = |db: &Connection| {
-            tasks::find(db, &plugin.id, task)?.ok_or_else(|| {
-                let message = format!(
-                    "{} has no task {}; list the tasks to get their ids",
-                    plugin.id,
-                    quoted(task)
-                );
-                StoreError::from(Error::new(ErrorKind::NotFound, message))
-            })
+    pub(crate) async fn run_task(&self, plugin: &str, task: &str) -> Result<Vec<Outcome>> {
+        let plugin = self.plugins.find_enabled(plugin)?;
+        let missing = || {
+            let message = format!(
+                "{} has no task {}; list the tasks to get their ids",
+                plugin.id,
+                quoted(task)
+            );
+            Error::new(ErrorKind::NotFound, message)
         };
         let mut outcomes = Vec::new();
-        // The turn comes first, or a started host could make the call and keep its outcome.
-        let exists = || Ok(self.0.store.read(find).map(|_| true)?);
-        if let Some(turn) = self.wait_for_turn(&plugin.id, exists).await? {
-            self.0.store.change(&[], |db| {
-                let (stored, now) = (find(db)?, self.0.clock.millis());
-                if !self.journal_firing(db, &plugin, &stored, now)? {
-                    let message =
-                        format!("{} has too many events pending; try again later", plugin.id);
-                    return Err(Error::new(ErrorKind::Busy, message).into());
-                }
-                tasks::put(
-                    db,
-                    &plugin.id,
-                    &Task { last_run: Some(now), ..stored.task },
-                    stored.depth,
-                )
-            })?;
-            self.deliver(turn, &CancellationToken::new(), |outcome| outcomes.push(outcome)).await?;
+        // The lock comes first, or a started host could make the call and keep its outcome.
+        let exists = || self.store.task(&plugin.id, task)?.map(|_| true).ok_or_else(missing);
+        let Some(lock) = self.lock_deliveries(&plugin.id, exists).await? else {
+            return Ok(outcomes);
+        };
+        let (now, max_pending) = (self.clock.millis(), self.services.limits.events.pending);
+        let firing = |task: &Task| self.firing(&plugin, task, now);
+        let run =
+            self.store.writer().await?.fire_task_now(&plugin.id, task, now, max_pending, firing)?;
+        match run {
+            ManualRun::Queued => {}
+            ManualRun::NoSuchTask => return Err(missing()),
+            ManualRun::JournalFull => {
+                let message = format!("{} has too many events pending; try again later", plugin.id);
+                return Err(Error::new(ErrorKind::Busy, message));
+            }
         }
+        self.deliver(lock, &CancellationToken::new(), |outcome| outcomes.push(outcome)).await?;
         Ok(outcomes)
     }
 
-    pub(super) fn fire_due(&self, now: i64) -> Result<()> {
-        for StoredTask { plugin, task, .. } in self.0.store.read(|db| tasks::due(db, now))? {
-            if let Some(plugin) = self.0.registry.find(&plugin)?
-                && self.0.store.write(|db| self.fire_on_schedule(db, &plugin, &task.id, now))?
-            {
-                // Another process takes the delivery over if this one dies.
-                self.0.store.signal.raise();
-            }
+    pub(super) async fn fire_due(&self, now: i64) -> Result<()> {
+        let max_pending = self.services.limits.events.pending;
+        for StoredTask { plugin, task, .. } in self.store.due_tasks(now)? {
+            let Some(plugin) = self.registry.find(&plugin)? else { continue };
+            let plan = |task: &Task| self.plan_run(&plugin, task, now);
+            self.store.writer().await?.fire_due_task(
+                &plugin.id,
+                &task.id,
+                now,
+                max_pending,
+                plan,
+            )?;
         }
         Ok(())
     }
 
-    /// Journals a firing and moves the task on, in one transaction, so that it fires in one process.
-    fn fire_on_schedule(
-        &self,
-        db: &Connection,
-        plugin: &Plugin,
-        task: &str,
-        now: i64,
-    ) -> Result<bool, StoreError> {
-        let due = tasks::find(db, &plugin.id, task)?.filter(|stored| stored.task.next_run <= now);
-        let Some(stored) = due else { return Ok(false) };
-        // A call that was running at a revocation can still schedule.
-        let is_allowed =
-            (plugin.grants.declared - plugin.grants.revoked).contains(Capability::SchedulerTask);
-        if is_allowed && !self.journal_firing(db, plugin, &stored, stored.task.next_run)? {
-            return Ok(false);
+    fn plan_run(&self, plugin: &Plugin, task: &Task, now: i64) -> Result<ScheduledRun> {
+        // A call that was running at a revocation can still have scheduled it.
+        if !plugin.may_hold(Capability::SchedulerTask) {
+            return Ok(ScheduledRun { firing: None, next_run: None });
         }
-        let (task, timetable) = (stored.task, &self.0.services.scheduler.timetable);
-        match timetable.next(&task.timing, task.next_run, now).filter(|_| is_allowed) {
-            Some(next_run) => {
-                tasks::put(db, &plugin.id, &Task { next_run, last_run: Some(now), ..task }, 0)?
-            }
-            None => _ = tasks::remove(db, &plugin.id, &task.id)?,
-        }
-        Ok(true)
+        Ok(ScheduledRun {
+            firing: Some(self.firing(plugin, task, task.next_run)?),
+            next_run: self.services.scheduler.timetable.next(&task.timing, task.next_run, now),
+        })
     }
 
-    /// False if the journal is full.
-    fn journal_firing(
-        &self,
-        db: &Connection,
-        plugin: &Plugin,
-        StoredTask { task, depth, .. }: &StoredTask,
-        time: i64,
-    ) -> Result<bool, StoreError> {
+    fn firing(&self, plugin: &Plugin, task: &Task, time: i64) -> Result<Firing> {
         let (data, text) = firing_data(task).map_err(damaged)?;
-        // Runs that a slow plugin has not got to collapse, as missed ones do.
-        if !matches!(task.timing, Timing::At(_))
-            && journal::is_waiting(db, &plugin.id, &task.id, &text)?
-        {
-            return Ok(true);
-        }
-        if journal::pending(db, &plugin.id)? >= self.limits().events.pending {
-            return Ok(false);
-        }
-        let mut tools: Vec<_> = routing::task_targets(plugin, &task.target_action, &data)
-            .into_iter()
-            .map(|tool| Some(plugin.tools[tool].id.clone()))
-            .collect();
+        let targets = plugin.task_targets(&task.target_action, &data).into_iter();
+        let mut tools: Vec<_> = targets.map(|tool| Some(plugin.tools[tool].id.clone())).collect();
         // An extension may be listening. Any other plugin's author should see that nothing took it.
         if tools.is_empty() || plugin.kind == PluginKind::Extension {
             tools.push(None);
         }
-        let event =
-            Event { time, data: text, ..new_event(&self.0.clock, TASK_TOPIC, &Value::Null) };
-        for tool in tools {
-            let (plugin, task) = (plugin.id.clone(), Some(task.id.clone()));
-            journal::add(
-                db,
-                &Delivery { plugin, tool, task, event: event.clone(), depth: *depth },
-            )?;
-        }
-        Ok(true)
+        let event = Event { time, data: text, ..new_event(&self.clock, TASK_TOPIC, &Value::Null) };
+        Ok(Firing { event, tools })
     }
 }
 
 /// The data for filters, and its exact text.
 fn firing_data(task: &Task) -> serde_json::Result<(Value, String)> {
-    let text = serde_json::to_string(&Firing {
+    let text = serde_json::to_string(&FiringData {
         task_id: task.id.clone(),
         target_action: task.target_action.clone(),
         payload: task.payload.clone().map(RawValue::from_string).transpose()?,
@@ -222,7 +184,7 @@ fn firing_data(task: &Task) -> serde_json::Result<(Value, String)> {
 
 /// A firing's event, as a plugin is called with it.
 pub(super) fn task_run(event: &Event) -> Result<TaskRun> {
-    let Firing { task_id, target_action, payload } =
+    let FiringData { task_id, target_action, payload } =
         serde_json::from_str(&event.data).map_err(damaged)?;
     let payload = payload.map(|payload| payload.get().to_owned());
     Ok(TaskRun { event_id: event.id.clone(), task_id, target_action, due: event.time, payload })
@@ -230,4 +192,5 @@ pub(super) fn task_run(event: &Event) -> Result<TaskRun> {
 
 fn damaged(error: serde_json::Error) -> Error {
     Error::new(ErrorKind::Home, format!("a stored task is damaged ({error}); schedule it again"))
+        .with_source(error)
 }

@@ -11,17 +11,19 @@ use tokio::sync::{broadcast, mpsc};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::call::{Circumstances, Job};
-use crate::events::{Recipients, Relayed, new_event, routing};
+use super::BackgroundWork;
+use crate::caller::CallContext;
+use crate::events::{Recipients, TransientEvent, new_event};
+use crate::execution::Job;
 use crate::registry::Plugin;
-use crate::{Host, HostEvent, Outcome, PluginId, Result};
+use crate::{HostEvent, Outcome, PluginId, Result};
 
 pub(super) async fn run(
-    host: &Host,
-    mut events: broadcast::Receiver<Arc<Relayed>>,
+    work: &Arc<BackgroundWork>,
+    mut events: broadcast::Receiver<Arc<TransientEvent>>,
     stop: &CancellationToken,
 ) {
-    let mut queues: HashMap<PluginId, mpsc::Sender<Arc<Relayed>>> = HashMap::new();
+    let mut queues: HashMap<PluginId, mpsc::Sender<Arc<TransientEvent>>> = HashMap::new();
     let mut workers = JoinSet::new();
     while let Some(received) = stop.run_until_cancelled(events.recv()).await {
         let relayed = match received {
@@ -33,12 +35,12 @@ pub(super) async fn run(
             Err(RecvError::Closed) => break,
         };
         // Closing the queue of a plugin that is gone ends its worker.
-        queues.retain(|id, _| !matches!(host.0.registry.find(id), Ok(None)));
+        queues.retain(|id, _| !matches!(work.registry.find(id), Ok(None)));
         while workers.try_join_next().is_some() {}
-        for plugin in consumers(host, &relayed) {
+        for plugin in consumers(work, &relayed) {
             let queue = queues.entry(plugin.id.clone()).or_insert_with(|| {
-                let (sender, receiver) = mpsc::channel(host.limits().events.pending.max(1));
-                workers.spawn(work(host.clone(), plugin.id.clone(), receiver, stop.clone()));
+                let (sender, receiver) = mpsc::channel(work.services.limits.events.pending.max(1));
+                workers.spawn(run_queue(work.clone(), plugin.id.clone(), receiver, stop.clone()));
                 sender
             });
             if queue.try_send(relayed.clone()).is_err() {
@@ -59,70 +61,78 @@ pub(super) fn warn_of_lag(count: u64) {
 
 /// Only installed plugins hear the device: one that was once run from a path should not go on
 /// listening.
-pub(super) fn consumers(host: &Host, relayed: &Relayed) -> Vec<Arc<Plugin>> {
+pub(super) fn consumers(work: &BackgroundWork, relayed: &TransientEvent) -> Vec<Arc<Plugin>> {
     let candidates = match &relayed.recipients {
-        Recipients::Owner(owner) => host.0.registry.find(owner).map(Vec::from_iter),
-        Recipients::Device { .. } => host.0.registry.all().map(|all| {
-            all.into_iter().filter(|plugin| host.0.registry.is_in_use(plugin)).collect()
-        }),
+        Recipients::Owner(owner) => work.registry.find(owner).map(Vec::from_iter),
+        Recipients::Device { .. } => work
+            .registry
+            .all()
+            .map(|all| all.into_iter().filter(|plugin| work.registry.is_in_use(plugin)).collect()),
     };
     let mut plugins = candidates
         .inspect_err(|error| tracing::warn!("a {} is lost: {error}", relayed.event.topic))
         .unwrap_or_default();
     plugins.retain(|plugin| {
-        relayed.is_for(plugin)
-            && !routing::consumers(plugin, &relayed.event.topic, &relayed.data).is_empty()
+        relayed.is_for(plugin) && !plugin.consumers(&relayed.event.topic, &relayed.data).is_empty()
     });
     plugins
 }
 
-async fn work(
-    host: Host,
+async fn run_queue(
+    work: Arc<BackgroundWork>,
     id: PluginId,
-    mut queue: mpsc::Receiver<Arc<Relayed>>,
+    mut queue: mpsc::Receiver<Arc<TransientEvent>>,
     stop: CancellationToken,
 ) {
     while let Some(Some(relayed)) = stop.run_until_cancelled(queue.recv()).await {
-        if let Ok(Some(plugin)) = host.try_find(&id) {
-            host.forward(plugin, &relayed).await;
+        if let Ok(Some(plugin)) = work.plugins.try_find(&id) {
+            work.forward(plugin, &relayed).await;
         }
     }
 }
 
-impl Host {
-    /// Calls a plugin's consumers with an event of your own, now and once, as if the host had raised
-    /// it. For a topic of the host's, the plugin needs that topic's capability, and for a `device.*`
-    /// one, the `packageName` in `data` must be in its scope.
-    pub async fn send_event(&self, plugin: &str, topic: &str, data: Value) -> Result<Vec<Outcome>> {
-        let plugin = self.find_enabled(plugin)?;
+impl BackgroundWork {
+    pub(crate) async fn send_event(
+        &self,
+        plugin: &str,
+        topic: &str,
+        data: Value,
+    ) -> Result<Vec<Outcome>> {
+        let plugin = self.plugins.find_enabled(plugin)?;
         let recipients = match topic.starts_with("device.") {
             true => Recipients::Device { package: data["packageName"].as_str().map(str::to_owned) },
             false => Recipients::Owner(plugin.id.clone()),
         };
-        let relayed = Relayed { recipients, event: new_event(&self.0.clock, topic, &data), data };
-        self.0.extensions.ready(|extension| extension.id == plugin.id).await?;
-        self.0.extensions.directory.relay_to(&plugin.id, &relayed);
+        let relayed =
+            TransientEvent { recipients, event: new_event(&self.clock, topic, &data), data };
+        self.extensions.ready(|extension| extension.id == plugin.id).await?;
+        relayed.publish(&self.extensions.directory, |extension| extension.id == plugin.id);
         Ok(self.forward(plugin, &relayed).await)
     }
 
-    pub(super) async fn forward(&self, plugin: Arc<Plugin>, relayed: &Relayed) -> Vec<Outcome> {
+    pub(super) async fn forward(
+        &self,
+        plugin: Arc<Plugin>,
+        relayed: &TransientEvent,
+    ) -> Vec<Outcome> {
         let (topic, mut outcomes) = (&relayed.event.topic, Vec::new());
         // Checked again, since a grant may have ended while the event waited.
         if !relayed.is_for(&plugin) {
             return outcomes;
         }
-        for tool in routing::consumers(&plugin, topic, &relayed.data) {
-            let circumstances =
-                Circumstances { ephemeral: relayed.is_ephemeral(), ..Circumstances::default() };
+        for tool in plugin.consumers(topic, &relayed.data) {
+            let context =
+                CallContext { ephemeral: relayed.is_ephemeral(), ..CallContext::default() };
             let result = self
+                .dispatcher
                 .call(Job::new(
                     plugin.clone(),
                     tool,
                     Trigger::Event(relayed.event.clone()),
-                    circumstances,
+                    context,
                 ))
                 .await;
-            let time = self.0.clock.time();
+            let time = self.clock.time();
             let outcome = Outcome {
                 plugin: plugin.id.clone(),
                 topic: topic.clone(),
@@ -132,7 +142,7 @@ impl Host {
                 will_retry: false,
                 result,
             };
-            self.0.events.send(HostEvent::Outcome(Box::new(outcome.clone())));
+            self.events.send(HostEvent::Outcome(Box::new(outcome.clone())));
             outcomes.push(outcome);
         }
         outcomes

@@ -2,22 +2,17 @@
 
 use chattree_wit::host::types::Event;
 use hmac::{Hmac, KeyInit, Mac};
-use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::events::journal::{self, Delivery};
-use crate::events::{new_event, routing};
-use crate::extensions::{Hook, HookEvent};
+use super::BackgroundWork;
+use crate::events::new_event;
 use crate::manifest::{Webhook, WebhookAuth};
+use crate::registrations::{Hook, HookEvent};
 use crate::registry::Plugin;
-use crate::registry::rows::Claim;
-use crate::store::StoreError;
-use crate::{Capability, Host, PluginId, Result, Session, random};
-
-/// How many of a plugin's delivery ids are remembered.
-const RECEIPTS: u32 = 10_000;
+use crate::store::{Claim, Delivery, Intake};
+use crate::{Capability, Result, Session};
 
 /// Where and how a service posts to a plugin.
 #[derive(Clone, PartialEq)]
@@ -70,70 +65,30 @@ impl WebhookReply {
     }
 }
 
-impl Host {
-    /// A plugin's webhooks with their secrets, which are made when they are first asked for.
-    pub fn webhooks(&self, plugin: &str) -> Result<Vec<WebhookEndpoint>> {
-        self.endpoints(plugin, false)
-    }
-
-    /// Gives a plugin's webhooks new secrets. The old ones stop working at once.
-    pub fn rotate_webhooks(&self, plugin: &str) -> Result<Vec<WebhookEndpoint>> {
-        self.endpoints(plugin, true)
-    }
-
-    fn endpoints(&self, plugin: &str, rotate: bool) -> Result<Vec<WebhookEndpoint>> {
-        let plugin = self.find(plugin)?;
-        let endpoint = |db: &Connection, webhook: &Webhook| {
-            let known = if rotate { None } else { self.secret(db, &plugin.id, webhook)? };
-            let secret = known.map_or_else(|| self.new_secret(db, &plugin.id, webhook), Ok)?;
-            Ok(WebhookEndpoint { webhook: webhook.clone(), secret })
-        };
-        Ok(self.0.store.write(|db| {
-            plugin.manifest.inbound_webhooks.iter().map(|webhook| endpoint(db, webhook)).collect()
-        })?)
-    }
-
-    fn secret(
+impl BackgroundWork {
+    /// Makes the secrets that are missing, or with `rotate` all of them.
+    pub(crate) fn webhook_endpoints(
         &self,
-        db: &Connection,
-        plugin: &PluginId,
-        webhook: &Webhook,
-    ) -> Result<Option<String>, StoreError> {
-        let (name, label) = secret_names(plugin, webhook);
-        let sql = "SELECT sealed FROM secrets WHERE plugin = ? AND name = ?";
-        let sealed: Option<Vec<u8>> =
-            db.query_row(sql, params![plugin, name], |row| row.get(0)).optional()?;
-        Ok(sealed.map(|sealed| self.0.vault.open(&label, &sealed)).transpose()?)
+        plugin: &str,
+        rotate: bool,
+    ) -> Result<Vec<WebhookEndpoint>> {
+        let plugin = self.plugins.find(plugin)?;
+        let webhooks = &plugin.manifest.inbound_webhooks;
+        let secrets =
+            self.store.blocking_writer()?.ensure_webhook_secrets(&plugin.id, webhooks, rotate)?;
+        let endpoints = webhooks.iter().cloned().zip(secrets);
+        Ok(endpoints.map(|(webhook, secret)| WebhookEndpoint { webhook, secret }).collect())
     }
 
-    fn new_secret(
-        &self,
-        db: &Connection,
-        plugin: &PluginId,
-        webhook: &Webhook,
-    ) -> Result<String, StoreError> {
-        let ((name, label), secret) =
-            (secret_names(plugin, webhook), random::id(&random::id("whsec_")));
-        let sealed = self.0.vault.seal(&label, &secret)?;
-        db.execute(
-            "INSERT OR REPLACE INTO secrets(plugin, name, sealed) VALUES(?, ?, ?)",
-            params![plugin, name, sealed],
-        )?;
-        Ok(secret)
-    }
-
-    /// Takes the POST of a webhook. `header` looks a header up by its name in any case.
-    ///
-    /// The event's data is the body if that is JSON, and else `{"body": text}`. It is delivered by
-    /// [`Self::start`] or [`Self::run_due`].
-    pub fn receive_webhook<'h>(
+    pub(crate) fn receive_webhook<'h>(
         &self,
         path: &str,
         header: impl Fn(&str) -> Option<&'h str>,
         body: &[u8],
     ) -> Result<WebhookReply> {
-        let holder = self.0.store.read(|db| Claim::WebhookPath.holder(db, path))?;
-        let Some(plugin) = holder.map(|id| self.try_find(&id)).transpose()?.flatten() else {
+        let holder = self.store.holder_of(Claim::WebhookPath, path)?;
+        let Some(plugin) = holder.map(|id| self.plugins.try_find(&id)).transpose()?.flatten()
+        else {
             return Ok(WebhookReply::NotFound);
         };
         let Some(webhook) =
@@ -141,10 +96,10 @@ impl Host {
         else {
             return Ok(WebhookReply::NotFound);
         };
-        if body.len() > self.limits().events.webhook_bytes {
+        if body.len() > self.services.limits.events.webhook_bytes {
             return Ok(WebhookReply::TooLarge);
         }
-        let secret = self.0.store.read(|db| self.secret(db, &plugin.id, webhook))?;
+        let secret = self.store.webhook_secret(&plugin.id, webhook)?;
         if secret.and_then(|secret| is_authentic(webhook.auth_type, &secret, &header, body))
             != Some(true)
         {
@@ -160,7 +115,7 @@ impl Host {
         if reply == WebhookReply::Accepted {
             let hook = Hook::new(HookEvent::WebhookReceived, &Session::default())
                 .tool(&webhook.event_type);
-            self.0.extensions.directory.queue_hook(hook, 0);
+            self.extensions.directory.queue_hook(hook, 0);
         }
         Ok(reply)
     }
@@ -176,33 +131,28 @@ impl Host {
         let event = Event {
             source: format!("webhook:{}", webhook.id),
             data: text,
-            ..new_event(&self.0.clock, &webhook.event_type, &Value::Null)
+            ..new_event(&self.clock, &webhook.event_type, &Value::Null)
         };
-        let tools = routing::consumers(plugin, &webhook.event_type, &data);
+        let delivery = |tool: usize| Delivery {
+            plugin: plugin.id.clone(),
+            tool: Some(plugin.tools[tool].id.clone()),
+            task: None,
+            event: event.clone(),
+            depth: 0,
+        };
+        let deliveries: Vec<_> =
+            plugin.consumers(&webhook.event_type, &data).into_iter().map(delivery).collect();
         let receipt =
             delivery_id.map(|id| Sha256::digest(json!([webhook.id, id]).to_string()).to_vec());
-        Ok(self.0.store.change(&[], |db| {
-            let mut is_known = db.prepare_cached("SELECT 1 FROM webhook_receipts WHERE plugin = ? AND hash = ?")?;
-            if is_known.exists(params![plugin.id, receipt])? {
-                return Ok(WebhookReply::Repeated);
-            }
-            if journal::pending(db, &plugin.id)? + tools.len() > self.limits().events.pending {
-                return Ok(WebhookReply::Full);
-            }
-            if receipt.is_some() {
-                db.execute("INSERT INTO webhook_receipts(plugin, hash) VALUES(?, ?)", params![plugin.id, receipt])?;
-                db.execute(
-                    "DELETE FROM webhook_receipts WHERE plugin = ?1
-                     AND id <= (SELECT id FROM webhook_receipts WHERE plugin = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
-                    params![plugin.id, RECEIPTS],
-                )?;
-            }
-            for tool in tools {
-                let tool = Some(plugin.tools[tool].id.clone());
-                journal::add(db, &Delivery { plugin: plugin.id.clone(), tool, task: None, event: event.clone(), depth: 0 })?;
-            }
-            Ok(WebhookReply::Accepted)
-        })?)
+        let (writer, max_pending) =
+            (self.store.blocking_writer()?, self.services.limits.events.pending);
+        Ok(
+            match writer.accept_webhook(&plugin.id, receipt.as_deref(), &deliveries, max_pending)? {
+                Intake::Accepted => WebhookReply::Accepted,
+                Intake::Repeated => WebhookReply::Repeated,
+                Intake::JournalFull => WebhookReply::Full,
+            },
+        )
     }
 }
 
@@ -218,11 +168,6 @@ fn event_data(body: &[u8]) -> (Value, String) {
             (data, text)
         }
     }
-}
-
-/// A secret's name in the store, and its label in the vault.
-fn secret_names(plugin: &PluginId, webhook: &Webhook) -> (String, String) {
-    (format!("webhook:{}", webhook.id), format!("the webhook \"{}\" of {plugin}", webhook.id))
 }
 
 /// Compares in constant time. None is a credential that is missing or malformed.

@@ -1,8 +1,8 @@
 //! What the host tells the application that embeds it.
 
+use chattree_wit::host::channels::InboundMessage;
 use tokio::sync::broadcast::{self, error::RecvError, error::TryRecvError};
 
-use crate::extensions::{ExtensionState, InboundMessage};
 use crate::ui::{Alert, Card};
 use crate::{Attachment, Caller, Outcome, PluginId, ServiceError, Severity};
 
@@ -63,6 +63,36 @@ pub enum HostEvent {
     PluginsChanged,
     /// This receiver fell behind, and lost that many events.
     Missed(u64),
+}
+
+/// The stages of an extension's life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExtensionState {
+    /// It is disabled, or nothing has needed it yet.
+    Inactive,
+    /// It is waiting for its dependencies, or running `activate`.
+    Activating,
+    /// It takes callbacks.
+    Active,
+    /// It is running `deactivate`.
+    Deactivating,
+    /// It has failed. After five failures in a row it stays so, until its code, grants or settings
+    /// change, or it is disabled and enabled again.
+    Error,
+}
+
+impl ExtensionState {
+    /// Its stable name, such as `active`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Inactive => "inactive",
+            Self::Activating => "activating",
+            Self::Active => "active",
+            Self::Deactivating => "deactivating",
+            Self::Error => "error",
+        }
+    }
 }
 
 /// Receives a host's events, from the moment that it was made.

@@ -1,41 +1,10 @@
 //! Things that happen outside a call: events for the embedder, and events for plugins.
 
-mod filter;
 mod host_event;
-pub(crate) mod journal;
 mod outcome;
 mod relay;
-pub(crate) mod routing;
-pub(crate) mod tasks;
-mod timetable;
 
-pub(crate) use filter::Filter;
 pub(crate) use host_event::EventSender;
-pub use host_event::{Events, HostEvent};
+pub use host_event::{Events, ExtensionState, HostEvent};
 pub use outcome::Outcome;
-pub(crate) use relay::{Recipients, Relay, Relayed, new_event};
-pub(crate) use timetable::Timetable;
-
-use crate::Capability;
-
-pub(crate) const TASK_TOPIC: &str = "scheduler.trigger";
-
-/// The topics that only the host raises, and what it takes to hear each.
-const HOST_TOPICS: [(&str, Capability); 4] = [
-    ("device.", Capability::NotificationsRead),
-    ("scheduler.", Capability::SchedulerTask),
-    ("websocket.", Capability::NetworkWebsocket),
-    ("plugin:", Capability::HooksSubscribe),
-];
-
-/// The capability behind a topic of the host's; none for a plugin's topic.
-pub(crate) fn host_topic_capability(topic: &str) -> Option<Capability> {
-    HOST_TOPICS
-        .into_iter()
-        .find(|(prefix, _)| topic.starts_with(prefix))
-        .map(|(_, capability)| capability)
-}
-
-pub(crate) fn is_host_topic(topic: &str) -> bool {
-    host_topic_capability(topic).is_some()
-}
+pub(crate) use relay::{Recipients, Relay, TransientEvent, new_event};

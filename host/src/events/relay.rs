@@ -6,10 +6,11 @@ use chattree_wit::host::types::Event;
 use serde_json::Value;
 use tokio::sync::broadcast;
 
-use super::host_topic_capability;
-use crate::extensions::Directory;
+use crate::base::random;
+use crate::package::host_topic_capability;
+use crate::registrations::Directory;
 use crate::registry::Plugin;
-use crate::{Clock, PluginId, random};
+use crate::{Clock, PluginId};
 
 const CAPACITY: usize = 4096;
 
@@ -22,13 +23,14 @@ pub(crate) enum Recipients {
     Device { package: Option<String> },
 }
 
-pub(crate) struct Relayed {
+/// An event that is never stored, and so is delivered at most once.
+pub(crate) struct TransientEvent {
     pub(crate) recipients: Recipients,
     pub(crate) event: Event,
     pub(crate) data: Value,
 }
 
-impl Relayed {
+impl TransientEvent {
     pub(crate) fn is_for(&self, plugin: &Plugin) -> bool {
         let may_hear = |needed| plugin.grants.held.contains(needed);
         self.is_in_scope_of(plugin)
@@ -36,13 +38,21 @@ impl Relayed {
             && host_topic_capability(&self.event.topic).is_none_or(may_hear)
     }
 
-    pub(crate) fn is_in_scope_of(&self, plugin: &Plugin) -> bool {
+    fn is_in_scope_of(&self, plugin: &Plugin) -> bool {
         match &self.recipients {
             Recipients::Owner(owner) => *owner == plugin.id,
             Recipients::Device { package } => package
                 .as_ref()
                 .is_none_or(|package| plugin.manifest.allows_notifications_of(package)),
         }
+    }
+
+    /// Queues it for the listeners of the `wanted` extensions. There is no capability to check:
+    /// subscribing took the topic's, and losing that ends the activation.
+    pub(crate) fn publish(&self, directory: &Directory, wanted: impl Fn(&Plugin) -> bool) {
+        directory.publish(self.event.clone(), 0, self.is_ephemeral(), |extension| {
+            wanted(&extension.plugin) && self.is_in_scope_of(&extension.plugin)
+        });
     }
 
     /// Whether handling it must leave no trace on the disk.
@@ -53,7 +63,7 @@ impl Relayed {
 
 #[derive(Clone)]
 pub(crate) struct Relay {
-    sender: broadcast::Sender<Arc<Relayed>>,
+    sender: broadcast::Sender<Arc<TransientEvent>>,
     directory: Arc<Directory>,
     clock: Clock,
 }
@@ -65,13 +75,14 @@ impl Relay {
 
     /// Never waits. Manifests' consumers get the event only on a host that does background work.
     pub(crate) fn raise(&self, recipients: Recipients, topic: &str, data: Value) {
-        let relayed = Relayed { recipients, event: new_event(&self.clock, topic, &data), data };
-        self.directory.relay(&relayed);
+        let relayed =
+            TransientEvent { recipients, event: new_event(&self.clock, topic, &data), data };
+        relayed.publish(&self.directory, |_| true);
         // There is no receiver unless background work has been started.
         let _ = self.sender.send(Arc::new(relayed));
     }
 
-    pub(crate) fn subscribe(&self) -> broadcast::Receiver<Arc<Relayed>> {
+    pub(crate) fn subscribe(&self) -> broadcast::Receiver<Arc<TransientEvent>> {
         self.sender.subscribe()
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::resident::Phase;
-use super::{Roster, Standing};
+use super::handle::Phase;
+use super::{Availability, ExtensionManager};
+use crate::base::text::quoted;
 use crate::manifest::Dependency;
 use crate::registry::Plugin;
-use crate::text::quoted;
 use crate::{Error, ErrorKind, PluginId, Result};
 
 #[derive(PartialEq)]
@@ -19,7 +19,7 @@ pub(super) enum Readiness {
     Recovering,
 }
 
-impl Roster {
+impl ExtensionManager {
     /// An error means that a dependency cannot be had until the user changes something.
     pub(super) fn dependencies(&self, plugin: &Plugin) -> Result<Readiness> {
         let mut readiness = Readiness::Ready;
@@ -49,17 +49,17 @@ impl Roster {
             if self.leads_back_to(&plugin.id, &dependency)? {
                 return Err(unmet("depends on it in turn; remove one of those dependencies"));
             }
-            let resident = self.residents.read().get(&dependency.id).cloned();
-            match resident.map_or(Standing::Changing, |resident| resident.standing(&dependency)) {
-                Standing::Active(_) => {}
-                Standing::Changing => readiness = Readiness::Changing,
-                Standing::Failed(failure) if !failure.is_recovering => {
+            let handle = self.handles.read().get(&dependency.id).cloned();
+            match handle.map_or(Availability::Changing, |handle| handle.availability(&dependency)) {
+                Availability::Active(_) => {}
+                Availability::Changing => readiness = Readiness::Changing,
+                Availability::Failed(failure) if !failure.is_recovering => {
                     return Err(unmet("has failed; see its log"));
                 }
-                Standing::Failed(_) if readiness == Readiness::Ready => {
+                Availability::Failed(_) if readiness == Readiness::Ready => {
                     readiness = Readiness::Recovering
                 }
-                Standing::Failed(_) => {}
+                Availability::Failed(_) => {}
             }
         }
         Ok(readiness)
@@ -84,13 +84,13 @@ impl Roster {
 
     /// Whether an extension that depends on `id` has yet to deactivate.
     pub(super) fn has_running_dependents(&self, id: &PluginId) -> bool {
-        self.residents.read().values().any(|resident| {
-            let status = resident.status.lock();
+        self.handles.read().values().any(|handle| {
+            let status = handle.status.lock();
             matches!(status.phase, Phase::Active(_) | Phase::Stopping)
                 && status
-                    .basis
+                    .start
                     .iter()
-                    .flat_map(|basis| &basis.plugin.manifest.dependencies)
+                    .flat_map(|start| &start.plugin.manifest.dependencies)
                     .any(|dependency| dependency.id == id.as_str())
         })
     }

@@ -8,31 +8,26 @@
 // stop or restart: everyone compares what it was activated with to the registry, so a change by any
 // process takes effect at the next call.
 
-mod activation;
-mod callbacks;
+mod channels;
 mod dependencies;
-mod directory;
-mod hook;
-mod mailbox;
-mod registrations;
-mod resident;
-mod roster;
-mod serving;
+mod event_loop;
+mod handle;
+mod hooks;
+mod interface;
+mod manager;
 mod supervisor;
 
 pub use chattree_wit::host::channels::{InboundMessage, OutboundMessage};
 pub use chattree_wit::host::widgets::{KeyResponse, Span, SpanStyle, ThemeColor};
 
-pub(crate) use activation::Activation;
-pub(crate) use directory::Directory;
-pub use hook::{Hook, HookEvent, Verdict};
-pub(crate) use hook::{Matcher, Subscription};
-pub(crate) use mailbox::Notice;
-pub(crate) use registrations::{
-    CronJob, Handler, RegisteredChannel, RegisteredTool, Registrations, SessionValues, fit_spans,
-};
-pub(crate) use resident::Standing;
-pub use resident::{ExtensionState, ExtensionStatus};
-pub(crate) use roster::Roster;
+pub use channels::Channel;
+pub(crate) use channels::Channels;
+pub(crate) use handle::Availability;
+pub use handle::ExtensionStatus;
+pub(crate) use hooks::Hooks;
+pub use hooks::Section;
+pub(crate) use interface::Interface;
+pub(crate) use manager::ExtensionManager;
 
-pub use crate::host::{Channel, Overlay, Section, Theme, Widget};
+pub use crate::events::ExtensionState;
+pub use crate::registrations::{Hook, HookEvent, Overlay, Theme, Verdict, Widget};

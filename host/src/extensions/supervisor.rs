@@ -9,28 +9,31 @@ use chattree_wit::host::listeners::PluginError;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use super::ExtensionManager;
 use super::dependencies::Readiness;
-use super::resident::{Basis, Failure, Phase, Resident};
-use super::serving::{End, Serving};
-use super::{Activation, ExtensionState, Registrations, Roster};
-use crate::call::Circumstances;
+use super::event_loop::{End, EventLoop};
+use super::handle::{Failure, Phase, StartState, SupervisorHandle};
+use crate::base::CapabilitySet;
+use crate::caller::CallContext;
+use crate::events::ExtensionState;
 use crate::events::new_event;
-use crate::permissions::CapabilitySet;
+use crate::execution::Activation;
+use crate::registrations::Registrations;
 use crate::registry::Plugin;
 use crate::{Error, ErrorKind, HostEvent, Result};
 
 pub(super) struct Supervisor {
-    pub(super) roster: Arc<Roster>,
-    pub(super) resident: Arc<Resident>,
+    pub(super) manager: Arc<ExtensionManager>,
+    pub(super) handle: Arc<SupervisorHandle>,
     home_changes: watch::Receiver<()>,
-    roster_changes: watch::Receiver<()>,
+    manager_changes: watch::Receiver<()>,
     /// The generation of the settings when they were last read.
     settings_read: AtomicU64,
 }
 
 /// What carries over from one failure to the next attempt.
 #[derive(Default)]
-struct Record {
+struct FailureHistory {
     failures: u32,
     /// For the error callback.
     latest: Option<PluginError>,
@@ -38,27 +41,27 @@ struct Record {
 }
 
 impl Supervisor {
-    pub(super) fn new(roster: Arc<Roster>, resident: Arc<Resident>) -> Self {
-        let (home_changes, roster_changes) =
-            (roster.executor.store.signal.subscribe(), roster.changes.subscribe());
+    pub(super) fn new(manager: Arc<ExtensionManager>, handle: Arc<SupervisorHandle>) -> Self {
+        let (home_changes, manager_changes) =
+            (manager.store.signal.subscribe(), manager.changes.subscribe());
         Self {
-            roster,
-            resident,
+            manager,
+            handle,
             home_changes,
-            roster_changes,
+            manager_changes,
             settings_read: AtomicU64::new(u64::MAX),
         }
     }
 
     pub(super) async fn run(mut self) {
-        let mut record = Record::default();
+        let mut history = FailureHistory::default();
         while let Some(plugin) = self.current() {
-            let mut basis = Basis { held: plugin.grants.held, plugin, is_wanting: true };
-            self.note_settings(&basis.plugin);
-            match self.roster.dependencies(&basis.plugin) {
-                Ok(Readiness::Ready) => record = self.live_once(&mut basis, record).await,
+            let mut start = StartState { held: plugin.grants.held, plugin, never_activated: true };
+            self.note_settings(&start.plugin);
+            match self.manager.dependencies(&start.plugin) {
+                Ok(Readiness::Ready) => history = self.run_activation(&mut start, history).await,
                 Ok(_) => {
-                    self.set(Phase::Starting, &basis);
+                    self.set(Phase::Starting, &start);
                     self.changed().await;
                 }
                 Err(error) => {
@@ -66,9 +69,9 @@ impl Supervisor {
                         Phase::Failed(Failure {
                             error,
                             is_recovering: false,
-                            last: record.last_working.clone(),
+                            last: history.last_working.clone(),
                         }),
-                        &basis,
+                        &start,
                     );
                     self.changed().await;
                 }
@@ -79,13 +82,11 @@ impl Supervisor {
     /// The extension as the registry has it now, if it should be running.
     pub(super) fn current(&self) -> Option<Arc<Plugin>> {
         let found = self
-            .roster
+            .manager
             .registry
-            .find(&self.resident.id)
-            .inspect_err(|error| tracing::warn!("{} stops: {error}", self.resident.id));
-        found
-            .ok()?
-            .filter(|plugin| plugin.runs_as_extension() && !self.resident.stop.is_cancelled())
+            .find(&self.handle.id)
+            .inspect_err(|error| tracing::warn!("{} stops: {error}", self.handle.id));
+        found.ok()?.filter(|plugin| plugin.runs_as_extension() && !self.handle.stop.is_cancelled())
     }
 
     /// Returns when anything that the extension's state depends on may have changed.
@@ -93,103 +94,112 @@ impl Supervisor {
         self.confirm_settings();
         tokio::select! {
             _ = self.home_changes.changed() => {}
-            _ = self.roster_changes.changed() => {}
-            () = self.resident.nudge.notified() => {}
-            () = self.resident.stop.cancelled() => {}
+            _ = self.manager_changes.changed() => {}
+            () = self.handle.recheck.notified() => {}
+            () = self.handle.stop.cancelled() => {}
         }
     }
 
     fn note_settings(&self, plugin: &Plugin) {
-        let generation = self.roster.executor.store.generation(plugin.live.settings.slot);
+        let generation = self.manager.store.settings_generation(&plugin.id);
         self.settings_read.store(generation.unwrap_or(u64::MAX), SeqCst);
     }
 
     /// Lets the calls go on that wait for the extension to hear of the settings that were last read.
     pub(super) fn confirm_settings(&self) {
         let read = self.settings_read.load(SeqCst);
-        if self.resident.settings_heard.swap(read, SeqCst) != read {
-            self.roster.changes.send_replace(());
+        if self.handle.settings_delivered.swap(read, SeqCst) != read {
+            self.manager.changes.send_replace(());
         }
     }
 
     pub(super) fn config(&self, plugin: &Plugin) -> Option<Value> {
         self.note_settings(plugin);
-        self.roster.executor.services.settings.0.merged(plugin).ok()
+        self.manager.executor.services.settings.0.merged(plugin).ok()
     }
 
     /// One activation, from its start to the moment for the next.
-    async fn live_once(&mut self, basis: &mut Basis, mut record: Record) -> Record {
-        if record.failures == 0 {
-            self.set(Phase::Starting, basis);
+    async fn run_activation(
+        &mut self,
+        start: &mut StartState,
+        mut history: FailureHistory,
+    ) -> FailureHistory {
+        if history.failures == 0 {
+            self.set(Phase::Starting, start);
         }
-        let config = self.config(&basis.plugin);
+        let config = self.config(&start.plugin);
         let registrations = Registrations::new(
-            basis.plugin.clone(),
-            self.resident.values.clone(),
-            &self.roster.executor.services.limits.extensions,
+            start.plugin.clone(),
+            self.handle.values.clone(),
+            &self.manager.executor.services.limits.extensions,
         );
-        self.roster.directory.insert(&registrations);
-        let (error, phase) = match self.activate(registrations.clone(), basis).await {
+        self.manager.directory.insert(&registrations);
+        let (error, phase) = match self.activate(registrations.clone(), start).await {
             Err(error) => (error, "activate".to_owned()),
             Ok(activation) => {
                 registrations.commit();
-                basis.is_wanting = false;
-                self.set(Phase::Active(activation.clone()), basis);
-                let end = Serving::new(self, &activation, basis, config.clone())
-                    .run(record.latest.take())
+                start.never_activated = false;
+                self.set(Phase::Active(activation.clone()), start);
+                let end = EventLoop::new(self, &activation, start, config.clone())
+                    .run(history.latest.take())
                     .await;
                 let failures =
-                    if activation.has_served.get().is_some() { 0 } else { record.failures };
-                record = Record { failures, latest: None, last_working: Some(registrations) };
+                    if activation.has_served.get().is_some() { 0 } else { history.failures };
+                history =
+                    FailureHistory { failures, latest: None, last_working: Some(registrations) };
                 match end {
                     End::Failed(PluginError { phase, cause }) => {
                         (Error::new(ErrorKind::Trap, cause), phase)
                     }
                     End::Interrupted => {
-                        return self.clear_up(
+                        return self.clean_up(
                             Some(Phase::Starting),
-                            basis,
-                            Record { failures: 0, ..record },
+                            start,
+                            FailureHistory { failures: 0, ..history },
                         );
                     }
                     End::Outdated => {
-                        self.deactivate(&activation, basis).await;
-                        return self.clear_up(Some(Phase::Starting), basis, Record::default());
+                        self.deactivate(&activation, start).await;
+                        return self.clean_up(
+                            Some(Phase::Starting),
+                            start,
+                            FailureHistory::default(),
+                        );
                     }
                 }
             }
         };
-        record.failures += 1;
-        record.latest = Some(PluginError { phase, cause: error.to_string() });
-        let record = self.clear_up(None, basis, record);
-        self.back_off(error, basis, record).await
+        history.failures += 1;
+        history.latest = Some(PluginError { phase, cause: error.to_string() });
+        let history = self.clean_up(None, start, history);
+        self.back_off(error, start, history).await
     }
 
     async fn activate(
         &self,
         registrations: Arc<Registrations>,
-        basis: &mut Basis,
+        start: &mut StartState,
     ) -> Result<Arc<Activation>> {
-        let executor = &self.roster.executor;
-        executor.announce(&basis.plugin, &Circumstances::default()).await?;
+        let executor = &self.manager.executor;
+        executor.run_lifecycle(&start.plugin, CapabilitySet::EMPTY).await?;
         let activation = Activation::new(executor.clone(), registrations).await?;
-        let caller = activation.caller(&basis.plugin, Circumstances::default());
+        let caller = activation.caller(&start.plugin, CallContext::default());
         let activated = activation.activate(&caller).await;
-        basis.held = caller.held();
+        start.held = caller.held();
         activated.map(|()| activation)
     }
 
     /// Dependents go first.
-    async fn deactivate(&mut self, activation: &Arc<Activation>, basis: &Basis) {
-        self.set(Phase::Stopping, basis);
-        while self.roster.has_running_dependents(&self.resident.id)
-            && self.roster_changes.changed().await.is_ok()
+    async fn deactivate(&mut self, activation: &Arc<Activation>, start: &StartState) {
+        self.set(Phase::Stopping, start);
+        while self.manager.has_running_dependents(&self.handle.id)
+            && self.manager_changes.changed().await.is_ok()
         {}
-        // A revocation holds for the farewell too, and one that is uninstalled gets none.
-        if let Ok(Some(plugin)) = self.roster.registry.find(&self.resident.id) {
-            Serving::new(self, activation, basis, None).stop_channels(&plugin).await;
+        // `deactivate` runs with the grants of now, and not at all after an uninstall.
+        if let Ok(Some(plugin)) = self.manager.registry.find(&self.handle.id) {
+            EventLoop::new(self, activation, start, None).stop_channels(&plugin).await;
             if let Err(error) =
-                activation.deactivate(&activation.caller(&plugin, Circumstances::default())).await
+                activation.deactivate(&activation.caller(&plugin, CallContext::default())).await
             {
                 self.log(&plugin, LogLevel::Warning, &format!("deactivate failed: {error}"));
             }
@@ -198,49 +208,59 @@ impl Supervisor {
     }
 
     /// The next instance will not know this one's sockets, so they end with it.
-    fn clear_up(&self, phase: Option<Phase>, basis: &Basis, record: Record) -> Record {
-        self.roster.directory.remove(&self.resident.id);
-        self.roster.executor.services.release(&self.resident.id, CapabilitySet::EMPTY);
+    fn clean_up(
+        &self,
+        phase: Option<Phase>,
+        start: &StartState,
+        history: FailureHistory,
+    ) -> FailureHistory {
+        self.manager.directory.remove(&self.handle.id);
+        self.manager.executor.services.release(&self.handle.id, CapabilitySet::EMPTY);
         if let Some(phase) = phase.filter(|_| self.current().is_some()) {
-            self.set(phase, basis);
+            self.set(phase, start);
         }
-        record
+        history
     }
 
     /// Waits until it is time to try again, or until a change gives the extension a fresh start.
-    async fn back_off(&mut self, error: Error, basis: &Basis, record: Record) -> Record {
-        let limits = self.roster.executor.services.limits.extensions;
+    async fn back_off(
+        &mut self,
+        error: Error,
+        start: &StartState,
+        history: FailureHistory,
+    ) -> FailureHistory {
+        let limits = self.manager.executor.services.limits.extensions;
         // Trying again cannot bring a grant, and would only ask the user again.
         let is_recovering =
-            record.failures < limits.failures && error.kind() != ErrorKind::PermissionDenied;
+            history.failures < limits.failures && error.kind() != ErrorKind::PermissionDenied;
         let outlook = if is_recovering {
             "it will be restarted"
         } else {
             "it stays off until its code, grants or settings change"
         };
         self.log(
-            &basis.plugin,
+            &start.plugin,
             LogLevel::Error,
             &format!("the extension failed, and {outlook}: {error}"),
         );
-        let config = self.config(&basis.plugin);
+        let config = self.config(&start.plugin);
         self.set(
-            Phase::Failed(Failure { error, is_recovering, last: record.last_working.clone() }),
-            basis,
+            Phase::Failed(Failure { error, is_recovering, last: history.last_working.clone() }),
+            start,
         );
 
         let delay = Duration::from_millis(
-            limits.restart_delay_ms.saturating_mul(2_u64.saturating_pow(record.failures - 1)),
+            limits.restart_delay_ms.saturating_mul(2_u64.saturating_pow(history.failures - 1)),
         );
         let mut delay = std::pin::pin!(tokio::time::sleep(delay));
         loop {
-            match self.current().filter(|plugin| basis.holds_for(plugin)) {
-                None => return Record::default(),
+            match self.current().filter(|plugin| start.is_valid_for(plugin)) {
+                None => return FailureHistory::default(),
                 Some(plugin) if self.config(&plugin) != config => {
-                    return Record { failures: 0, ..record };
+                    return FailureHistory { failures: 0, ..history };
                 }
                 Some(_) => tokio::select! {
-                    () = &mut delay, if is_recovering => return record,
+                    () = &mut delay, if is_recovering => return history,
                     () = self.changed() => {}
                 },
             }
@@ -248,13 +268,13 @@ impl Supervisor {
     }
 
     pub(super) fn log(&self, plugin: &Plugin, level: LogLevel, message: &str) {
-        self.roster.executor.services.logs.write_for(plugin, level, message, &[]);
+        self.manager.executor.services.logs.write_for(plugin, level, message, &[]);
     }
 
-    fn set(&self, phase: Phase, basis: &Basis) {
+    fn set(&self, phase: Phase, start: &StartState) {
         let state = phase.state();
         let is_news = {
-            let mut status = self.resident.status.lock();
+            let mut status = self.handle.status.lock();
             let summary = |phase: &Phase| {
                 (
                     phase.state(),
@@ -265,13 +285,13 @@ impl Supervisor {
                     },
                 )
             };
-            let same_basis =
-                status.basis.as_ref().is_some_and(|old| Arc::ptr_eq(&old.plugin, &basis.plugin));
-            let changed_phase = summary(&status.phase) != summary(&phase) || status.basis.is_none();
-            (status.phase, status.basis) = (phase, Some(basis.clone()));
+            let same_start =
+                status.start.as_ref().is_some_and(|old| Arc::ptr_eq(&old.plugin, &start.plugin));
+            let changed_phase = summary(&status.phase) != summary(&phase) || status.start.is_none();
+            (status.phase, status.start) = (phase, Some(start.clone()));
             // Supervisors wake each other through this, so only a real change may be announced.
-            if changed_phase || !same_basis {
-                self.roster.changes.send_replace(());
+            if changed_phase || !same_start {
+                self.manager.changes.send_replace(());
             }
             changed_phase
         };
@@ -281,8 +301,8 @@ impl Supervisor {
     }
 
     fn announce(&self, state: ExtensionState) {
-        let Roster { events, directory, clock, .. } = &*self.roster;
-        let plugin = self.resident.id.clone();
+        let ExtensionManager { events, directory, clock, .. } = &*self.manager;
+        let plugin = self.handle.id.clone();
         let event =
             new_event(clock, &format!("plugin:{}", state.name()), &json!({"pluginId": plugin}));
         directory.publish(event, 0, false, |_| true);
@@ -300,9 +320,9 @@ impl Supervisor {
 /// Also runs when the tokio runtime drops the task, so that no caller waits for a supervisor that is gone.
 impl Drop for Supervisor {
     fn drop(&mut self) {
-        self.roster.directory.remove(&self.resident.id);
-        self.resident.status.lock().phase = Phase::Stopping;
-        self.roster.leave(&self.resident.id);
+        self.manager.directory.remove(&self.handle.id);
+        self.handle.status.lock().phase = Phase::Stopping;
+        self.manager.leave(&self.handle.id);
         self.announce(ExtensionState::Inactive);
     }
 }

@@ -1,53 +1,29 @@
 //! What an assistant's loop tells extensions and asks of them.
 
 use std::fmt::Display;
-use std::sync::Arc;
-use std::time::Instant;
 
-use chattree_wit::host::core::LogLevel;
-use chattree_wit::host::hooks::Decision;
-use futures::future::join_all;
 use serde_json::Value;
 
 use super::Host;
-use crate::call::Circumstances;
-use crate::extensions::{Hook, HookEvent, Standing, Verdict};
-use crate::registry::Plugin;
-use crate::text::prefix;
-use crate::{Caller, Capability, Error, ErrorKind, PluginId, Result, Session};
-
-/// A reason or a question from a hook.
-const MESSAGE_BYTES: usize = 2048;
-
-/// An extension's text for the system prompt.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Section {
-    /// The extension.
-    pub plugin: PluginId,
-    /// The enricher's name.
-    pub name: String,
-    /// The text.
-    pub text: String,
-}
+use crate::extensions::{Hook, Section, Verdict};
+use crate::{Result, Session};
 
 impl Host {
     /// Fires `SessionStart`.
     pub async fn start_session(&self, session: &Session) -> Result<()> {
-        self.fire(Hook::new(HookEvent::SessionStart, session)).await.map(drop)
+        self.0.hooks.start_session(session).await
     }
 
     /// Fires `SessionEnd`, and then drops the values and hooks that extensions keep for the session.
     pub async fn end_session(&self, session: &Session) -> Result<()> {
-        let fired = self.fire(Hook::new(HookEvent::SessionEnd, session)).await;
-        self.0.extensions.end_session(session.id());
-        fired.map(drop)
+        self.0.hooks.end_session(session).await
     }
 
-    /// Fires `UserPromptSubmit`. An error of the kind [`ErrorKind::DeniedByHook`] means that the
+    /// Fires `UserPromptSubmit`. An error of the kind
+    /// [`ErrorKind::DeniedByHook`](crate::ErrorKind::DeniedByHook) means that the
     /// prompt must not go to the model.
     pub async fn submit_prompt(&self, session: &Session, prompt: &str) -> Result<()> {
-        self.require_allowed(Hook::new(HookEvent::UserPromptSubmit, session).prompt(prompt)).await
+        self.0.hooks.submit_prompt(session, prompt).await
     }
 
     /// Runs one of your own tools with the hooks around it. It is not started if they deny it.
@@ -58,53 +34,13 @@ impl Host {
         arguments: &Value,
         tool: impl Future<Output = Result<T, E>>,
     ) -> Result<Result<T, E>> {
-        let hook = Hook::new(HookEvent::PreToolUse, session).tool(name).input(arguments);
-        self.require_allowed(hook.clone()).await?;
-        let start = Instant::now();
-        let result = tool.await;
-        let hook = hook.elapsed(start.elapsed());
-        let hook = match &result {
-            Ok(output) => hook.then(HookEvent::PostToolUse).output(&output.to_string()),
-            Err(error) => hook.then(HookEvent::PostToolUseError).error(&error.to_string()),
-        };
-        self.notify_hooks(hook).await;
-        Ok(result)
+        self.0.hooks.run_tool(session, name, arguments, tool).await
     }
 
     /// The sections that extensions add to the system prompt, by plugin id and then in the order that
     /// they were registered. Empty and failed ones are left out.
     pub async fn enrich(&self, session: &Session) -> Result<Vec<Section>> {
-        let standings = self
-            .0
-            .extensions
-            .ready(|extension| extension.may_hold(Capability::ContextEnrich))
-            .await?;
-        let each =
-            standings.iter().map(|(plugin, standing)| self.sections(plugin, standing, session));
-        Ok(join_all(each).await.concat())
-    }
-
-    async fn sections(
-        &self,
-        plugin: &Arc<Plugin>,
-        standing: &Standing,
-        session: &Session,
-    ) -> Vec<Section> {
-        let Standing::Active(activation) = standing else { return Vec::new() };
-        let enrichers = activation.registrations.items.lock().enrichers.clone();
-        let mut sections = Vec::new();
-        for enricher in enrichers {
-            let caller = activation.caller(plugin, Circumstances::in_session(session));
-            match activation.enrich(&caller, enricher.id).await {
-                Ok(text) if text.trim().is_empty() => {}
-                Ok(text) => {
-                    let text = prefix(&text, self.limits().extensions.text_bytes).to_owned();
-                    sections.push(Section { plugin: plugin.id.clone(), name: enricher.name, text });
-                }
-                Err(error) => self.log_failure(&caller, "an enricher", &error),
-            }
-        }
-        sections
+        self.0.hooks.enrich(session).await
     }
 
     /// Runs every hook for an event, and returns what they decided: deny over ask, over defer, over
@@ -113,145 +49,6 @@ impl Host {
     /// The host fires the tool events around plugins' tools itself, and `CronFired` and
     /// `WebhookReceived`; the others are yours to fire.
     pub async fn fire(&self, hook: Hook) -> Result<Verdict> {
-        let deny = |caller: &Caller, reason: String| Verdict::Deny {
-            plugin: caller.plugin_id().clone(),
-            reason,
-        };
-        let answers = self.answers(hook).await?;
-        if let Some(verdict) = answers.iter().find_map(|(caller, answer)| {
-            if let Decision::Deny(reason) = answer {
-                Some(deny(caller, reason.clone()))
-            } else {
-                None
-            }
-        }) {
-            return Ok(verdict);
-        }
-        for (caller, answer) in &answers {
-            let Decision::Ask(question) = answer else { continue };
-            let reason = match caller.confirm(question).await {
-                Some(true) => continue,
-                Some(false) => format!("the user did not agree to: {question}"),
-                None => format!(
-                    "it has a question, and nobody can be asked here, so try again where the user \
-                     can answer: {question}"
-                ),
-            };
-            return Ok(deny(caller, reason));
-        }
-        // The user's yes is stronger than another hook's shrug.
-        let has = |wanted: fn(&Decision) -> bool| answers.iter().any(|(_, answer)| wanted(answer));
-        let is_deferred = has(|answer| *answer == Decision::Defer)
-            && !has(|answer| matches!(answer, Decision::Ask(_)));
-        Ok(if is_deferred { Verdict::Defer } else { Verdict::Allow })
-    }
-
-    pub(super) async fn require_allowed(&self, hook: Hook) -> Result<()> {
-        let what = hook
-            .payload
-            .tool_name
-            .as_ref()
-            .map_or_else(|| "the prompt".to_owned(), |tool| format!("the tool {tool}"));
-        match self.fire(hook).await? {
-            Verdict::Deny { plugin, reason } => Err(Error::new(
-                ErrorKind::DeniedByHook,
-                format!("{plugin} stopped {what}: {reason}"),
-            )),
-            Verdict::Allow | Verdict::Defer => Ok(()),
-        }
-    }
-
-    /// For what has already happened, so that neither an answer nor a failure changes anything.
-    pub(super) async fn notify_hooks(&self, hook: Hook) {
-        if let Err(error) = self.answers(hook).await {
-            tracing::warn!("hooks were skipped: {error}");
-        }
-    }
-
-    /// Every handler's decision, by plugin id and then registration. Extensions run side by side.
-    async fn answers(&self, mut hook: Hook) -> Result<Vec<(Caller, Decision)>> {
-        hook.cut_output(self.limits().extensions.hook_output_bytes);
-        let hook = Arc::new(hook);
-        let standings = self
-            .0
-            .extensions
-            .ready(|extension| extension.may_hold(Capability::HooksSubscribe))
-            .await?;
-        let each = standings
-            .into_iter()
-            .map(|(plugin, standing)| self.answers_of(plugin, standing, &hook));
-        Ok(join_all(each).await.into_iter().collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    async fn answers_of(
-        &self,
-        mut plugin: Arc<Plugin>,
-        mut standing: Standing,
-        hook: &Arc<Hook>,
-    ) -> Result<Vec<(Caller, Decision)>> {
-        let is_guard = hook.event == HookEvent::PreToolUse;
-        let failed = |error: &Error| {
-            Decision::Deny(format!(
-                "its guard has failed, and denies until it recovers or is disabled: {}",
-                prefix(&error.to_string(), MESSAGE_BYTES)
-            ))
-        };
-        'standing: loop {
-            let handlers = standing
-                .registrations()
-                .map(|registrations| registrations.hook_handlers(hook))
-                .unwrap_or_default();
-            let activation = match &standing {
-                Standing::Active(activation) => activation.clone(),
-                Standing::Failed(failure) if is_guard && !handlers.is_empty() => {
-                    let caller =
-                        Caller::new(plugin, self.0.executor.gate.clone(), Circumstances::default());
-                    return Ok(vec![(caller, failed(&failure.error))]);
-                }
-                _ => return Ok(Vec::new()),
-            };
-            let mut answers = Vec::new();
-            for handler in handlers {
-                let caller = activation.caller(&plugin, Circumstances::in_session(&hook.session));
-                let answer = match activation.on_hook(&caller, handler, hook.clone()).await {
-                    Ok(Decision::Deny(reason)) => Decision::Deny(self.tidy(&plugin, reason)),
-                    Ok(Decision::Ask(question)) => Decision::Ask(self.tidy(&plugin, question)),
-                    Ok(answer) => answer,
-                    // Another call took the instance with it while this one queued, so ask its successor.
-                    Err(error) if error.kind() == ErrorKind::Busy && answers.is_empty() => {
-                        let Some(next) = self
-                            .0
-                            .extensions
-                            .ready(|extension| extension.id == plugin.id)
-                            .await?
-                            .pop()
-                        else {
-                            return Ok(answers);
-                        };
-                        (plugin, standing) = next;
-                        continue 'standing;
-                    }
-                    Err(error) => {
-                        self.log_failure(&caller, "a hook", &error);
-                        if is_guard { failed(&error) } else { Decision::Allow }
-                    }
-                };
-                answers.push((caller, answer));
-            }
-            return Ok(answers);
-        }
-    }
-
-    fn tidy(&self, plugin: &Plugin, text: String) -> String {
-        prefix(&self.0.services.logs.without_secrets(plugin, text), MESSAGE_BYTES).to_owned()
-    }
-
-    fn log_failure(&self, caller: &Caller, what: &str, error: &Error) {
-        self.0.services.logs.write(
-            caller,
-            LogLevel::Warning,
-            &format!("{what} failed: {error}"),
-            &[],
-        );
+        self.0.hooks.fire(hook).await
     }
 }

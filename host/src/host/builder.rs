@@ -6,20 +6,23 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::{Host, Inner};
-use crate::call::{Admission, Executor};
+use super::{Components, Host};
+use crate::background::BackgroundWork;
+use crate::caller::PermissionGate;
+use crate::dispatch::Dispatcher;
 use crate::events::{EventSender, Relay};
-use crate::extensions::{Directory, Roster};
+use crate::execution::Executor;
+use crate::extensions::{Channels, ExtensionManager, Hooks, Interface};
+use crate::management::PluginManager;
 use crate::network::{Connector, NetworkOptions};
-use crate::permissions::Gate;
-use crate::permissions::audit::Audit;
-use crate::providers::Providers;
+use crate::providers::{Providers, UserZone};
+use crate::registrations::Directory;
 use crate::registry::Registry;
 use crate::services::files::FileStore;
 use crate::services::settings::SettingStore;
 use crate::services::{Dependencies, Logs, Services};
-use crate::store::{Slot, Store, Vault};
-use crate::{Clock, Error, ErrorKind, Limits, Result, Runtime, SecretKey};
+use crate::store::Store;
+use crate::{Clock, Error, Limits, Result, Runtime, SecretKey};
 
 /// Sets up a [`Host`].
 ///
@@ -112,8 +115,10 @@ impl HostBuilder {
             network,
             mail_user_names,
         } = self;
-        let zone = time_zone.as_deref().map_or_else(|| Ok(TimeZone::system()), zone_named)?;
-        let store = Store::open(&home).map(Arc::new).map_err(|error| {
+        let zone = time_zone.as_deref().map(UserZone::named).transpose()?;
+        let zone = zone.map_or_else(TimeZone::system, |zone| zone.0);
+        let store = Store::open(&home, secret_key.as_ref(), clock.clone(), limits.log.audit_rows);
+        let store = store.map(Arc::new).map_err(|error| {
             Error::from(error).map_message(|message| {
                 format!("the home {} cannot be opened: {message}", home.display())
             })
@@ -132,15 +137,8 @@ impl HostBuilder {
         fit_to_pool(&mut limits, &runtime);
         let limits = Arc::new(limits);
 
-        let vault = Vault::new(secret_key.as_ref());
-        let settings = SettingStore {
-            store: store.clone(),
-            vault: vault.clone(),
-            value_bytes: limits.storage.value_bytes,
-        };
-        let audit = Audit { clock: clock.clone(), max_rows: limits.log.audit_rows };
-        let gate =
-            Arc::new(Gate { store: store.clone(), audit, consent: providers.consent.clone() });
+        let settings =
+            SettingStore { store: store.clone(), value_bytes: limits.storage.value_bytes };
         let directory = Arc::<Directory>::default();
         let dependencies = Dependencies {
             logs: Arc::new(Logs {
@@ -158,50 +156,67 @@ impl HostBuilder {
             limits: limits.clone(),
             zone: zone.clone(),
             clock,
-            vault,
             providers,
             mail_user_names,
         };
-        let services = Arc::new(Services::new(&dependencies));
-        let admission = Admission::new(limits.call.running_per_host, limits.call.queued_per_host);
-        let executor = Arc::new(Executor {
-            runtime,
-            services: services.clone(),
-            store: store.clone(),
-            gate,
-            admission,
-            zone,
-        });
-        let registry = Arc::new(Registry::new(store.clone(), limits));
-        let Dependencies { directory, events, relay, clock, vault, .. } = dependencies;
-        Ok(Host(Arc::new(Inner {
-            extensions: Roster::new(
-                directory,
-                registry.clone(),
-                executor.clone(),
-                events.clone(),
-                clock.clone(),
-            ),
-            reconciled: store.generation(Slot::REGISTRY).unwrap_or(u64::MAX).into(),
-            registry,
-            executor,
-            services,
-            store,
-            events,
-            relay,
-            clock,
-            vault,
-        })))
+        Ok(Host(Arc::new(assemble(dependencies, runtime))))
     }
 }
 
-fn zone_named(name: &str) -> Result<TimeZone> {
-    TimeZone::get(name).map_err(|_| {
-        Error::new(
-            ErrorKind::Usage,
-            format!("\"{name}\" is not a time zone; give an IANA name, such as Europe/Madrid"),
-        )
-    })
+/// Builds each layer on those below it.
+fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
+    let services = Arc::new(Services::new(&dependencies));
+    let Dependencies { store, limits, clock, zone, events, relay, directory, providers, .. } =
+        dependencies;
+    let registry = Arc::new(Registry::new(store.clone(), limits));
+    let gate = Arc::new(PermissionGate { store: store.clone(), consent: providers.consent });
+    let executor = Arc::new(Executor::new(runtime.clone(), services.clone(), gate, zone));
+    let extensions = ExtensionManager::new(
+        directory,
+        store.clone(),
+        registry.clone(),
+        executor.clone(),
+        events.clone(),
+        clock.clone(),
+    );
+    let plugins = Arc::new(PluginManager::new(
+        store.clone(),
+        registry.clone(),
+        executor.clone(),
+        extensions.clone(),
+        events.clone(),
+    ));
+    let dispatcher = Arc::new(Dispatcher {
+        registry: registry.clone(),
+        plugins: plugins.clone(),
+        extensions: extensions.clone(),
+        hooks: Hooks { extensions: extensions.clone() },
+        executor,
+    });
+    let background = Arc::new(BackgroundWork {
+        store: store.clone(),
+        registry,
+        services: services.clone(),
+        extensions: extensions.clone(),
+        plugins: plugins.clone(),
+        dispatcher: dispatcher.clone(),
+        events: events.clone(),
+        relay,
+        clock,
+    });
+    Components {
+        hooks: Hooks { extensions: extensions.clone() },
+        channels: Channels { extensions: extensions.clone() },
+        interface: Interface { extensions: extensions.clone() },
+        store,
+        events,
+        services,
+        runtime,
+        extensions,
+        plugins,
+        dispatcher,
+        background,
+    }
 }
 
 /// No memory can outgrow a slot, and no plugin may take more than half of the pool.

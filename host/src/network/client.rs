@@ -10,7 +10,7 @@ use hyper::body::{Body, Incoming};
 
 use super::pool::{Connection, Key, Pool};
 use super::{Access, Connector, HttpResponse, Outgoing, Result, Target, headers};
-use crate::services::blocking;
+use crate::base::blocking;
 use crate::{PluginId, ServiceError};
 
 pub(crate) struct HttpClient {

@@ -18,7 +18,8 @@ use super::guard::{self, Reach};
 use super::proxy::Proxy;
 use super::target::parse_host;
 use super::{HttpInterceptor, NetworkOptions, Result, Target, tls};
-use crate::{Caller, Capability, ServiceError, shortage};
+use crate::base::descriptors;
+use crate::{Caller, Capability, ServiceError};
 
 /// How long one address has to itself before the next is tried beside it (RFC 8305).
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -206,7 +207,7 @@ impl Connector {
             Ok(_) => "it has no address".to_owned(),
             Err(error) => error.to_string(),
         };
-        let remedy = shortage::remedy_or("check the name and your connection");
+        let remedy = descriptors::remedy_or("check the name and your connection");
         Err(ServiceError::Failed(format!("{name} cannot be found: {cause}; {remedy}")))
     }
 
@@ -254,7 +255,7 @@ impl Route {
             None => ("", target),
         };
         first_to_answer(&self.addresses, peer.port).await.map_err(|error| {
-            let remedy = shortage::remedy_or("check the host, the port and your connection");
+            let remedy = descriptors::remedy_or("check the host, the port and your connection");
             ServiceError::Failed(format!("{label}{peer} cannot be reached: {error}; {remedy}"))
         })
     }

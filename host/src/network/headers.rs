@@ -4,8 +4,8 @@ use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 
 use super::{Header, Result};
 use crate::ServiceError;
-use crate::services::check;
-use crate::text::quoted;
+use crate::base::check;
+use crate::base::text::quoted;
 
 /// Far more than servers accept, and few enough headers for a `HeaderMap`.
 const SECTION_BYTES: usize = 64 * 1024;

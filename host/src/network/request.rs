@@ -9,8 +9,8 @@ use url::{Position, Url};
 use super::proxy::Proxy;
 use super::{HttpRequest, Result, headers};
 use crate::ServiceError;
-use crate::services::check;
-use crate::text::quoted;
+use crate::base::check;
+use crate::base::text::quoted;
 
 const URL_BYTES: usize = 32 * 1024;
 const SCHEMES: [&str; 2] = ["http", "https"];

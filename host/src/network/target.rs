@@ -7,7 +7,7 @@ use url::{Host, Url};
 
 use super::{Reach, Result};
 use crate::ServiceError;
-use crate::text::quoted;
+use crate::base::text::quoted;
 
 /// A server's name or address, and its port.
 #[derive(Clone, Debug, PartialEq, Eq)]

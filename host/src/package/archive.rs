@@ -8,7 +8,7 @@ use std::path::Path;
 use zip::ZipArchive;
 
 use super::{Files, MANIFEST, invalid, normalize, read_at_most};
-use crate::text::quoted;
+use crate::base::text::quoted;
 use crate::{Error, ErrorKind, Result};
 
 const MIB: u64 = 1024 * 1024;

@@ -8,7 +8,7 @@ use cap_std::fs::Dir;
 
 use super::archive::MAX_UNPACKED;
 use super::{Files, invalid, read_at_most};
-use crate::text::quoted;
+use crate::base::text::quoted;
 use crate::{Error, ErrorKind, Result};
 
 const SOURCE: &str = "plugin.wat";

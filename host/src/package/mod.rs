@@ -3,9 +3,12 @@
 mod archive;
 mod binary;
 mod domains;
+mod filter;
 mod folder;
+mod lifecycle;
 pub mod manifest;
 pub(crate) mod tools;
+mod topics;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +18,10 @@ use sha2::{Digest, Sha256};
 pub use binary::PluginKind;
 pub(crate) use binary::embeds_interpreter;
 pub(crate) use domains::Domains;
+pub(crate) use filter::Filter;
+pub(crate) use lifecycle::pending_lifecycle_call;
 pub use manifest::Manifest;
+pub(crate) use topics::{TASK_TOPIC, host_topic_capability, is_host_topic};
 
 use crate::{Capability, Error, ErrorKind, Result};
 
@@ -130,8 +136,9 @@ impl Reading {
         let (wasm, checksum_remedy) = match files.read(&path).transpose() {
             Some(wasm) => (wasm, Some(remedy)),
             None => {
-                let missing =
-                    || invalid(format!("{} is missing; {remedy}", crate::text::quoted(&path)));
+                let missing = || {
+                    invalid(format!("{} is missing; {remedy}", crate::base::text::quoted(&path)))
+                };
                 (files.assemble().and_then(|wasm| wasm.ok_or_else(missing)), None)
             }
         };
@@ -148,7 +155,7 @@ impl Reading {
             (checksum_remedy, &draft.manifest.wasm_sha256, &sha256)
             && !expected.trim().eq_ignore_ascii_case(sha256)
         {
-            let expected = crate::text::quoted(expected);
+            let expected = crate::base::text::quoted(expected);
             errors.push(invalid(format!(
                 "wasmSha256 is {expected}, but the binary's checksum is {sha256}; {remedy}"
             )));

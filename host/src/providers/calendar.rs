@@ -5,13 +5,22 @@ pub use chattree_wit::host::calendar::{CalendarEvent, CalendarInfo, EventChanges
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::{Caller, ServiceError};
+use crate::{Caller, Error, ErrorKind, ServiceError};
 
 /// The host's time zone, in which all-day events and times without a zone are read.
 #[derive(Clone, Debug)]
 pub struct UserZone(pub(crate) TimeZone);
 
 impl UserZone {
+    /// The zone with an IANA name, such as `Europe/Madrid`.
+    pub fn named(name: &str) -> Result<Self, Error> {
+        TimeZone::get(name).map(Self).map_err(|error| {
+            let message =
+                format!("\"{name}\" is not a time zone; give an IANA name, such as Europe/Madrid");
+            Error::new(ErrorKind::Usage, message).with_source(error)
+        })
+    }
+
     /// Its IANA name, such as `Europe/Madrid`, if the system tells it.
     pub fn name(&self) -> Option<&str> {
         self.0.iana_name()
@@ -34,6 +43,13 @@ pub struct EventQuery {
     pub end: i64,
     /// The host refuses a longer list, so a provider may stop once it has more.
     pub limit: usize,
+}
+
+impl EventQuery {
+    /// A query of your own, to test a provider with.
+    pub fn new(start: i64, end: i64, limit: usize) -> Self {
+        Self { start, end, limit }
+    }
 }
 
 /// Keeps the user's calendars.

@@ -17,6 +17,13 @@ pub struct PhotoRequest {
     pub max_bytes: usize,
 }
 
+impl PhotoRequest {
+    /// A request without preferences, to test a provider with.
+    pub fn new(max_bytes: usize) -> Self {
+        Self { facing: None, quality: None, max_bytes }
+    }
+}
+
 /// A picture.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -8,12 +8,14 @@ mod calendar;
 mod camera;
 mod clipboard;
 mod completion;
-mod consent;
 mod contacts;
 mod embeddings;
+pub(crate) mod event_times;
+pub(crate) mod home;
 mod location;
-mod mail;
+pub(crate) mod mail;
 mod notes;
+pub(crate) mod notification_hub;
 mod notifier;
 mod opener;
 mod picker;
@@ -29,16 +31,20 @@ pub use calendar::*;
 pub use camera::*;
 pub use clipboard::*;
 pub use completion::*;
-pub use consent::{Consent, ConsentProvider};
 pub use contacts::*;
 pub use embeddings::*;
 pub use location::*;
 pub use mail::*;
 pub use notes::*;
+pub use notification_hub::{AttachedSource, NotificationHub};
 pub use notifier::*;
 pub use opener::*;
 pub use picker::*;
 pub use reminders::*;
+
+pub use crate::caller::{Consent, ConsentProvider};
+
+type Result<T, E = crate::ServiceError> = std::result::Result<T, E>;
 
 /// The providers of one host.
 ///

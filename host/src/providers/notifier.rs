@@ -6,7 +6,6 @@ pub use chattree_wit::host::notifications::{
     DeviceNotification, HubStatus, NotificationAction, ThreadMessage,
 };
 
-pub use crate::services::notifications::{AttachedSource, NotificationHub};
 use crate::{Caller, ServiceError};
 
 /// Shows system notifications. Their text comes from plugins, so escape it.
@@ -30,7 +29,7 @@ pub trait Notifier: Send + Sync + 'static {
     async fn announce(&self, title: &str, body: &str) -> Result<(), ServiceError>;
 }
 
-/// The device behind a [`NotificationHub`]. It is asked only about notifications that are on show
+/// The device behind a [`NotificationHub`](super::NotificationHub). It is asked only about notifications that are on show
 /// and within the plugin's scope.
 #[async_trait]
 pub trait NotificationSource: Send + Sync + 'static {

@@ -3,7 +3,7 @@
 mod budget;
 mod info;
 mod plugin;
-pub(crate) mod rows;
+mod routes;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -11,12 +11,12 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 
 pub(crate) use budget::Budget;
-pub use info::{PluginId, PluginInfo};
-pub(crate) use plugin::{Live, Plugin};
+pub use info::PluginInfo;
+pub(crate) use plugin::Plugin;
 
-use crate::permissions::CapabilitySet;
-use crate::store::{Slot, Store};
-use crate::{Limits, Result};
+use crate::base::CapabilitySet;
+use crate::store::Store;
+use crate::{Limits, PluginId, Result};
 
 const MAX_UNKNOWN_NAMES: usize = 4096;
 const MAX_NAME_BYTES: usize = 128;
@@ -24,25 +24,26 @@ const MAX_NAME_BYTES: usize = 128;
 pub(crate) struct Registry {
     store: Arc<Store>,
     limits: Arc<Limits>,
-    found: RwLock<Found>,
-    live: Mutex<HashMap<PluginId, Arc<Live>>>,
+    lookups: RwLock<Lookups>,
+    /// The plugins that this process has looked up, and so may hold sockets, connections or code for.
+    touched: Mutex<HashSet<PluginId>>,
     /// The plugins that this host has loaded from a path.
     loaded: Mutex<HashSet<PluginId>>,
     /// Grants that last as long as this host.
-    lent: Mutex<HashMap<PluginId, CapabilitySet>>,
+    temporary_grants: Mutex<HashMap<PluginId, CapabilitySet>>,
 }
 
 /// Plugins by each name that they were asked for. They are read one by one, so that a call costs
 /// the same however many are installed.
 #[derive(Default)]
-struct Found {
+struct Lookups {
     generation: Option<u64>,
     plugins: HashMap<String, Arc<Plugin>>,
     /// Names that no plugin has. The tools that extensions register are asked for by these.
     unknown: HashSet<String>,
 }
 
-impl Found {
+impl Lookups {
     fn at(&mut self, generation: Option<u64>) -> &mut Self {
         if self.generation != generation {
             *self = Self { generation, ..Self::default() };
@@ -65,62 +66,58 @@ impl Registry {
         Self {
             store,
             limits,
-            found: RwLock::default(),
-            live: Mutex::default(),
+            lookups: RwLock::default(),
+            touched: Mutex::default(),
             loaded: Mutex::default(),
-            lent: Mutex::default(),
+            temporary_grants: Mutex::default(),
         }
     }
 
     /// The plugin with this id or, if it has no dot, this command or alias in lower case.
     pub(crate) fn find(&self, name: &str) -> Result<Option<Arc<Plugin>>> {
-        let generation = self.store.generation(Slot::REGISTRY);
+        let generation = self.store.registry_generation();
         {
-            let found = self.found.read();
-            if generation.is_some() && found.generation == generation {
-                let plugin = found.plugins.get(name);
-                if plugin.is_some() || found.unknown.contains(name) {
+            let lookups = self.lookups.read();
+            if generation.is_some() && lookups.generation == generation {
+                let plugin = lookups.plugins.get(name);
+                if plugin.is_some() || lookups.unknown.contains(name) {
                     return Ok(plugin.cloned());
                 }
             }
         }
-        let Some(mut row) = self.store.read(|db| rows::find(db, name))? else {
-            self.found.write().at(generation).note_unknown(name);
+        let Some(row) = self.store.plugin(name)? else {
+            self.lookups.write().at(generation).note_unknown(name);
             return Ok(None);
         };
-        let live = self
-            .live
-            .lock()
-            .entry(row.id.clone())
-            .or_insert_with(|| Live::new(&row.id, &self.store, &self.limits))
-            .clone();
-        // Locked first, so that `change_lent` cannot come between reading a loan and keeping it.
-        let mut found = self.found.write();
-        if let Some(lent) = self.lent.lock().get(&row.id) {
-            row.grants.lend(*lent);
+        self.touched.lock().insert(row.id.clone());
+        let mut plugin = Plugin::new(row, &self.limits);
+        // Locked first, so that the temporary grants cannot change before the snapshot is cached.
+        let mut lookups = self.lookups.write();
+        if let Some(capabilities) = self.temporary_grants.lock().get(&plugin.id) {
+            plugin.grants.add_temporary(*capabilities);
         }
-        let plugin = Arc::new(Plugin::new(row, live, &self.limits));
-        found.at(generation).plugins.insert(name.to_owned(), plugin.clone());
+        let plugin = Arc::new(plugin);
+        lookups.at(generation).plugins.insert(name.to_owned(), plugin.clone());
         Ok(Some(plugin))
     }
 
     /// All plugins by id, those that run from a path included.
     pub(crate) fn all(&self) -> Result<Vec<Arc<Plugin>>> {
-        let ids = self.store.read(rows::ids)?;
+        let ids = self.store.plugin_ids()?;
         ids.iter().filter_map(|id| self.find(id.as_str()).transpose()).collect()
     }
 
     /// The extensions that should be running here.
     pub(crate) fn extensions(&self) -> Result<Vec<Arc<Plugin>>> {
-        let ids = self.store.read(rows::extension_ids)?;
+        let ids = self.store.extension_ids()?;
         let mut plugins =
             ids.iter().filter_map(|id| self.find(id).transpose()).collect::<Result<Vec<_>>>()?;
         plugins.retain(|plugin| plugin.runs_as_extension() && self.is_in_use(plugin));
         Ok(plugins)
     }
 
-    /// A plugin that was once run from a path keeps its row for its data's sake, but does nothing of
-    /// its own accord until a host loads it again.
+    /// False for a plugin that was once run from a path, until this host loads it again. Its row stays
+    /// so that its data does, but it gets no events and is not started as an extension.
     pub(crate) fn is_in_use(&self, plugin: &Plugin) -> bool {
         plugin.path.is_none() || self.loaded.lock().contains(&plugin.id)
     }
@@ -129,27 +126,31 @@ impl Registry {
         self.loaded.lock().insert(id.clone());
     }
 
-    pub(crate) fn change_lent(
+    pub(crate) fn change_temporary_grants(
         &self,
         id: &PluginId,
         change: impl FnOnce(CapabilitySet) -> CapabilitySet,
     ) {
-        let (mut found, mut lent) = (self.found.write(), self.lent.lock());
-        let capabilities = lent.entry(id.clone()).or_default();
+        let (mut lookups, mut temporary_grants) =
+            (self.lookups.write(), self.temporary_grants.lock());
+        let capabilities = temporary_grants.entry(id.clone()).or_default();
         *capabilities = change(*capabilities);
-        *found = Found::default();
+        *lookups = Lookups::default();
     }
 
-    /// The plugins that this process has touched, which may hold sockets, connections or code.
     pub(crate) fn touched(&self) -> Vec<PluginId> {
-        self.live.lock().keys().cloned().collect()
+        self.touched.lock().iter().cloned().collect()
     }
 
-    /// Frees what a plugin that is gone held in memory.
+    pub(crate) fn is_touched(&self, id: &PluginId) -> bool {
+        self.touched.lock().contains(id)
+    }
+
+    /// Frees what is kept here of a plugin that is gone.
     pub(crate) fn forget(&self, id: &PluginId) {
-        self.live.lock().remove(id);
+        self.touched.lock().remove(id);
         self.loaded.lock().remove(id);
-        self.lent.lock().remove(id);
-        *self.found.write() = Found::default();
+        self.temporary_grants.lock().remove(id);
+        *self.lookups.write() = Lookups::default();
     }
 }

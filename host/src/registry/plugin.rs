@@ -1,25 +1,19 @@
-//! A plugin inside the host: a snapshot of its row, and the state that outlasts snapshots.
+//! A snapshot of a plugin's row, with what follows from its manifest.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use chattree_wit::host::calls::Trigger;
-use parking_lot::Mutex;
 
-use super::rows::Row;
-use super::{Budget, PluginId};
-use crate::call::Admission;
-use crate::events::routing::Route;
+use super::Budget;
+use super::routes::Route;
 use crate::limits::Limits;
-use crate::manifest::LifecycleEvent;
-use crate::package::Domains;
 use crate::package::tools::{self, DeclaredTool};
-use crate::permissions::grants::Grants;
-use crate::runtime::{Executable, Program};
-use crate::services::{settings, storage};
-use crate::store::{Cached, Slot, Store};
-use crate::{Capability, Manifest, PluginKind};
+use crate::package::{Domains, pending_lifecycle_call};
+use crate::permissions::Grants;
+use crate::store::PluginRow;
+use crate::{Capability, Error, ErrorKind, Manifest, PluginId, PluginKind, Result};
 
 /// A call keeps the snapshot that it began with.
 pub(crate) struct Plugin {
@@ -36,22 +30,22 @@ pub(crate) struct Plugin {
     pub(crate) tools: Vec<DeclaredTool>,
     pub(crate) commands: BTreeMap<String, usize>,
     /// The lifecycle call that must come before any other.
-    pub(crate) announcement: Option<Trigger>,
-    pub(crate) executable: OnceLock<Executable>,
-    pub(crate) routes: OnceLock<Vec<Route>>,
-    pub(crate) live: Arc<Live>,
+    pub(crate) pending_lifecycle: Option<Trigger>,
+    /// Parsed at the first event, since filters may hold regular expressions.
+    pub(super) routes: OnceLock<Vec<Route>>,
 }
 
 impl Plugin {
-    pub(super) fn new(row: Row, live: Arc<Live>, limits: &Limits) -> Self {
-        let Row { id, manifest, kind, sha256, enabled, path, grants, announced_version } = row;
+    pub(crate) fn new(row: PluginRow, limits: &Limits) -> Self {
+        let PluginRow { id, manifest, kind, sha256, enabled, path, decisions, announced_version } =
+            row;
         let tools = tools::declared(&manifest, kind);
         Self {
             domains: manifest.domains(),
             budget: Budget::new(&manifest, kind, &limits.call),
             commands: tools::commands(&manifest, &tools),
-            announcement: announcement(&manifest, kind, announced_version),
-            executable: OnceLock::new(),
+            pending_lifecycle: pending_lifecycle_call(&manifest, kind, announced_version),
+            grants: Grants::new(manifest.declared_for(kind), decisions),
             routes: OnceLock::new(),
             id,
             manifest,
@@ -59,9 +53,7 @@ impl Plugin {
             sha256,
             enabled,
             path,
-            grants,
             tools,
-            live,
         }
     }
 
@@ -74,6 +66,16 @@ impl Plugin {
         (self.grants.declared - self.grants.revoked).contains(capability)
     }
 
+    pub(crate) fn require_enabled(&self) -> Result<()> {
+        match self.enabled {
+            true => Ok(()),
+            false => Err(Error::new(
+                ErrorKind::Disabled,
+                format!("{} is disabled; enable it first", self.id),
+            )),
+        }
+    }
+
     pub(crate) fn runs_as_extension(&self) -> bool {
         self.enabled && self.kind == PluginKind::Extension
     }
@@ -82,59 +84,5 @@ impl Plugin {
     pub(crate) fn tool_named(&self, name: &str) -> Option<usize> {
         let by_alias = || self.commands.get(&name.to_ascii_lowercase()).copied();
         self.tools.iter().position(|tool| tool.is_named(name)).or_else(by_alias)
-    }
-}
-
-pub(crate) fn announcement(
-    manifest: &Manifest,
-    kind: PluginKind,
-    announced_version: Option<String>,
-) -> Option<Trigger> {
-    let (event, trigger) = match announced_version {
-        None => (LifecycleEvent::Installed, Trigger::Installed),
-        Some(version) if version != manifest.version => {
-            (LifecycleEvent::Updated, Trigger::Updated(version))
-        }
-        Some(_) => return None,
-    };
-    (kind != PluginKind::Legacy && manifest.lifecycle.contains(&event)).then_some(trigger)
-}
-
-/// What this process keeps for a plugin until it is uninstalled.
-pub(crate) struct Live {
-    /// Holds its logs, files and database. It is created on first use.
-    pub(crate) folder: PathBuf,
-    pub(crate) admission: Admission,
-    pub(crate) storage: Cached<storage::Entries>,
-    pub(crate) settings: Cached<settings::Values>,
-    /// Keeps compiled code in memory from one snapshot to the next.
-    pub(crate) program: Mutex<Option<Arc<Program>>>,
-    /// Lets one call at a time wait for the lifecycle lock, since each takes a blocking thread.
-    pub(crate) announcing: Arc<tokio::sync::Mutex<()>>,
-}
-
-impl Live {
-    pub(super) fn new(id: &PluginId, store: &Store, limits: &Limits) -> Arc<Self> {
-        let [storage, settings] = Self::slots(id);
-        Arc::new(Self {
-            folder: Self::folder(store.home(), id),
-            admission: Admission::new(
-                limits.call.running_per_plugin,
-                limits.call.queued_per_plugin,
-            ),
-            storage: Cached::new(storage),
-            settings: Cached::new(settings),
-            program: Mutex::new(None),
-            announcing: Arc::default(),
-        })
-    }
-
-    pub(crate) fn folder(home: &Path, id: &PluginId) -> PathBuf {
-        home.join("plugins").join(id.as_str())
-    }
-
-    /// The counters of its storage and its settings.
-    pub(crate) fn slots(id: &PluginId) -> [Slot; 2] {
-        [Slot::named("storage", id), Slot::named("settings", id)]
     }
 }

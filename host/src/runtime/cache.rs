@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::store::create_private_dir;
+use crate::base::create_private_dir;
 
 const EXTENSION: &str = "cwasm";
 const CHECKSUM_BYTES: usize = 32;

@@ -3,8 +3,9 @@
 use chattree_adapter::Fault;
 use wasmtime::{Trap, WasmBacktrace};
 
-use crate::text::prefix;
-use crate::{Caller, Error, ErrorKind, shortage};
+use crate::base::descriptors;
+use crate::base::text::prefix;
+use crate::{Caller, Error, ErrorKind};
 
 /// Abort messages and function names are the guest's own text.
 const MAX_PART_BYTES: usize = 4096;
@@ -35,7 +36,7 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
             ),
         ),
         None if is_from_the_system(&error) => {
-            let remedy = shortage::remedy_or("free some memory, or run fewer calls at once");
+            let remedy = descriptors::remedy_or("free some memory, or run fewer calls at once");
             let cause = error.root_cause();
             let message = format!("the host could not make a sandbox for {id} ({cause}); {remedy}");
             return Error::new(ErrorKind::Busy, message);
@@ -52,7 +53,7 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
         }
     };
     let backtrace = error.downcast_ref::<WasmBacktrace>().map(frames).unwrap_or_default();
-    for part in [caller.last_words(), backtrace].iter().filter(|part| !part.is_empty()) {
+    for part in [caller.error_output(), backtrace].iter().filter(|part| !part.is_empty()) {
         message.push('\n');
         message.push_str(prefix(part, MAX_PART_BYTES));
     }

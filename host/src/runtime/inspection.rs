@@ -7,8 +7,8 @@ use wasmtime::component::types::ComponentItem;
 
 use super::program::Code;
 use super::{Executable, Runtime};
+use crate::base::{CapabilitySet, blocking};
 use crate::package::{Reading, embeds_interpreter, tools};
-use crate::permissions::CapabilitySet;
 use crate::registry::Budget;
 use crate::{Capability, Error, Limits, Manifest, Package, Result, services};
 
@@ -71,7 +71,7 @@ impl Runtime {
     pub async fn validate(&self, path: impl AsRef<Path>, limits: &Limits) -> Validation {
         let path = path.as_ref().to_owned();
         let Reading { package, mut errors, mut warnings } =
-            match services::blocking(move || Reading::open(&path)).await {
+            match blocking(move || Reading::open(&path)).await {
                 Ok(reading) => reading,
                 Err(error) => {
                     return Validation { package: Err(vec![error]), warnings: Vec::new() };

@@ -29,7 +29,7 @@ pub(crate) use program::Program;
 pub(crate) use sandbox::Sandbox;
 use ticker::Ticker;
 
-use crate::services::blocking;
+use crate::base::blocking;
 use crate::{Caller, Error, ErrorKind, PluginKind, Result};
 
 /// Each compilation already spreads over all cores, and a large one takes a gigabyte.

@@ -104,7 +104,7 @@ impl Compiler {
     fn link_component(&self, component: &Component, kind: PluginKind) -> Result<Program> {
         let linker = self.component_linker.get_or_init(|| {
             let mut linker = wasmtime::component::Linker::new(&self.engine);
-            services::add_to_linker(&mut linker)
+            services::add_to_linker(&mut linker, |sandbox: &mut Sandbox| &mut sandbox.imports)
                 .and_then(|()| wasi::add_to_linker(&mut linker))
                 .expect("each name is defined once");
             linker

@@ -92,7 +92,7 @@ impl Sandbox {
         if let Some(wasi) = wasi {
             wasi.flush();
         }
-        if let Some(trace) = &caller.circumstances().trace {
+        if let Some(trace) = &caller.context().trace {
             let used = store.data().full_tank() - store.get_fuel().unwrap_or(0);
             trace.set_usage(used.div_ceil(FUEL_SCALE.into()), limiter.used_bytes);
         }

@@ -168,7 +168,7 @@ impl Lines {
         if !line.is_empty() {
             services.logs.write(caller, self.level, &line, &[]);
             if self.level == LogLevel::Warning {
-                caller.add_last_words(&line);
+                caller.add_error_output(&line);
             }
         }
         self.unfinished.clear();

@@ -1,7 +1,7 @@
 //! Connects a WIT interface to its service. This is the only way in, for components and the
 //! adapter alike, and the one place that names each function's capability.
 
-use crate::permissions::{CapabilitySet, Needs};
+use crate::base::{CapabilitySet, Needs};
 
 /// A function of the contract, and the capabilities behind it.
 pub(crate) struct Operation {
@@ -27,10 +27,10 @@ impl Operation {
 /// });
 /// ```
 ///
-/// `[A & B]` takes both capabilities, `[A | B]` either, and `[]` none. Each function is timed if
-/// the call is traced, checked, and handed to the service's method of the same name, with the
-/// caller first. Only `async` functions can ask the user for consent or reach a provider, whose
-/// panic becomes the function's error.
+/// `[A & B]` takes both capabilities, `[A | B]` either, and `[]` none. Each function gets a tracing
+/// span, is timed if the call has a [`Trace`](crate::Trace), is checked, and is handed to the
+/// service's method of the same name, with the caller first. Only `async` functions can ask the
+/// user for consent or reach a provider, whose panic becomes the function's error.
 macro_rules! bind {
     ($interface:ident {
         $($mode:tt fn $name:ident($($argument:ident: $type:ty),*) $(-> $output:ty)? = $needs:tt $(or_maybe [$($maybe:ident),+])?;)+
@@ -39,7 +39,7 @@ macro_rules! bind {
             $crate::services::Operation {
                 name: concat!(stringify!($interface), ".", stringify!($name)),
                 needs: bind!(@needs $needs),
-                may_use: $crate::permissions::CapabilitySet::of(&[$($($crate::Capability::$maybe),+)?]),
+                may_use: $crate::base::CapabilitySet::of(&[$($($crate::Capability::$maybe),+)?]),
             },
         )+];
 
@@ -50,7 +50,8 @@ macro_rules! bind {
     (@function sync $interface:ident $name:ident($($argument:ident: $type:ty),*) ($($output:ty)?) $needs:tt) => {
         fn $name(&mut self, $($argument: $type),*) $(-> $output)? {
             const NAME: &str = concat!(stringify!($interface), ".", stringify!($name));
-            let _timer = self.caller.circumstances().trace.as_ref().map(|trace| trace.time(NAME));
+            let _timer = self.caller.context().trace.as_ref().map(|trace| trace.time(NAME));
+            let _span = tracing::trace_span!("host_call", function = NAME).entered();
             bind!(@unless_free $needs self.caller.require_now(const { bind!(@needs $needs) }, NAME)?);
             self.services.$interface.$name(&self.caller, $($argument),*)
         }
@@ -58,8 +59,11 @@ macro_rules! bind {
     (@function async $interface:ident $name:ident($($argument:ident: $type:ty),*) ($($output:ty)?) $needs:tt) => {
         async fn $name(&mut self, $($argument: $type),*) $(-> $output)? {
             const NAME: &str = concat!(stringify!($interface), ".", stringify!($name));
-            let _timer = self.caller.circumstances().trace.as_ref().map(|trace| trace.time(NAME));
-            bind!(@guarded $needs self.caller, NAME, self.services.$interface.$name(&self.caller, $($argument),*))
+            let _timer = self.caller.context().trace.as_ref().map(|trace| trace.time(NAME));
+            let work = async {
+                bind!(@guarded $needs self.caller, NAME, self.services.$interface.$name(&self.caller, $($argument),*))
+            };
+            tracing::Instrument::instrument(work, tracing::trace_span!("host_call", function = NAME)).await
         }
     };
     (@guarded [] $caller:expr, $name:expr, $work:expr) => {
@@ -67,17 +71,17 @@ macro_rules! bind {
     };
     (@guarded $needs:tt $caller:expr, $name:expr, $work:expr) => {{
         $caller.require(const { bind!(@needs $needs) }, $name).await?;
-        $crate::panics::contain($name, $work).await
+        $crate::base::panics::contain($name, $work).await
     }};
     (@unless_free [] $check:expr) => {};
     (@unless_free $needs:tt $check:expr) => {
         $check
     };
     (@needs [$($all:ident)&*]) => {
-        $crate::permissions::Needs::All($crate::permissions::CapabilitySet::of(&[$($crate::Capability::$all),*]))
+        $crate::base::Needs::All($crate::base::CapabilitySet::of(&[$($crate::Capability::$all),*]))
     };
     (@needs [$($any:ident)|+]) => {
-        $crate::permissions::Needs::Any($crate::permissions::CapabilitySet::of(&[$($crate::Capability::$any),+]))
+        $crate::base::Needs::Any($crate::base::CapabilitySet::of(&[$($crate::Capability::$any),+]))
     };
 }
 

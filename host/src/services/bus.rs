@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use chattree_wit::host::types::Event;
 
-use super::{Dependencies, Result, Service, bind, check};
-use crate::events::is_host_topic;
-use crate::extensions::Directory;
+use super::{Dependencies, Result, Service, bind};
+use crate::base::text::quoted;
+use crate::base::{check, random};
 use crate::limits::EventLimits;
-use crate::text::quoted;
-use crate::{Caller, Clock, ServiceError, random};
+use crate::package::is_host_topic;
+use crate::registrations::Directory;
+use crate::{Caller, Clock, ServiceError};
 
 bind!(bus {
     async fn publish(topic: String, data: String) -> Result<()> = [BusPlugin & BusWrite];
@@ -44,8 +45,8 @@ impl Bus {
             )));
         }
         check::json("a message", &data, self.limits.message_bytes)?;
-        let circumstances = caller.circumstances();
-        if circumstances.depth >= self.limits.depth {
+        let context = caller.context();
+        if context.depth >= self.limits.depth {
             let message = format!(
                 "this would make a chain of more than {} messages, each caused by the last; look for a loop",
                 self.limits.depth
@@ -60,7 +61,7 @@ impl Bus {
             data,
         };
         // What a device notification led to may quote it, so its listeners do not log either.
-        self.directory.publish(event, circumstances.depth + 1, circumstances.ephemeral, |_| true);
+        self.directory.publish(event, context.depth + 1, context.ephemeral, |_| true);
         Ok(())
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use chattree_wit::host::camera::{Facing, FileInfo};
 
 use super::files::FileStore;
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
 use crate::providers::{CameraProvider, Photo, PhotoRequest};
 use crate::{Caller, ServiceError};
 
@@ -50,6 +51,6 @@ impl Camera {
         let request = PhotoRequest { facing, quality, max_bytes: self.max_bytes };
         let photo = caller.waiting_for_person(provider.capture(caller, request)).await?;
         let Some(Photo { name, content }) = photo else { return Ok(None) };
-        Ok(Some(FileInfo::from(&self.files.create(caller.plugin_id(), name, content).await?)))
+        Ok(Some(FileInfo::from(&self.files.create(caller, name, content).await?)))
     }
 }

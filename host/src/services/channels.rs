@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use chattree_wit::host::channels::InboundMessage;
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
+use crate::base::text::{self, quoted};
 use crate::events::EventSender;
-use crate::extensions::{Directory, Handler, RegisteredChannel, Registrations};
-use crate::text::{self, quoted};
+use crate::registrations::{Directory, Handler, RegisteredChannel, Registrations};
 use crate::{Caller, HostEvent, Limits, ServiceError};
 
 bind!(channels {
@@ -71,7 +72,7 @@ impl Channels {
                 "the channel {name} belongs to {holder}; pick another name"
             )));
         }
-        Registrations::add(caller, "", |items| {
+        caller.registrations()?.add("", |items| {
             let handler = Handler { name, id: handler };
             items.channels.push(RegisteredChannel {
                 handler,
@@ -81,7 +82,7 @@ impl Channels {
             });
             Ok(())
         })?;
-        Registrations::of(caller)?.mailbox.bell.notify_one();
+        caller.registrations()?.mailbox.wake.notify_one();
         Ok(())
     }
 
@@ -91,7 +92,7 @@ impl Channels {
         channel: String,
         message: InboundMessage,
     ) -> Result<()> {
-        if !has_channel(Registrations::of(caller)?, &channel) {
+        if !has_channel(caller.registrations()?, &channel) {
             return Err(ServiceError::NotFound(format!(
                 "this extension has no channel {}; register it first",
                 quoted(&channel)

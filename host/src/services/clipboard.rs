@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
 use crate::providers::ClipboardProvider;
 use crate::{Caller, ServiceError};
 

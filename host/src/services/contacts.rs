@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use chattree_wit::host::contacts::{Contact, ContactChanges};
 
-use super::calendar::Creations;
-use super::{Dependencies, Result, Service, bind, check};
+use super::creations::Creations;
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
 use crate::providers::ContactsProvider;
 use crate::{Caller, ServiceError};
 

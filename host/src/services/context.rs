@@ -3,9 +3,10 @@
 use chattree_wit::host::context::{ChatMessage, Current, Transcript};
 use jiff::Timestamp;
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::{check, text};
 use crate::limits::HistoryLimits;
-use crate::{Caller, Capability, Clock, Message, text};
+use crate::{Caller, Capability, Clock, Message};
 
 bind!(context {
     async fn read() -> Current = [] or_maybe [ContextRead];
@@ -32,7 +33,7 @@ impl Context {
             false => caller.require(Capability::ContextRead, "context.read").await.is_ok(),
         };
         let (slash_text, message) = match authorized && !session.restricted {
-            true => (caller.circumstances().slash_text.as_str(), session.message.as_ref()),
+            true => (caller.context().slash_text.as_str(), session.message.as_ref()),
             false => ("", None),
         };
         Current {

@@ -6,7 +6,8 @@ use chattree_wit::host::core::{LogField, LogLevel, Manifest};
 use chattree_wit::host::types::Session;
 
 use super::{Dependencies, Logs, Service, bind};
-use crate::{Caller, Clock, random};
+use crate::base::random;
+use crate::{Caller, Clock};
 
 bind!(core {
     sync fn get_manifest() -> Manifest = [];
@@ -53,7 +54,7 @@ impl Core {
 
     fn log(&self, caller: &Caller, level: LogLevel, message: String, fields: Vec<LogField>) {
         if fields.iter().any(|field| field.key == PANIC_FIELD) {
-            caller.add_last_words(&message);
+            caller.add_error_output(&message);
         }
         self.logs.write(caller, level, &message, &fields);
     }

@@ -3,11 +3,11 @@
 use chattree_wit::host::cron::CronTiming;
 use chattree_wit::host::scheduler::Timing;
 
-use super::{Dependencies, Result, Service, bind, check};
-use crate::events::Timetable;
-use crate::extensions::{CronJob, Registrations};
+use super::{Dependencies, Result, Service, Timetable, bind};
+use crate::base::check;
+use crate::base::text::quoted;
 use crate::limits::SchedulerLimits;
-use crate::text::quoted;
+use crate::registrations::CronJob;
 use crate::{Caller, Clock, ServiceError};
 
 bind!(cron {
@@ -48,9 +48,9 @@ impl Cron {
             CronTiming::Cron(expression) => Timing::Cron(expression),
         };
         let (next_run, depth) =
-            self.timetable.first_in_chain(&timing, now, caller.circumstances().depth)?;
-        let registrations = Registrations::of(caller)?;
-        let id = Registrations::add(caller, "", |items| {
+            self.timetable.first_in_chain(&timing, now, caller.context().depth)?;
+        let registrations = caller.registrations()?;
+        let id = caller.registrations()?.add("", |items| {
             check::room_for_one("cron jobs", items.jobs.len(), self.limits.tasks)?;
             let id = format!("plugin:{}:{}", caller.plugin_id(), items.jobs_made);
             items.jobs_made += 1;
@@ -64,12 +64,12 @@ impl Cron {
             });
             Ok(id)
         })?;
-        registrations.mailbox.bell.notify_one();
+        registrations.mailbox.wake.notify_one();
         Ok(id)
     }
 
     async fn cancel(&self, caller: &Caller, job_id: String) -> Result<()> {
-        let jobs = &mut Registrations::of(caller)?.items.lock().jobs;
+        let jobs = &mut caller.registrations()?.items.lock().jobs;
         let index = jobs.iter().position(|job| job.id == job_id);
         let index = index.ok_or_else(|| {
             ServiceError::NotFound(format!(

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Dependencies, Result, Service, bind};
-use crate::extensions::{Handler, Matcher, Registrations, Subscription};
+use crate::registrations::{Handler, Matcher, Subscription};
 use crate::{Caller, Error, ServiceError};
 
 bind!(hooks {
@@ -44,13 +44,13 @@ impl Hooks {
     }
 
     async fn add_enricher(&self, caller: &Caller, name: String, handler: u32) -> Result<()> {
-        Registrations::add(caller, &name, |items| {
-            Handler::add(&mut items.enrichers, "an enricher", &name, handler)
-        })
+        caller
+            .registrations()?
+            .add(&name, |items| Handler::add(&mut items.enrichers, "an enricher", &name, handler))
     }
 
     async fn call_count(&self, caller: &Caller) -> u64 {
-        Registrations::of(caller).map_or(0, |registrations| registrations.hook_calls.load(Relaxed))
+        caller.registrations().map_or(0, |registrations| registrations.hook_calls.load(Relaxed))
     }
 }
 
@@ -63,7 +63,7 @@ fn add(
 ) -> Result<()> {
     let event =
         event.parse().map_err(|error: Error| ServiceError::InvalidArgument(error.to_string()))?;
-    Registrations::add(caller, matcher, |items| {
+    caller.registrations()?.add(matcher, |items| {
         items.hooks.push(Subscription {
             event,
             matcher: Matcher(matcher.to_owned()),

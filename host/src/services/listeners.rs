@@ -1,11 +1,11 @@
 //! An extension's subscriptions to topics, settings and its own failures.
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
 use crate::Caller;
 use crate::Capability::{BusPlugin, BusRead};
-use crate::events::host_topic_capability;
-use crate::extensions::{Handler, Registrations};
-use crate::permissions::{CapabilitySet, Needs};
+use crate::base::{CapabilitySet, Needs, check};
+use crate::package::host_topic_capability;
+use crate::registrations::Handler;
 
 bind!(listeners {
     async fn on_topic(topic: String, handler: u32) -> Result<()> = []
@@ -28,21 +28,21 @@ impl Listeners {
             .map_or(Needs::All(CapabilitySet::of(&[BusPlugin, BusRead])), Needs::from);
         caller.require(needs, "listeners.on_topic").await?;
         check::not_blank("a topic", &topic)?;
-        Registrations::add(caller, &topic, |items| {
+        caller.registrations()?.add(&topic, |items| {
             items.topics.push(Handler { name: topic.clone(), id: handler });
             Ok(())
         })
     }
 
     async fn on_config_changed(&self, caller: &Caller, handler: u32) -> Result<()> {
-        Registrations::add(caller, "", |items| {
+        caller.registrations()?.add("", |items| {
             items.config_listeners.push(handler);
             Ok(())
         })
     }
 
     async fn on_plugin_error(&self, caller: &Caller, handler: u32) -> Result<()> {
-        Registrations::add(caller, "", |items| {
+        caller.registrations()?.add("", |items| {
             items.error_listeners.push(handler);
             Ok(())
         })

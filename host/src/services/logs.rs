@@ -10,10 +10,10 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::settings::SettingStore;
+use crate::base::{create_private_dir, text};
 use crate::limits::LogLimits;
 use crate::registry::Plugin;
-use crate::store::create_private_dir;
-use crate::{Caller, Clock, text};
+use crate::{Caller, Clock};
 
 pub(crate) struct Logs {
     pub(crate) settings: SettingStore,
@@ -31,7 +31,7 @@ impl Logs {
         message: &str,
         fields: &[LogField],
     ) {
-        if !caller.circumstances().ephemeral {
+        if !caller.context().ephemeral {
             self.write_for(caller.plugin(), level, message, fields);
         }
     }
@@ -64,12 +64,14 @@ impl Logs {
             }
         }
         line.truncate(line.floor_char_boundary(self.limits.line_bytes));
-        if let Err(error) = self.append(&folder(plugin), self.zone.to_datetime(now).date(), &line) {
+        if let Err(error) =
+            self.append(&self.folder(plugin), self.zone.to_datetime(now).date(), &line)
+        {
             tracing::warn!("{}: {line} (its own log cannot be written: {error})", plugin.id);
         }
     }
 
-    /// `text` with the values of the plugin's secret settings blotted out.
+    /// `text` with the values of the plugin's secret settings redacted.
     pub(crate) fn without_secrets(&self, plugin: &Plugin, text: String) -> String {
         self.settings
             .secrets(plugin)
@@ -103,7 +105,7 @@ impl Logs {
     /// The last `limit` lines, oldest first.
     pub(crate) fn read(&self, plugin: &Plugin, limit: usize) -> io::Result<Vec<String>> {
         let mut lines = Vec::new();
-        for (_, path) in days(&folder(plugin))?.into_iter().rev() {
+        for (_, path) in days(&self.folder(plugin))?.into_iter().rev() {
             if lines.len() < limit {
                 let wanted = limit - lines.len();
                 lines.extend(
@@ -118,10 +120,10 @@ impl Logs {
         lines.reverse();
         Ok(lines)
     }
-}
 
-fn folder(plugin: &Plugin) -> PathBuf {
-    plugin.live.folder.join("logs")
+    fn folder(&self, plugin: &Plugin) -> PathBuf {
+        self.settings.store.plugin_folder(&plugin.id).join("logs")
+    }
 }
 
 /// The log files in a folder, oldest first.

@@ -4,8 +4,10 @@
 //! limits, and then the store, the network or a provider does the work.
 
 mod bind;
-pub(crate) mod check;
+mod creations;
 mod logs;
+mod quota;
+mod timetable;
 
 pub(crate) mod ai;
 pub(crate) mod bus;
@@ -48,15 +50,15 @@ use wasmtime::component::{HasSelf, Linker};
 pub(crate) use bind::Operation;
 use bind::bind;
 pub(crate) use logs::Logs;
+pub(crate) use timetable::Timetable;
 
-use crate::events::{EventSender, Relay, Timetable};
-use crate::extensions::Directory;
+use crate::base::{CapabilitySet, text};
+use crate::events::{EventSender, Relay};
 use crate::network::Connector;
-use crate::permissions::CapabilitySet;
 use crate::providers::Providers;
-use crate::runtime::Sandbox;
-use crate::store::{Store, Vault};
-use crate::{Caller, Clock, Error, ErrorKind, Limits, PluginId, ServiceError, text};
+use crate::registrations::Directory;
+use crate::store::Store;
+use crate::{Caller, Clock, Error, ErrorKind, Limits, PluginId, ServiceError};
 
 pub(crate) type Result<T, E = ServiceError> = std::result::Result<T, E>;
 
@@ -73,7 +75,6 @@ pub(crate) struct Dependencies {
     pub(crate) limits: Arc<Limits>,
     pub(crate) clock: Clock,
     pub(crate) zone: TimeZone,
-    pub(crate) vault: Vault,
     pub(crate) events: EventSender,
     pub(crate) relay: Relay,
     pub(crate) directory: Arc<Directory>,
@@ -128,8 +129,11 @@ macro_rules! services {
             }
         }
 
-        pub(crate) fn add_to_linker(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
-            $(chattree_wit::host::$interface::add_to_linker::<_, HasSelf<Imports>>(linker, |sandbox| &mut sandbox.imports)?;)+
+        pub(crate) fn add_to_linker<T: Send + 'static>(
+            linker: &mut Linker<T>,
+            imports: fn(&mut T) -> &mut Imports,
+        ) -> wasmtime::Result<()> {
+            $(chattree_wit::host::$interface::add_to_linker::<_, HasSelf<Imports>>(linker, imports)?;)+
             Ok(())
         }
 
@@ -196,15 +200,5 @@ impl Services {
             }),
             other => Error::new(ErrorKind::Plugin, clean(other.message(), MESSAGE_BYTES)),
         }
-    }
-}
-
-/// Runs work that blocks on a thread of its own. Dropping the future does not stop it.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(value) => value,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The tokio runtime is shutting down, and is about to drop this task.
-        Err(Err(_)) => std::future::pending().await,
     }
 }

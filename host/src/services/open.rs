@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
+use crate::base::text::quoted;
 use crate::providers::Opener;
-use crate::text::quoted;
 use crate::{Caller, ServiceError};
 
 bind!(open {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use chattree_wit::host::scheduler::{Task, TaskList, TaskRequest};
 
-use super::{Dependencies, Result, Service, bind, check};
-use crate::events::{Timetable, journal, tasks};
+use super::{Dependencies, Result, Service, Timetable, bind};
+use crate::base::text::{self, quoted};
+use crate::base::{check, random};
 use crate::limits::SchedulerLimits;
 use crate::store::Store;
-use crate::text::{self, quoted};
-use crate::{Caller, Clock, ServiceError, random};
+use crate::{Caller, Clock, ServiceError};
 
 bind!(scheduler {
     async fn schedule(request: TaskRequest) -> Result<Task> = [SchedulerTask];
@@ -60,36 +60,26 @@ impl Scheduler {
         }
         let now = self.clock.millis();
         let (next_run, depth) =
-            self.timetable.first_in_chain(&timing, now, caller.circumstances().depth)?;
+            self.timetable.first_in_chain(&timing, now, caller.context().depth)?;
         let task =
             Task { id, target_action, timing, payload, created_at: now, next_run, last_run: None };
-        self.store.change(&[], |db| {
-            check::room_for_one(
-                "tasks",
-                tasks::count_others(db, caller.plugin_id(), &task.id)?,
-                self.limits.tasks,
-            )?;
-            tasks::put(db, caller.plugin_id(), &task, depth)
-        })?;
+        let writer = self.store.writer().await?;
+        writer.schedule_task(caller.plugin_id(), &task, depth, self.limits.tasks)?;
         Ok(task)
     }
 
     async fn cancel(&self, caller: &Caller, id: String) -> Result<bool> {
-        let plugin = caller.plugin_id();
-        Ok(self.store.change(&[], |db| {
-            Ok(tasks::remove(db, plugin, &id)? | journal::withdraw_task(db, plugin, &id)?)
-        })?)
+        Ok(self.store.writer().await?.cancel_task(caller.plugin_id(), &id)?)
     }
 
     async fn list_tasks(&self, caller: &Caller) -> Result<TaskList> {
-        let stored = self.store.read(|db| tasks::list(db, Some(caller.plugin_id())))?;
+        let stored = self.store.tasks(Some(caller.plugin_id()))?;
         let max_allowed = self.limits.tasks.try_into().unwrap_or(u32::MAX);
         Ok(TaskList { tasks: stored.into_iter().map(|stored| stored.task).collect(), max_allowed })
     }
 
     async fn status(&self, caller: &Caller, id: String) -> Result<Task> {
-        let stored = self.store.read(|db| tasks::find(db, caller.plugin_id(), &id))?;
-        stored.map(|stored| stored.task).ok_or_else(|| {
+        self.store.task(caller.plugin_id(), &id)?.ok_or_else(|| {
             ServiceError::NotFound(format!(
                 "there is no task {}; a one-shot is gone once it has fired",
                 quoted(&id)

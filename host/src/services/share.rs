@@ -5,7 +5,8 @@ use std::sync::Arc;
 use chattree_wit::host::files::FileInfo;
 
 use super::files::FileStore;
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
 use crate::events::EventSender;
 use crate::{Attachment, Caller, HostEvent};
 

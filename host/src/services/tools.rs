@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use chattree_wit::host::tools::ToolDefinition;
 use serde_json::{Map, Value};
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
+use crate::base::text::{self, quoted};
 use crate::events::EventSender;
-use crate::extensions::{Directory, Handler, RegisteredTool, Registrations};
 use crate::limits::ExtensionLimits;
-use crate::registry::rows::Claim;
-use crate::store::Store;
-use crate::text::{self, quoted};
+use crate::registrations::{Directory, Handler, RegisteredTool, Registrations};
+use crate::store::{Claim, Store};
 use crate::{Caller, HostEvent, ServiceError};
 
 bind!(tools {
@@ -99,7 +99,7 @@ impl Tools {
             self.directory.all().iter().find(has_it).map(|other| other.plugin.id.clone());
         if let Some(holder) = self
             .store
-            .read(|db| Claim::Command.holder(db, &name))?
+            .holder_of(Claim::Command, &name)?
             .filter(|holder| is_other(holder))
             .or(extension)
         {
@@ -116,20 +116,20 @@ impl Tools {
     fn add(&self, caller: &Caller, tool: RegisteredTool) -> Result<()> {
         check::chars("a description", &tool.description, self.limits.description_chars)?;
         let name = tool.handler.name.clone();
-        Registrations::add(caller, &name, |items| {
+        caller.registrations()?.add(&name, |items| {
             let is_taken = caller.plugin().tool_named(&name).is_some()
                 || items.tools.iter().any(|other| other.handler.name.eq_ignore_ascii_case(&name));
             Handler::require_free("a tool or a command", &name, is_taken)?;
             items.tools.push(tool);
             Ok(())
         })?;
-        if Registrations::of(caller)?.is_committed() {
+        if caller.registrations()?.is_committed() {
             self.events.send(HostEvent::PluginsChanged);
         }
         Ok(())
     }
 
     async fn call_count(&self, caller: &Caller) -> u64 {
-        Registrations::of(caller).map_or(0, |registrations| registrations.tool_calls.load(Relaxed))
+        caller.registrations().map_or(0, |registrations| registrations.tool_calls.load(Relaxed))
     }
 }

@@ -4,10 +4,11 @@ use std::fmt::Arguments;
 
 use chattree_wit::host::ui::{Alert, Badge, Button, ButtonAction, Card, Element};
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::{check, text};
 use crate::events::EventSender;
 use crate::limits::CardLimits;
-use crate::{Caller, HostEvent, text};
+use crate::{Caller, HostEvent};
 
 bind!(ui {
     async fn render(card: Card) -> Result<Card> = [UiComponents];

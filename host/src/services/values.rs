@@ -1,8 +1,9 @@
 //! Values that an extension's handlers share within one session.
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
 use crate::Caller;
-use crate::extensions::{Registrations, SessionValues};
+use crate::base::check;
+use crate::registrations::SessionValues;
 
 bind!(values {
     sync fn set(key: String, value: String) -> Result<()> = [];
@@ -25,7 +26,7 @@ impl Values {
         let session = caller.session().id();
         let weight = |value: &String| SessionValues::weight(session, &key, value);
         let value = Some(value).filter(|value| value.trim() != "null");
-        let mut all = Registrations::of(caller)?.values.lock();
+        let mut all = caller.registrations()?.values.lock();
         let old = all.sessions.get(session).and_then(|values| values.get(&key));
         let bytes = all.bytes - old.map_or(0, weight) + value.as_ref().map_or(0, weight);
         check::bytes("an extension's session values", bytes, self.max_bytes)?;
@@ -42,7 +43,8 @@ impl Values {
     }
 
     fn get(&self, caller: &Caller, key: String) -> Option<String> {
-        Registrations::of(caller)
+        caller
+            .registrations()
             .ok()?
             .values
             .lock()

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use chattree_wit::host::widgets::ThemeColor;
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
+use crate::base::text::{self, quoted};
 use crate::events::EventSender;
-use crate::extensions::{Directory, Handler, Notice, Overlay, Registrations, Theme, Widget};
 use crate::manifest::WidgetSlot;
-use crate::text::{self, quoted};
+use crate::registrations::{Directory, Handler, Notice, Overlay, Theme, Widget};
 use crate::{Caller, HostEvent, ServiceError};
 
 bind!(widgets {
@@ -60,7 +61,7 @@ impl Widgets {
             );
             return Err(ServiceError::InvalidArgument(message));
         }
-        Registrations::add(caller, &id, |items| {
+        caller.registrations()?.add(&id, |items| {
             Handler::require_free(
                 "a widget",
                 &id,
@@ -83,7 +84,7 @@ impl Widgets {
     }
 
     async fn update(&self, caller: &Caller, id: String) -> Result<()> {
-        let registrations = Registrations::of(caller)?;
+        let registrations = caller.registrations()?;
         if !registrations.items.lock().widgets.iter().any(|(widget, _)| widget.id == id) {
             return Err(ServiceError::NotFound(format!(
                 "there is no widget {}; contribute it first",
@@ -91,7 +92,7 @@ impl Widgets {
             )));
         }
         // A render that asks for the next would never end.
-        let depth = caller.circumstances().depth;
+        let depth = caller.context().depth;
         if depth < self.max_depth {
             registrations.mailbox.post(Notice::Render { widget: id, depth: depth + 1 });
         }
@@ -105,7 +106,7 @@ impl Widgets {
         handler: u32,
     ) -> Result<()> {
         declared(caller, &widget_id)?;
-        Registrations::add(caller, &widget_id, |items| {
+        caller.registrations()?.add(&widget_id, |items| {
             Handler::add(&mut items.web_actions, "a web action's widget", &widget_id, handler)
         })
     }
@@ -131,7 +132,7 @@ impl Widgets {
             );
             return Err(ServiceError::InvalidArgument(message));
         }
-        Registrations::add(caller, &id, |items| {
+        caller.registrations()?.add(&id, |items| {
             Handler::require_free("a theme", &id, items.themes.iter().any(|theme| theme.id == id))?;
             items.themes.push(Theme { plugin: caller.plugin_id().clone(), id: id.clone(), colors });
             Ok(())
@@ -140,13 +141,13 @@ impl Widgets {
     }
 
     async fn register_overlay(&self, caller: &Caller, id: String, handler: u32) -> Result<()> {
-        Registrations::add(caller, &id, |items| {
-            Handler::add(&mut items.overlays, "an overlay", &id, handler)
-        })
+        caller
+            .registrations()?
+            .add(&id, |items| Handler::add(&mut items.overlays, "an overlay", &id, handler))
     }
 
     async fn show_overlay(&self, caller: &Caller, id: String) -> Result<()> {
-        if Handler::find(&Registrations::of(caller)?.items.lock().overlays, &id).is_none() {
+        if Handler::find(&caller.registrations()?.items.lock().overlays, &id).is_none() {
             return Err(ServiceError::NotFound(format!(
                 "there is no overlay {}; register it first",
                 quoted(&id)
@@ -180,7 +181,7 @@ impl Widgets {
     }
 
     fn announce(&self, caller: &Caller) -> Result<()> {
-        match Registrations::of(caller)?.is_committed() {
+        match caller.registrations()?.is_committed() {
             true => self.events.send_for(caller, HostEvent::InterfaceChanged),
             false => Ok(()),
         }

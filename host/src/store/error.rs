@@ -2,13 +2,19 @@
 
 use rusqlite::ErrorCode;
 
-use crate::{Error, ErrorKind, ServiceError, shortage};
+use crate::base::descriptors;
+use crate::{Error, ErrorKind, ServiceError};
+
+const TRY_AGAIN: &str = "another process is holding it, so try again";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StoreError {
     #[error("the host's database failed: {0}{hint}", hint = remedy(.0))]
     Sqlite(#[from] rusqlite::Error),
-    #[error("a file of the host's home failed: {0}; {hint}", hint = shortage::remedy_or("check its permissions and the free space"))]
+    /// The wait for the write lock ran out.
+    #[error("the host's database failed: database is locked; {TRY_AGAIN}")]
+    Locked,
+    #[error("a file of the host's home failed: {0}; {hint}", hint = descriptors::remedy_or("check its permissions and the free space"))]
     Io(#[from] std::io::Error),
     /// A service refused, which rolls the transaction back.
     #[error("{}", .0.message())]
@@ -21,14 +27,14 @@ pub(crate) enum StoreError {
 fn remedy(error: &rusqlite::Error) -> String {
     let remedy = match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
-            shortage::remedy_or("nothing was changed, so free some disk space and try again")
+            descriptors::remedy_or("nothing was changed, so free some disk space and try again")
         }
-        Some(ErrorCode::DatabaseBusy) => "another process is holding it, so try again",
+        Some(ErrorCode::DatabaseBusy) => TRY_AGAIN,
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
             "restore state.sqlite from a backup, or use another home"
         }
         Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
-            shortage::remedy_or("check the home folder's permissions")
+            descriptors::remedy_or("check the home folder's permissions")
         }
         _ => return String::new(),
     };
@@ -52,10 +58,13 @@ impl From<StoreError> for ServiceError {
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
+        let failure = Self::new(ErrorKind::Home, error.to_string());
         match error {
             StoreError::Host(error) => error,
             StoreError::Service(error) => Self::from_service(error),
-            other => Self::new(ErrorKind::Home, other.to_string()),
+            StoreError::Sqlite(cause) => failure.with_source(cause),
+            StoreError::Io(cause) => failure.with_source(cause),
+            StoreError::Locked => failure,
         }
     }
 }

@@ -18,14 +18,14 @@ const SLOTS: usize = 2048;
 
 /// Which counter guards a piece of data.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Slot(usize);
+pub(super) struct Slot(usize);
 
 impl Slot {
     /// Plugins and their grants.
-    pub(crate) const REGISTRY: Self = Self(0);
+    pub(super) const REGISTRY: Self = Self(0);
 
     /// Names that share a counter only reload more often.
-    pub(crate) fn named(kind: &str, name: &str) -> Self {
+    pub(super) fn named(kind: &str, name: &str) -> Self {
         let digest = Sha256::new().chain_update(kind).chain_update(name).finalize();
         Self(1 + usize::from(u16::from_le_bytes([digest[0], digest[1]])) % (SLOTS - 1))
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{StoreError, open_shared};
+use super::{StoreError, locks};
 use crate::{Error, ErrorKind};
 
 const STEPS: &[&str] = &[
@@ -19,12 +19,13 @@ const STEPS: &[&str] = &[
 
 /// Brings the schema up to date. A home from a newer release is refused before anything is written.
 pub(super) fn run(db: &mut Connection, home: &Path) -> Result<(), StoreError> {
-    if pending(db)?.is_empty() {
+    // Readers and the writer work side by side only in WAL mode, which a copy may have lost.
+    let mode: String = db.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
+    if pending(db)?.is_empty() && mode == "wal" {
         return Ok(());
     }
     // Switching to WAL fails at once, without waiting, if another process is doing the same.
-    let lock = open_shared(&home.join("migration.lock"))?;
-    lock.lock()?;
+    let _lock = locks::lock_migration(home)?;
     db.pragma_update(None, "journal_mode", "WAL")?;
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for step in pending(&transaction)? {

@@ -1,55 +1,105 @@
-//! A home's state: one SQLite database, which several processes may share.
+//! A home's state: one SQLite database and a few lock files, which several processes may share.
+//!
+//! All of the host's own SQL is here, as named operations that are each a whole transaction. Those
+//! that read are methods of [`Store`], and never wait for a write. Those that write are methods of
+//! [`Writer`], which is the write lock: getting one is the only wait.
 
-mod cached;
+mod audit;
+mod cache;
+mod creations;
+mod deliveries;
 mod error;
+mod files;
 mod generations;
+mod grants;
+mod locks;
+mod mail;
 mod migrations;
+mod notes;
+mod notifications;
+mod passages;
+mod plugins;
+mod readers;
+mod reminders;
+mod settings;
 mod signal;
+mod storage;
+mod tasks;
 mod vault;
+mod webhooks;
+mod writer;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
-use parking_lot::Mutex;
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::Connection;
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 
-pub(crate) use cached::Cached;
+pub use audit::{AuditAction, AuditEntry};
+use cache::Cache;
+pub(crate) use deliveries::{Attempt, Delivery, StoredOutcome};
 pub(crate) use error::StoreError;
-use generations::Generations;
-pub(crate) use generations::Slot;
-pub(crate) use signal::Signal;
+use generations::{Generations, Slot};
+pub(crate) use grants::Decisions;
+pub(crate) use locks::FileLock;
+pub(crate) use mail::MailAccount;
+pub(crate) use passages::{ScoredPassage, ScoredSource, Scorer, SourceText};
+pub(crate) use plugins::{Claim, PluginRow};
+use readers::Readers;
+use signal::Signal;
+pub(crate) use tasks::{Firing, ManualRun, ScheduledRun, StoredTask};
 pub use vault::SecretKey;
-pub(crate) use vault::Vault;
+use vault::Vault;
+pub(crate) use webhooks::Intake;
+use writer::WriteLock;
+pub(crate) use writer::Writer;
 
-/// How long to wait for another process's write. Writes take microseconds, and an install less
+use crate::base::{blocking, create_private_dir};
+use crate::{Clock, PluginId};
+
+/// The longest wait for another process's write. Writes take microseconds, and an install less
 /// than a second.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
+type Result<T, E = StoreError> = std::result::Result<T, E>;
+
 pub(crate) struct Store {
     home: PathBuf,
-    db: Mutex<Connection>,
+    readers: Readers,
+    write_lock: WriteLock,
     generations: Generations,
+    storage: Cache<storage::Entries>,
+    settings: Cache<settings::Values>,
+    vault: Vault,
+    clock: Clock,
+    max_audit_rows: u32,
     pub(crate) signal: Signal,
 }
 
 impl Store {
-    pub(crate) fn open(home: &Path) -> Result<Self, StoreError> {
+    pub(crate) fn open(
+        home: &Path,
+        key: Option<&SecretKey>,
+        clock: Clock,
+        max_audit_rows: u32,
+    ) -> Result<Self> {
         create_private_dir(home)?;
         let home = home.canonicalize()?;
-        let mut db = Connection::open(home.join("state.sqlite"))?;
+        let path = home.join("state.sqlite");
+        let mut db = Connection::open(&path)?;
         db.busy_timeout(BUSY_TIMEOUT)?;
         migrations::run(&mut db, &home)?;
-        // In WAL mode, NORMAL survives a killed process and stays consistent through a power loss.
-        db.execute_batch(
-            "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST;
-             PRAGMA journal_size_limit = 8388608",
-        )?;
-        db.set_prepared_statement_cache_capacity(64);
-        let generations = Generations::open(&home.join("generations"))?;
         Ok(Self {
-            db: Mutex::new(db),
-            generations,
+            write_lock: WriteLock::new(db)?,
+            readers: Readers::new(path),
+            generations: Generations::open(&home.join("generations"))?,
+            storage: Cache::new("storage"),
+            settings: Cache::new("settings"),
+            vault: Vault::new(key),
+            clock,
+            max_audit_rows,
             signal: Signal::new(home.join("changed")),
             home,
         })
@@ -59,62 +109,63 @@ impl Store {
         &self.home
     }
 
-    /// Runs queries on one snapshot of the database.
-    pub(crate) fn read<T>(
-        &self,
-        read: impl FnOnce(&Connection) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let mut db = self.db.lock();
-        read(&*db.transaction()?)
+    /// Holds a plugin's logs, files and database. It is created on first use.
+    pub(crate) fn plugin_folder(&self, plugin: &PluginId) -> PathBuf {
+        self.home.join("plugins").join(plugin.as_str())
     }
 
-    /// Runs statements in a transaction, which an error rolls back.
-    pub(crate) fn write<T>(
-        &self,
-        write: impl FnOnce(&Connection) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let mut db = self.db.lock();
-        let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let value = write(&transaction)?;
-        transaction.commit()?;
-        Ok(value)
-    }
-
-    /// As [`Self::write`], and then outdates what any process has cached under `slots` and wakes
-    /// those that wait for changes.
-    pub(crate) fn change<T>(
-        &self,
-        slots: &[Slot],
-        write: impl FnOnce(&Connection) -> Result<T, StoreError>,
-    ) -> Result<T, StoreError> {
-        let mut writes = Vec::new();
-        let result = self.write(|db| {
-            writes.extend(slots.iter().map(|slot| self.generations.begin(*slot)));
-            write(db)
-        });
-        for write in writes {
-            write.finish();
-        }
-        self.signal.raise();
-        result
-    }
-
-    /// A number that differs after every change under `slot`, or none while one is being made.
+    /// A number that differs after every change to plugins or their grants, or none while a change
+    /// is being made. It is always even.
     #[inline]
-    pub(crate) fn generation(&self, slot: Slot) -> Option<u64> {
-        self.generations.settled(slot)
+    pub(crate) fn registry_generation(&self) -> Option<u64> {
+        self.generations.settled(Slot::REGISTRY)
     }
-}
 
-/// Creates a folder, and those above it, for this user alone.
-pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+    /// Frees the cached rows of all other plugins.
+    pub(crate) fn retain_cached(&self, keep: impl Fn(&PluginId) -> bool) {
+        self.storage.retain(&keep);
+        self.settings.retain(&keep);
+    }
+
+    /// Runs operations on a thread, where they read too much for an async worker.
+    pub(crate) async fn on_thread<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = self.clone();
+        blocking(move || work(&store)).await
+    }
+
+    /// As [`Self::on_thread`], for one write that may wait for `time_left`.
+    pub(crate) async fn write_on_thread<T: Send + 'static>(
+        self: &Arc<Self>,
+        time_left: Duration,
+        write: impl FnOnce(Writer<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.on_thread(move |store| write(store.blocking_writer_within(|| time_left)?)).await
+    }
+
+    /// Runs queries on one snapshot of the database.
+    fn read<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.readers.run(read)
+    }
 }
 
 /// Opens a file to lock or map, creating it if needed and keeping what it holds.
-pub(crate) fn open_shared(path: &Path) -> io::Result<fs::File> {
+fn open_shared(path: &Path) -> io::Result<fs::File> {
     fs::File::options().read(true).write(true).create(true).truncate(false).open(path)
+}
+
+#[doc(hidden)]
+impl ToSql for PluginId {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        self.as_str().to_sql(assign)
+    }
+}
+
+#[doc(hidden)]
+impl FromSql for PluginId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_str().map(Self::from_stored)
+    }
 }

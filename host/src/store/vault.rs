@@ -6,7 +6,8 @@ use std::str::FromStr;
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 
-use crate::{Error, ErrorKind, ServiceError, random};
+use crate::base::random;
+use crate::{Error, ErrorKind, ServiceError};
 
 const NONCE_BYTES: usize = 24;
 
@@ -58,10 +59,10 @@ impl fmt::Debug for SecretKey {
 /// Seals text as a random nonce and its XChaCha20-Poly1305 ciphertext. The `label` says what the
 /// secret is for and is authenticated, so a sealed value cannot be moved to another row.
 #[derive(Clone)]
-pub(crate) struct Vault(Option<XChaCha20Poly1305>);
+pub(super) struct Vault(Option<XChaCha20Poly1305>);
 
 impl Vault {
-    pub(crate) fn new(key: Option<&SecretKey>) -> Self {
+    pub(super) fn new(key: Option<&SecretKey>) -> Self {
         Self(key.map(|key| XChaCha20Poly1305::new(&key.0.into())))
     }
 
@@ -74,7 +75,7 @@ impl Vault {
         })
     }
 
-    pub(crate) fn seal(&self, label: &str, secret: &str) -> Result<Vec<u8>, ServiceError> {
+    pub(super) fn seal(&self, label: &str, secret: &str) -> Result<Vec<u8>, ServiceError> {
         let mut nonce = [0; NONCE_BYTES];
         random::fill(&mut nonce);
         let payload = Payload { msg: secret.as_bytes(), aad: label.as_bytes() };
@@ -84,7 +85,7 @@ impl Vault {
         Ok([&nonce[..], &sealed].concat())
     }
 
-    pub(crate) fn open(&self, label: &str, sealed: &[u8]) -> Result<String, ServiceError> {
+    pub(super) fn open(&self, label: &str, sealed: &[u8]) -> Result<String, ServiceError> {
         let cipher = self.cipher()?;
         sealed
             .split_first_chunk::<NONCE_BYTES>()

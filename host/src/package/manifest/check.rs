@@ -6,10 +6,10 @@ use std::fmt::Display;
 use serde_json::Value;
 
 use super::{Draft, Manifest, SettingType};
-use crate::events::{self, Filter};
+use crate::base::text::{self, quoted};
 use crate::package::domains::Rule;
+use crate::package::{Filter, is_host_topic};
 use crate::package::{PluginKind, normalize, tools};
-use crate::text::{self, quoted};
 use crate::{Capability, Error, ErrorKind};
 
 const RESERVED: [&str; 7] =
@@ -298,7 +298,7 @@ impl Report<'_> {
                 path_is_plain,
                 "a whole path such as /plugins/org.example.hello/alerts",
             );
-            let own_topic = !events::is_host_topic(&webhook.event_type);
+            let own_topic = !is_host_topic(&webhook.event_type);
             let wanted =
                 "a type of your own, outside device.*, scheduler.*, websocket.* and plugin:*";
             self.require(key("eventType"), &webhook.event_type, own_topic, wanted);

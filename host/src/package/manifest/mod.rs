@@ -15,7 +15,8 @@ pub(super) use parse::Draft;
 pub use setting::{Setting, SettingType};
 
 use super::{Domains, PluginKind};
-use crate::permissions::{Capability, CapabilitySet};
+use crate::Capability;
+use crate::base::CapabilitySet;
 
 /// A plugin's `plugin.json`. Unknown keys are ignored.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -260,6 +261,14 @@ impl Manifest {
     /// out of a plugin whenever a release gets stricter.
     pub(crate) fn from_stored(text: &str) -> crate::Result<Self> {
         Draft::parse(text.as_bytes()).map(|draft| draft.manifest)
+    }
+
+    /// A checked manifest that declares nothing.
+    pub(crate) fn minimal(id: &str, name: &str) -> crate::Result<Self> {
+        let json = serde_json::json!({"id": id, "name": name, "version": "1.0.0"});
+        let draft = Draft::parse(json.to_string().as_bytes())?;
+        let (_, error) = draft.check(None, None);
+        error.map_or(Ok(draft.manifest), Err)
     }
 
     pub(super) fn wasm_path(&self) -> String {

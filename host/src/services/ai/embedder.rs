@@ -2,9 +2,10 @@
 
 use super::chunks;
 use super::vector::UnitVector;
+use crate::base::blocking;
+use crate::base::text::quoted;
 use crate::providers::EmbeddingProvider;
-use crate::services::{Result, blocking};
-use crate::text::quoted;
+use crate::services::Result;
 use crate::{Caller, ServiceError};
 
 /// Small enough for a model on a laptop to answer well within a call's default time.

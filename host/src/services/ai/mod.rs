@@ -11,13 +11,15 @@ use std::time::Duration;
 
 use chattree_wit::host::ai::{Completion, CompletionRequest, Embedding, Passage};
 
-use super::{Dependencies, Result, Service, bind, blocking, check, notes};
+use super::{Dependencies, Result, Service, bind, notes};
+use crate::base::{blocking, check};
 use crate::limits::AiLimits;
 use crate::network::within;
 use crate::providers::{CompletionProvider, EmbeddingProvider, NotesProvider};
+use crate::store::SourceText;
 use crate::{Caller, Capability, ServiceError};
 use embedder::Embedder;
-use index::{Index, Text};
+use index::{Index, model_input};
 use search::Search;
 
 bind!(ai {
@@ -120,19 +122,19 @@ impl Ai {
         self.check_text("a document's content", &content)?;
         let embedder = self.embedder(caller)?;
         // Embedding may cost money, so a document that cannot be kept is refused first.
-        self.index.check_room(caller.plugin_id(), &id)?;
+        self.index.check_room(caller, &id)?;
 
         let (spans, content) = blocking(move || (chunks::spans(&content), content)).await;
-        let document = Text { id, title, content };
-        let inputs: Vec<_> = spans.iter().map(|span| document.input(span)).collect();
+        let document = SourceText { id, title, content };
+        let inputs: Vec<_> = spans.iter().map(|span| model_input(&document, span)).collect();
         let vectors = embedder.each(&inputs).await?;
         let passages = spans.into_iter().zip(vectors).collect();
-        self.index.put(caller.plugin_id(), document, embedder.model(), passages).await?;
+        self.index.put(caller, document, embedder.model(), passages).await?;
         Ok(inputs.len() as u32)
     }
 
     async fn remove_document(&self, caller: &Caller, id: String) -> Result<bool> {
-        self.index.remove(caller.plugin_id(), id).await
+        self.index.remove(caller, id).await
     }
 
     fn check_text(&self, what: &str, text: &str) -> Result<()> {

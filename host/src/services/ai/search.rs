@@ -7,12 +7,13 @@ use std::time::Duration;
 use chattree_wit::host::ai::Passage;
 
 use super::embedder::{BATCH, Embedder};
-use super::index::{Index, PAGE, Query, Scored, Source, Text};
+use super::index::{self, Index, PAGE, Query, model_input};
 use super::vector::UnitVector;
 use crate::ServiceError;
+use crate::base::text::quoted;
 use crate::providers::NotesProvider;
 use crate::services::Result;
-use crate::text::quoted;
+use crate::store::{ScoredPassage, ScoredSource, SourceText};
 
 pub(super) struct Search<'a> {
     embedder: Embedder<'a>,
@@ -44,8 +45,7 @@ impl<'a> Search<'a> {
     pub(super) async fn cover_documents(&mut self) -> Result<()> {
         let mut after = String::new();
         loop {
-            let plugin = self.embedder.caller.plugin_id();
-            let page = self.index.documents(plugin, after, &self.query).await?;
+            let page = self.index.documents(self.embedder.caller, after, &self.query).await?;
             let Some(last) = page.last() else { return Ok(()) };
             after = last.text.id.clone();
             self.cover(page, false).await?;
@@ -56,12 +56,14 @@ impl<'a> Search<'a> {
         let (mut after, mut seen) = (None, HashSet::new());
         loop {
             let mut page = notes.list(self.embedder.caller, after.as_deref(), PAGE).await?;
-            let Some(last) = page.last() else { return self.index.keep_notes(seen).await };
+            let Some(last) = page.last() else {
+                return self.index.keep_notes(self.embedder.caller, seen).await;
+            };
             after = Some(last.id.clone());
             // Endpoints refuse empty input, which would fail every search.
             page.retain(|note| !(note.title.trim().is_empty() && note.content.trim().is_empty()));
             seen.extend(page.iter().map(|note| note.id.clone()));
-            let page = self.index.notes(page, &self.query).await?;
+            let page = self.index.notes(self.embedder.caller, page, &self.query).await?;
             self.cover(page, true).await?;
         }
     }
@@ -70,16 +72,16 @@ impl<'a> Search<'a> {
         self.best
     }
 
-    async fn cover(&mut self, mut page: Vec<Source>, is_note: bool) -> Result<()> {
+    async fn cover(&mut self, mut page: Vec<ScoredSource>, is_note: bool) -> Result<()> {
         let mut stale = Vec::new();
-        for Source { text, passages } in &mut page {
+        for ScoredSource { text, passages } in &mut page {
             let lacking = passages.iter_mut().filter(|passage| passage.similarity.is_none());
             stale.extend(lacking.map(|passage| (&*text, passage)));
         }
         for batch in stale.chunks_mut(BATCH) {
             self.catch_up(batch).await?;
         }
-        for Source { text, passages } in &page {
+        for ScoredSource { text, passages } in &page {
             for (chunk_index, passage) in (0..).zip(passages) {
                 self.consider(text, passage, chunk_index, is_note);
             }
@@ -88,9 +90,9 @@ impl<'a> Search<'a> {
     }
 
     /// Each batch is saved, so a backlog that outlasts one call shrinks with every search.
-    async fn catch_up(&mut self, batch: &mut [(&Text, &mut Scored)]) -> Result<()> {
+    async fn catch_up(&mut self, batch: &mut [(&SourceText, &mut ScoredPassage)]) -> Result<()> {
         let inputs: Vec<_> =
-            batch.iter().map(|(text, passage)| text.input(&passage.span)).collect();
+            batch.iter().map(|(text, passage)| model_input(text, &passage.span)).collect();
         let time = self.embedder.caller.time_left().saturating_sub(self.reserve);
         let vectors = tokio::time::timeout(time, self.embedder.each_that_is_taken(&inputs)).await;
         let vectors = vectors.map_err(|_| {
@@ -115,17 +117,23 @@ impl<'a> Search<'a> {
             rows.push((passage.number, vector));
         }
         self.embedded += rows.len();
-        self.index.set_vectors(&self.query.model, rows).await
+        self.index.set_vectors(self.embedder.caller, &self.query.model, rows).await
     }
 
-    fn consider(&mut self, text: &Text, passage: &Scored, chunk_index: u32, is_note: bool) {
+    fn consider(
+        &mut self,
+        text: &SourceText,
+        passage: &ScoredPassage,
+        chunk_index: u32,
+        is_note: bool,
+    ) {
         let Some(similarity) = passage.similarity.filter(|value| *value >= self.floor) else {
             return;
         };
         let rank = self.best.partition_point(|better| better.similarity >= similarity);
         if rank < self.count {
             let (id, title) = (text.id.clone(), text.title.clone());
-            let text = text.passage(&passage.span).to_owned();
+            let text = index::passage(text, &passage.span).to_owned();
             self.best.insert(rank, Passage { id, title, is_note, text, chunk_index, similarity });
             self.best.truncate(self.count);
         }

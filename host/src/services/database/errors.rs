@@ -3,9 +3,10 @@
 use rusqlite::{Error, ErrorCode};
 
 use super::meter::Shortage;
+use crate::ServiceError;
+use crate::base::descriptors::remedy_or;
+use crate::base::text;
 use crate::limits::DatabaseLimits;
-use crate::shortage::remedy_or;
-use crate::{ServiceError, text};
 
 /// SQLite quotes the plugin's names and values, which can be megabytes.
 const MAX_MESSAGE_CHARS: usize = 500;

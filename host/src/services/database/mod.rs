@@ -17,7 +17,7 @@ use std::sync::Arc;
 use chattree_wit::host::database::{Execution, RowSet, Statement, Value};
 
 use super::{Dependencies, Result, Service, bind};
-use crate::permissions::CapabilitySet;
+use crate::base::CapabilitySet;
 use crate::{Caller, Capability, PluginId};
 use clock::SqlClock;
 use pool::Pool;

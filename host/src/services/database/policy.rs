@@ -11,7 +11,7 @@ use rusqlite::{Connection, ffi};
 use tokio_util::sync::CancellationToken;
 
 use crate::ServiceError;
-use crate::text::quoted;
+use crate::base::text::quoted;
 
 /// PRAGMAs that may take an argument.
 const FREE_PRAGMAS: &[&str] = &[

@@ -9,10 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::clock::SqlClock;
 use super::connection::Confined;
+use crate::base::{blocking, create_private_dir};
 use crate::limits::DatabaseLimits;
 use crate::registry::Plugin;
-use crate::services::{Result, blocking};
-use crate::store::{Store, StoreError, create_private_dir};
+use crate::services::Result;
+use crate::store::{Store, StoreError};
 use crate::{Caller, PluginId, ServiceError};
 
 /// Each holds three descriptors and a page cache.
@@ -85,17 +86,12 @@ impl Pool {
             return Ok(db);
         }
         // A call that outlives a purge must not bring the folder back.
-        let installed = "SELECT 1 FROM plugins WHERE id = ?";
-        if !self.store.read(|db| Ok(db.prepare_cached(installed)?.exists([&plugin.id])?))? {
+        if !self.store.is_installed(&plugin.id)? {
             return Err(ServiceError::Failed("the plugin was uninstalled during this call".into()));
         }
-        create_private_dir(&plugin.live.folder).map_err(StoreError::from)?;
-        Confined::open(
-            plugin.live.folder.join("database.sqlite"),
-            self.limits,
-            self.clock.clone(),
-            stop,
-        )
+        let folder = self.store.plugin_folder(&plugin.id);
+        create_private_dir(&folder).map_err(StoreError::from)?;
+        Confined::open(folder.join("database.sqlite"), self.limits, self.clock.clone(), stop)
     }
 
     /// Gives the connection that has to go, if any, since closing is too slow to do under the lock.

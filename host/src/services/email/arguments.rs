@@ -1,16 +1,12 @@
 //! Keeps a plugin's text from becoming a header or a command, whichever provider is in use.
 
 use chattree_wit::host::email::OutgoingMail;
-use url::Host;
 
 use crate::ServiceError;
+use crate::base::check;
 use crate::limits::EmailLimits;
-use crate::services::{Result, check};
-use crate::text::quoted;
-
-// RFC 5321, section 4.5.3.1.
-const LOCAL_PART_BYTES: usize = 64;
-const ADDRESS_BYTES: usize = 254;
+use crate::providers::mail::address::domain_of;
+use crate::services::Result;
 
 // A word cannot be folded, and these keep the longest within the 998 bytes of a line (RFC 5322).
 const RECIPIENT_BYTES: usize = 512;
@@ -47,23 +43,6 @@ pub(super) fn outgoing(mail: &OutgoingMail, limits: &EmailLimits) -> Result<()> 
         domain_of(named.map_or(recipient, |(_, address)| address))?;
     }
     Ok(())
-}
-
-/// The domain of a bare address, in lower case and in Punycode.
-pub(super) fn domain_of(address: &str) -> Result<String> {
-    let is_special = |c: char| c.is_control() || c.is_whitespace() || "<>()[]\\,;:\"%".contains(c);
-    let domain = address.split_once('@').and_then(|(local, domain)| {
-        let fits = (1..=LOCAL_PART_BYTES).contains(&local.len()) && address.len() <= ADDRESS_BYTES;
-        (fits && !address.contains(is_special)).then(|| Host::parse(domain).ok()).flatten()
-    });
-    domain.map(|domain| domain.to_string()).ok_or_else(|| malformed(address))
-}
-
-pub(super) fn malformed(address: &str) -> ServiceError {
-    ServiceError::InvalidArgument(format!(
-        "{} is not a mail address; give one such as ada@example.com",
-        quoted(address)
-    ))
 }
 
 pub(super) fn one_line(what: &str, text: &str) -> Result<()> {

@@ -1,10 +1,7 @@
 //! The host's mail account.
 
 mod arguments;
-#[cfg(feature = "email")]
-mod client;
 mod presets;
-mod saved;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,15 +11,15 @@ use chattree_wit::host::email::{Account, AccountSetup, Mail, Mailbox, OutgoingMa
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::check;
 use crate::limits::EmailLimits;
 use crate::network::within;
 use crate::providers::{MailLogin, MailProvider, MailServer};
-use crate::store::{Store, Vault};
+use crate::store::{MailAccount, Store};
 use crate::{Caller, Clock, PluginId, ServiceError};
-use saved::Saved;
 
-/// How long the user's "no" stands, so that a plugin cannot wear them down by asking in a loop.
+/// How long the user's "no" stands, so that a plugin cannot ask them again and again.
 const REFUSAL_MS: u64 = 60_000;
 
 bind!(email {
@@ -36,7 +33,6 @@ bind!(email {
 pub(crate) struct Email {
     provider: Option<Arc<dyn MailProvider>>,
     store: Arc<Store>,
-    vault: Vault,
     user_names: HashMap<String, String>,
     limits: EmailLimits,
     clock: Clock,
@@ -48,11 +44,18 @@ impl Service for Email {
     fn new(dependencies: &Dependencies) -> Self {
         let provider = dependencies.providers.mail.clone();
         #[cfg(feature = "email")]
-        let provider = provider.or_else(|| Some(Arc::new(client::Client::new(dependencies))));
+        let provider = provider.or_else(|| {
+            let Dependencies { connector, store, clock, limits, .. } = dependencies;
+            Some(Arc::new(crate::providers::mail::client::Client::new(
+                connector.clone(),
+                store.clone(),
+                clock.clone(),
+                limits.email.read_bytes,
+            )))
+        });
         Self {
             provider,
             store: dependencies.store.clone(),
-            vault: dependencies.vault.clone(),
             user_names: dependencies.mail_user_names.clone(),
             limits: dependencies.limits.email,
             clock: dependencies.clock.clone(),
@@ -68,18 +71,19 @@ impl Email {
         // A server that was only guessed must not keep a plugin from reading.
         let names_outgoing = setup.smtp_host.is_some() || setup.smtp_port.is_some();
         let login = self.login_to(presets::complete(&setup)?, setup.password)?;
-        let saved = Saved::seal(&self.vault, caller.plugin_id(), &login)?;
+        let saved =
+            self.store.seal_mail_account(caller.plugin_id(), &login.account, &login.password)?;
 
         let change =
             format!("replace it with {} at {}", saved.account.address, saved.account.imap_host);
-        let owner = self.clear_to_change(caller, &change).await?;
+        let owner = self.confirm_change(caller, &change).await?;
         let incoming = provider.log_in(caller, &login, MailServer::Incoming);
         self.in_time(caller, "logging in to the IMAP server", incoming).await?;
         if names_outgoing {
             let outgoing = provider.log_in(caller, &login, MailServer::Outgoing);
             self.in_time(caller, "logging in to the SMTP server", outgoing).await?;
         }
-        self.store.write(|db| saved::replace(db, caller.plugin_id(), owner, Some(&saved)))?;
+        self.store.writer().await?.replace_mail_account(caller.plugin_id(), owner, Some(&saved))?;
         Ok(login.account)
     }
 
@@ -110,8 +114,8 @@ impl Email {
     }
 
     async fn disconnect(&self, caller: &Caller) -> Result<()> {
-        let owner = self.clear_to_change(caller, "disconnect it").await?;
-        Ok(self.store.write(|db| saved::replace(db, caller.plugin_id(), owner, None))?)
+        let owner = self.confirm_change(caller, "disconnect it").await?;
+        Ok(self.store.writer().await?.replace_mail_account(caller.plugin_id(), owner, None)?)
     }
 
     fn provider(&self) -> Result<&dyn MailProvider> {
@@ -125,12 +129,12 @@ impl Email {
     }
 
     fn login(&self) -> Result<MailLogin> {
-        let saved = self.store.read(saved::load)?.ok_or_else(|| {
+        let saved = self.store.mail_account()?.ok_or_else(|| {
             ServiceError::Unsupported(
                 "no mail account is set up; configure one with its address and password".into(),
             )
         })?;
-        let password = saved.password(&self.vault)?;
+        let password = self.store.mail_password(&saved)?;
         self.login_to(saved.account, password)
     }
 
@@ -142,9 +146,10 @@ impl Email {
     }
 
     /// Asks the user if the account is another plugin's, and then gives that plugin.
-    async fn clear_to_change(&self, caller: &Caller, change: &str) -> Result<Option<String>> {
-        let (plugin, saved) = (caller.plugin_id(), self.store.read(saved::load)?);
-        let Some(Saved { owner, account, .. }) = saved.filter(|it| it.owner != plugin.as_str())
+    async fn confirm_change(&self, caller: &Caller, change: &str) -> Result<Option<String>> {
+        let (plugin, saved) = (caller.plugin_id(), self.store.mail_account()?);
+        let Some(MailAccount { owner, account, .. }) =
+            saved.filter(|it| it.owner != plugin.as_str())
         else {
             return Ok(None);
         };

@@ -2,9 +2,9 @@
 
 use chattree_wit::host::email::{Account, AccountSetup};
 
-use super::arguments;
 use crate::ServiceError;
 use crate::network::Target;
+use crate::providers::mail::address::domain_of;
 use crate::services::Result;
 
 const IMAP_PORT: u16 = 993;
@@ -42,7 +42,7 @@ const PRESETS: &[Preset] = &[
 /// Checks the address and the servers, and fills in the rest.
 pub(super) fn complete(setup: &AccountSetup) -> Result<Account> {
     let address = setup.address.trim();
-    let domain = arguments::domain_of(address)?;
+    let domain = domain_of(address)?;
     let host = |name: &Option<String>| {
         name.as_deref().map(|name| Target::new(name, 0).map(|target| target.host())).transpose()
     };

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use chattree_wit::host::files::{File, FileInfo};
 pub(crate) use store::FileStore;
 
-use super::{Dependencies, Result, Service, bind, blocking, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::{blocking, check, text};
 use crate::providers::FilePicker;
-use crate::{Caller, Limits, ServiceError, text};
+use crate::{Caller, Limits, ServiceError};
 
 bind!(files {
     async fn pick(title: Option<String>, extensions: Vec<String>) -> Result<Option<FileInfo>> = [FilesPick];
@@ -71,6 +72,6 @@ impl Files {
     }
 
     async fn write(&self, caller: &Caller, name: String, content: Vec<u8>) -> Result<FileInfo> {
-        Ok((&self.files.create(caller.plugin_id(), name, content).await?).into())
+        Ok((&self.files.create(caller, name, content).await?).into())
     }
 }

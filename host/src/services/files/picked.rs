@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::store::is_unfit_for_name;
 use crate::ServiceError;
-use crate::services::{Result, check};
-use crate::text::quoted;
+use crate::base::check;
+use crate::base::text::quoted;
+use crate::services::Result;
 
 const MAX_EXTENSIONS: usize = 100;
 const MAX_EXTENSION_CHARS: usize = 32;

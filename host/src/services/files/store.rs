@@ -7,19 +7,19 @@ use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use chattree_wit::host::files::FileInfo;
 use parking_lot::Mutex;
-use rusqlite::params;
 
+use crate::base::text::quoted;
+use crate::base::{blocking, check, create_private_dir, random};
 use crate::limits::FileLimits;
-use crate::registry::Live;
-use crate::services::{Result, blocking, check};
-use crate::store::{Store, StoreError, create_private_dir};
-use crate::text::quoted;
-use crate::{Attachment, Clock, PluginId, ServiceError, random};
+use crate::services::Result;
+use crate::store::{Store, StoreError};
+use crate::{Attachment, Caller, Clock, PluginId, ServiceError};
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 const MAX_NAME_BYTES: usize = 255;
@@ -77,7 +77,7 @@ impl FileStore {
 
     pub(crate) async fn create(
         self: &Arc<Self>,
-        plugin: &PluginId,
+        caller: &Caller,
         name: String,
         content: Vec<u8>,
     ) -> Result<Attachment> {
@@ -89,38 +89,30 @@ impl FileStore {
         }
         check::bytes("a file's name", name.len(), MAX_NAME_BYTES)?;
         check::bytes("a file", content.len(), self.limits.file_bytes)?;
-        let (this, plugin) = (self.clone(), plugin.clone());
-        Ok(blocking(move || this.write(plugin, name, &content)).await?)
+        let (this, caller) = (self.clone(), caller.clone());
+        Ok(blocking(move || this.write(&caller, name, &content)).await?)
     }
 
     fn write(
         &self,
-        plugin: PluginId,
+        caller: &Caller,
         name: String,
         content: &[u8],
     ) -> Result<Attachment, StoreError> {
-        if let Err(error) = self.remove_expired() {
+        let (plugin, time_left) = (caller.plugin_id().clone(), || caller.time_left());
+        if let Err(error) = self.remove_expired(time_left) {
             tracing::warn!("an expired file stays for now: {error}");
         }
         let handle = random::id("f_");
         // The row comes first: a crash then leaves a row that expires, not a file that nothing counts.
-        self.store.write(|db| {
-            let usage = "SELECT count(*), coalesce(sum(size), 0) FROM files WHERE plugin = ?";
-            let (count, bytes): (usize, usize) = db.query_row(usage, [&plugin], |row| row.try_into())?;
-            if count >= self.limits.count || bytes + content.len() > self.limits.total_bytes {
-                let FileLimits { count, total_bytes, keep_days, .. } = self.limits;
-                let message = format!("a plugin may keep {count} files of {total_bytes} bytes in all; each frees its room after {keep_days} days");
-                return Err(ServiceError::LimitExceeded(message).into());
-            }
-            let insert = "INSERT INTO files(handle, plugin, size, created) VALUES(?, ?, ?, ?)";
-            Ok(db.execute(insert, params![handle, plugin, content.len(), self.clock.millis()])?)
-        })?;
+        let writer = self.store.blocking_writer_within(time_left)?;
+        writer.add_file(&plugin, &handle, content.len(), &self.limits)?;
         let relative = Path::new(&handle).join(&name);
         let written = self.folder(&plugin).and_then(|folder| {
             folder.create_dir(&handle).and_then(|()| folder.write(&relative, content))
         });
         if let Err(error) = written {
-            self.remove(&plugin, &handle)?;
+            self.remove(&plugin, &handle, time_left)?;
             return Err(error.into());
         }
         let file = Attachment {
@@ -134,27 +126,31 @@ impl FileStore {
         Ok(file)
     }
 
-    /// Deletes every plugin's files that have had their days.
-    pub(crate) fn remove_expired(&self) -> Result<(), StoreError> {
+    /// Deletes every plugin's files that have expired.
+    pub(crate) fn remove_expired(
+        &self,
+        time_left: impl Fn() -> Duration,
+    ) -> Result<(), StoreError> {
         let cutoff = self.clock.millis() - i64::from(self.limits.keep_days) * DAY_MS;
-        let expired: Vec<(PluginId, String)> = self.store.read(|db| {
-            let mut query =
-                db.prepare_cached("SELECT plugin, handle FROM files WHERE created <= ?")?;
-            Ok(query.query_map([cutoff], |row| row.try_into())?.collect::<Result<_, _>>()?)
-        })?;
+        let expired = self.store.files_created_by(cutoff)?;
         // One file that cannot go does not keep the others.
-        let outcomes: Vec<_> =
-            expired.iter().map(|(plugin, handle)| self.remove(plugin, handle)).collect();
+        let outcomes: Vec<_> = expired
+            .iter()
+            .map(|(plugin, handle)| self.remove(plugin, handle, &time_left))
+            .collect();
         outcomes.into_iter().collect()
     }
 
-    fn remove(&self, plugin: &PluginId, handle: &str) -> Result<(), StoreError> {
+    fn remove(
+        &self,
+        plugin: &PluginId,
+        handle: &str,
+        time_left: impl FnOnce() -> Duration,
+    ) -> Result<(), StoreError> {
         self.handles.lock().remove(handle);
         match self.folder(plugin)?.remove_dir_all(handle) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
-            _ => self.store.write(|db| {
-                Ok(db.execute("DELETE FROM files WHERE handle = ?", [handle]).map(drop)?)
-            }),
+            _ => self.store.blocking_writer_within(time_left)?.remove_file(handle),
         }
     }
 
@@ -163,7 +159,7 @@ impl FileStore {
     }
 
     fn path(&self, plugin: &PluginId) -> std::path::PathBuf {
-        Live::folder(self.store.home(), plugin).join("files")
+        self.store.plugin_folder(plugin).join("files")
     }
 
     fn folder(&self, plugin: &PluginId) -> io::Result<Dir> {

@@ -9,10 +9,10 @@ use chattree_wit::host::network::{Request, Response};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::{CapabilitySet, check};
 use crate::limits::HttpLimits;
 use crate::network::{Access, HttpClient, Outgoing, headers, timeout_of, within};
-use crate::permissions::CapabilitySet;
 use crate::{Caller, Capability, PluginId, ServiceError};
 
 bind!(network {

@@ -7,9 +7,10 @@ use http_body_util::{BodyExt, Full};
 use tokio::sync::OwnedSemaphorePermit;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
+use crate::base::check;
+use crate::base::panics::contain;
 use crate::network::{Outgoing, headers};
-use crate::panics::contain;
-use crate::services::{Imports, check};
+use crate::services::Imports;
 use crate::{Capability, ServiceError};
 
 const ACTION: &str = "wasi:http";
@@ -52,7 +53,7 @@ impl Imports {
         options: RequestOptions,
     ) -> Result<Response<WasiBody>, Error> {
         let (network, caller) = (&self.services.network, &self.caller);
-        let _timer = caller.circumstances().trace.as_ref().map(|trace| trace.time(ACTION));
+        let _timer = caller.context().trace.as_ref().map(|trace| trace.time(ACTION));
         let refuse = |error: ServiceError| self.explain(&error, code(&error));
         caller.require(Capability::NetworkHttp, ACTION).await.map_err(refuse)?;
         let turn = (network.take_turn(caller))
@@ -92,7 +93,7 @@ impl Imports {
     fn explain(&self, error: &ServiceError, code: Error) -> Error {
         let message = format!("{ACTION}: {}", error.message());
         self.services.logs.write(&self.caller, LogLevel::Warning, &message, &[]);
-        self.caller.add_last_words(&message);
+        self.caller.add_error_output(&message);
         code
     }
 }

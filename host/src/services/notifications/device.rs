@@ -7,11 +7,12 @@ use chattree_wit::host::notifications::{
 };
 
 use super::Notifications;
-use super::board::{Board, Posting, newest_first};
-use super::hub::State;
+use crate::base::check;
+use crate::base::text::quoted;
 use crate::providers::NotificationSource;
-use crate::services::{Result, check};
-use crate::text::quoted;
+use crate::providers::notification_hub::State;
+use crate::providers::notification_hub::board::{Board, Posting, newest_first};
+use crate::services::Result;
 use crate::{Caller, ServiceError};
 
 const DEFAULT_RESULTS: usize = 50;

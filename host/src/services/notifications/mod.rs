@@ -1,8 +1,6 @@
 //! Local notifications, and the hub of those from the user's device.
 
-mod board;
 mod device;
-mod hub;
 mod local;
 
 use std::sync::Arc;
@@ -11,13 +9,11 @@ use chattree_wit::host::notifications::{
     ActionTarget, DeviceNotification, HubStatus, NotificationFilter, Receipt, Severity,
 };
 
-pub use hub::{AttachedSource, NotificationHub};
-
 use super::{Dependencies, Logs, Result, Service, bind};
 use crate::Clock;
 use crate::events::EventSender;
 use crate::limits::NotificationLimits;
-use crate::providers::Notifier;
+use crate::providers::{NotificationHub, Notifier};
 use crate::store::Store;
 
 bind!(notifications {
@@ -42,7 +38,7 @@ pub(crate) struct Notifications {
     logs: Arc<Logs>,
     limits: NotificationLimits,
     notifier: Option<Arc<dyn Notifier>>,
-    hub: NotificationHub,
+    pub(crate) hub: NotificationHub,
 }
 
 impl Service for Notifications {
@@ -54,7 +50,11 @@ impl Service for Notifications {
             logs: dependencies.logs.clone(),
             limits: dependencies.limits.notifications,
             notifier: dependencies.providers.notifier.clone(),
-            hub: NotificationHub::new(dependencies),
+            hub: NotificationHub::new(
+                dependencies.clock.clone(),
+                dependencies.relay.clone(),
+                &dependencies.limits,
+            ),
         }
     }
 }

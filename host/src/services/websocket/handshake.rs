@@ -7,9 +7,10 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::{WebSocketStream, client_async_with_config, tungstenite};
 use url::Url;
 
+use crate::base::check;
+use crate::base::text::quoted;
 use crate::network::{Access, Connector, Reach, Stream, Target, headers, parse_url};
-use crate::services::{Result, check};
-use crate::text::quoted;
+use crate::services::Result;
 use crate::{Caller, ServiceError};
 
 const PROTOCOLS_BYTES: usize = 8 * 1024;

@@ -9,10 +9,10 @@ use chattree_wit::host::websocket::{Batch, Message, ReceivedMessage, Socket, Soc
 use tokio::sync::{mpsc, oneshot, watch};
 use url::Url;
 
+use crate::base::{CapabilitySet, check, random};
 use crate::limits::WebSocketLimits;
-use crate::permissions::CapabilitySet;
-use crate::services::{Result, check};
-use crate::{Capability, ServiceError, random};
+use crate::services::Result;
+use crate::{Capability, ServiceError};
 
 /// Why a socket closes, with a code of RFC 6455.
 #[derive(Clone)]

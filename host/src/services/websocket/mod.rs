@@ -11,13 +11,13 @@ use std::time::Duration;
 use chattree_wit::host::websocket::{Batch, ConnectOptions, Message, Socket, SocketList};
 use parking_lot::Mutex;
 
-use super::{Dependencies, Result, Service, bind, check};
+use super::{Dependencies, Result, Service, bind};
+use crate::base::text::quoted;
+use crate::base::{CapabilitySet, check};
 use crate::events::Relay;
 use crate::network::{Connector, Reach, timeout_of, within};
-use crate::permissions::CapabilitySet;
-use crate::registry::rows;
+use crate::permissions::Grants;
 use crate::store::Store;
-use crate::text::quoted;
 use crate::{Caller, Capability, Clock, Limits, PluginId, ServiceError};
 use handshake::Handshake;
 use link::{Closing, Link};
@@ -127,9 +127,10 @@ impl WebSockets {
     /// A call keeps the grants that it began with, but a socket outlives the call, and `release` may
     /// have come before there was a socket to end.
     fn has_lapsed(&self, caller: &Caller, needs: CapabilitySet) -> Result<bool> {
-        let row = self.store.read(|db| rows::find(db, caller.plugin_id().as_str()))?;
+        let row = self.store.plugin(caller.plugin_id())?.filter(|row| row.enabled);
         let relied_on = needs & caller.plugin().grants.held;
-        Ok(row.is_none_or(|row| !row.enabled || !(relied_on - row.grants.held).is_empty()))
+        let grants = row.map(|row| Grants::new(row.manifest.declared_for(row.kind), row.decisions));
+        Ok(grants.is_none_or(|grants| !(relied_on - grants.held).is_empty()))
     }
 
     fn retain(&self, plugin: &PluginId, keep: impl Fn(&Link) -> bool) {

@@ -7,8 +7,7 @@ use async_trait::async_trait;
 
 use super::{Printed, Program, cause};
 use crate::Caller;
-use crate::providers::{CameraProvider, Facing, Photo, PhotoRequest};
-use crate::services::Result;
+use crate::providers::{CameraProvider, Facing, Photo, PhotoRequest, Result};
 
 const OUTPUT: &str = "{output}";
 const DEFAULT_QUALITY: u8 = 85;

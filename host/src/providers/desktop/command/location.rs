@@ -8,8 +8,7 @@ use serde::Deserialize;
 
 use super::Program;
 use crate::Caller;
-use crate::providers::{Accuracy, LocationProvider, Position};
-use crate::services::Result;
+use crate::providers::{Accuracy, LocationProvider, Position, Result};
 
 const OUTPUT_BYTES: usize = 64 * 1024;
 

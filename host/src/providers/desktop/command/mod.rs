@@ -15,8 +15,8 @@ pub use location::{CommandLocation, FixedLocation};
 
 use super::cause;
 use crate::ServiceError;
-use crate::services::Result;
-use crate::text::quoted;
+use crate::base::text::quoted;
+use crate::providers::Result;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const COMPLAINT_BYTES: u64 = 16 * 1024;

@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 
 use super::{IS_FREEDESKTOP, is_set, require_display};
-use crate::providers::ClipboardProvider;
-use crate::services::{Result, blocking};
+use crate::base::blocking;
+use crate::providers::{ClipboardProvider, Result};
 use crate::{Caller, ServiceError};
 
 /// Programs that stay behind to serve what they were given, each after the variable that it needs.

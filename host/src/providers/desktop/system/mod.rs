@@ -9,7 +9,7 @@ pub use notifier::SystemNotifier;
 pub use opener::SystemOpener;
 
 use crate::ServiceError;
-use crate::services::Result;
+use crate::providers::Result;
 
 /// Whether the desktop is X11 or Wayland, and so may be missing.
 const IS_FREEDESKTOP: bool = cfg!(all(unix, not(any(target_os = "macos", target_os = "android"))));

@@ -3,8 +3,7 @@
 use async_trait::async_trait;
 use notify_rust::Notification;
 
-use crate::providers::Notifier;
-use crate::services::Result;
+use crate::providers::{Notifier, Result};
 use crate::{Caller, ServiceError};
 
 const HOST_NAME: &str = "Chattree";
@@ -105,7 +104,7 @@ mod platform {
             notification: Notification,
         ) -> Result<(), String> {
             let show = move || notification.show().map(drop).map_err(|error| error.to_string());
-            crate::services::blocking(show).await
+            crate::base::blocking(show).await
         }
 
         pub(super) async fn close(&self, _: u32) {}

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 
 use super::{is_set, require_display};
-use crate::providers::Opener;
+use crate::base::blocking;
 use crate::providers::desktop::cause;
-use crate::services::{Result, blocking};
+use crate::providers::{Opener, Result};
 use crate::{Caller, ServiceError};
 
 /// Opens addresses with the system's default programs, which outlive the call and the host.

@@ -9,10 +9,10 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
+use crate::ServiceError;
+use crate::base::{check, create_private_dir, descriptors};
+use crate::providers::Result;
 use crate::providers::desktop::cause;
-use crate::services::{Result, check};
-use crate::store::create_private_dir;
-use crate::{ServiceError, shortage};
 
 const MAX_FILE_BYTES: usize = 128 * 1024 * 1024;
 /// For one file.
@@ -237,6 +237,6 @@ pub(super) fn name(path: &Path) -> String {
 fn failed(error: io::Error) -> ServiceError {
     // tempfile adds the path to its errors.
     let cause = cause(&error.kind().into());
-    let remedy = shortage::remedy_or("check its permissions and the free space");
+    let remedy = descriptors::remedy_or("check its permissions and the free space");
     ServiceError::Failed(format!("the folder of calendars or contacts failed ({cause}); {remedy}"))
 }

@@ -10,9 +10,10 @@ use serde::Deserialize;
 use tempfile::NamedTempFile;
 
 use super::{encoder, layout};
+use crate::base::blocking;
+use crate::base::text::{is_name, quoted};
 use crate::network::{EndpointClient, NetworkOptions};
-use crate::services::{Result, blocking};
-use crate::text::{is_name, quoted};
+use crate::providers::Result;
 use crate::{Error, ErrorKind, ServiceError};
 
 const FILE_BYTES: usize = 2_000 << 20;

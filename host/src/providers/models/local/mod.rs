@@ -12,10 +12,10 @@ use async_trait::async_trait;
 use sha2::{Digest, Sha256};
 use tokio::sync::{Mutex, OnceCell};
 
+use crate::base::blocking;
+use crate::base::text::quoted;
 use crate::network::NetworkOptions;
-use crate::providers::EmbeddingProvider;
-use crate::services::{Result, blocking};
-use crate::text::quoted;
+use crate::providers::{EmbeddingProvider, Result};
 use crate::{Caller, Error, ServiceError};
 use encoder::Encoder;
 use hub::{Hub, ModelName};

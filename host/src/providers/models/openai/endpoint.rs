@@ -10,9 +10,10 @@ use serde_json::Value;
 use url::{Host, Position, Url};
 
 use super::rejection::Rejection;
+use crate::base::text;
 use crate::network::{EndpointClient, NetworkOptions, parse_url};
-use crate::services::Result;
-use crate::{Caller, Error, ErrorKind, ServiceError, text};
+use crate::providers::Result;
+use crate::{Caller, Error, ErrorKind, ServiceError};
 
 const JSON: &str = "application/json";
 const REPLY_BYTES: usize = 8 << 20;

@@ -13,10 +13,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::base::text::quoted;
 use crate::network::NetworkOptions;
-use crate::providers::{Completion, CompletionProvider, CompletionRequest, EmbeddingProvider};
-use crate::services::Result;
-use crate::text::quoted;
+use crate::providers::{
+    Completion, CompletionProvider, CompletionRequest, EmbeddingProvider, Result,
+};
 use crate::{Caller, Error, ErrorKind, ServiceError};
 use endpoint::Endpoint;
 use rejection::Rejection;

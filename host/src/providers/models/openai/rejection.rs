@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::endpoint::Endpoint;
 use crate::ServiceError;
-use crate::text::quoted;
+use crate::base::text::quoted;
 
 pub(super) struct Rejection {
     status: StatusCode,

@@ -8,11 +8,10 @@ use super::event::{Event, OUTLOOK_ALL_DAY};
 use super::series::{Schedule, Series, Target, event_blocks};
 use super::time::{Form, When};
 use crate::ServiceError;
+use crate::base::text::quoted;
 use crate::providers::desktop::vdir::outline::{self, Block, Edit, escaped};
-use crate::providers::{EventChanges, NewEvent};
-use crate::services::Result;
-use crate::services::calendar::{check_times, whole_days};
-use crate::text::quoted;
+use crate::providers::event_times::{check_times, whole_days};
+use crate::providers::{EventChanges, NewEvent, Result};
 
 /// Lines to put in place of those of the same name, and further names to remove.
 #[derive(Default)]

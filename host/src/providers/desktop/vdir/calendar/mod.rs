@@ -22,12 +22,13 @@ use versions::Versions;
 
 use super::Ids;
 use super::folder::{self, Files, Format, Root};
+use crate::base::text::quoted;
+use crate::base::{blocking, random};
 use crate::providers::{
-    CalendarEvent, CalendarInfo, CalendarProvider, EventChanges, EventQuery, NewEvent, UserZone,
+    CalendarEvent, CalendarInfo, CalendarProvider, EventChanges, EventQuery, NewEvent, Result,
+    UserZone,
 };
-use crate::services::{Result, blocking};
-use crate::text::quoted;
-use crate::{Caller, ServiceError, random};
+use crate::{Caller, ServiceError};
 
 const DEFAULT_ID: &str = "default";
 

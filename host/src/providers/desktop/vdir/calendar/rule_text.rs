@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use calcard::icalendar::{ICalendar, ICalendarFrequency, ICalendarRecurrenceRule, ICalendarValue};
 
 use super::time::{When, time_in};
-use crate::text::quoted;
+use crate::base::text::quoted;
 
 /// The parts that are lists of numbers, with the least and the most of each.
 const NUMBERS: &[(&str, i64, i64)] = &[

@@ -11,12 +11,11 @@ use super::rule::Rule;
 use super::time::{COMPACT, compact};
 use super::zone::Zones;
 use crate::ServiceError;
+use crate::base::text::quoted;
 use crate::providers::desktop::vdir::Ids;
 use crate::providers::desktop::vdir::folder::Format;
 use crate::providers::desktop::vdir::outline::{self, Block};
-use crate::providers::{CalendarEvent, EventQuery};
-use crate::services::Result;
-use crate::text::quoted;
+use crate::providers::{CalendarEvent, EventQuery, Result};
 
 /// More than the clocks ever change by.
 const SLACK: SignedDuration = SignedDuration::from_hours(3);

@@ -7,7 +7,7 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
 use super::zone::{Zone, Zones};
-use crate::text::quoted;
+use crate::base::text::quoted;
 
 #[derive(Clone)]
 pub(super) struct When {

@@ -10,8 +10,8 @@ use jiff::tz::{Offset, TimeZone};
 use regex::Regex;
 
 use super::observances::Observances;
+use crate::base::text::quoted;
 use crate::providers::desktop::vdir::outline::Block;
-use crate::text::quoted;
 
 #[derive(Clone)]
 pub(super) enum Zone {

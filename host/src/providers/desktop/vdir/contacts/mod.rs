@@ -15,10 +15,10 @@ use super::Ids;
 use super::folder::{self, Files, Format, Root};
 use super::line::Line;
 use super::outline::{self, Block, escaped};
-use crate::providers::{Contact, ContactChanges, ContactsProvider};
-use crate::services::{Result, blocking};
-use crate::text::quoted;
-use crate::{Caller, ServiceError, random};
+use crate::base::text::quoted;
+use crate::base::{blocking, random};
+use crate::providers::{Contact, ContactChanges, ContactsProvider, Result};
+use crate::{Caller, ServiceError};
 
 /// Contacts in the `.vcf` files of a folder and of the folders right inside it.
 #[derive(Clone)]

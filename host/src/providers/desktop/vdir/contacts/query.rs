@@ -1,6 +1,6 @@
 //! What a search for contacts finds.
 
-use crate::text;
+use crate::base::text;
 
 /// With fewer digits, one number may end in another by chance.
 const WHOLE_NUMBER_DIGITS: usize = 7;

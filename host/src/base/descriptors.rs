@@ -1,0 +1,26 @@
+//! Finds out whether a failure came from running out of file descriptors.
+//!
+//! SQLite, the resolver and wasmtime each report that as something else, so this asks the system.
+
+/// The remedy for a failure to open something: `usual`, unless descriptors have run out.
+pub(crate) fn remedy_or(usual: &'static str) -> &'static str {
+    match lacks_descriptors() {
+        true => "the host has too many files open, so raise its limit (ulimit -n)",
+        false => usual,
+    }
+}
+
+#[cfg(unix)]
+fn lacks_descriptors() -> bool {
+    use rustix::io::Errno;
+
+    /// What failed has closed the few that it had opened by then.
+    const SPARE: usize = 4;
+    let opened: Result<Vec<_>, _> = (0..SPARE).map(|_| std::fs::File::open("/dev/null")).collect();
+    opened.is_err_and(|it| matches!(Errno::from_io_error(&it), Some(Errno::MFILE | Errno::NFILE)))
+}
+
+#[cfg(not(unix))]
+fn lacks_descriptors() -> bool {
+    false
+}

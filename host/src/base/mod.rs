@@ -1,0 +1,32 @@
+//! What every layer uses: ids, capabilities, errors, the clock, argument checks and admission.
+
+mod admission;
+mod blocking;
+mod capability;
+mod capability_set;
+pub(crate) mod check;
+pub(crate) mod clock;
+mod deadline;
+pub(crate) mod descriptors;
+mod error;
+mod folders;
+mod output;
+pub(crate) mod panics;
+mod per_plugin;
+mod plugin_id;
+pub(crate) mod random;
+mod session;
+pub(crate) mod text;
+
+pub(crate) use admission::Admission;
+pub(crate) use blocking::{blocking, off_worker};
+pub use capability::{Capability, Level};
+pub(crate) use capability_set::{CapabilitySet, Needs};
+pub use clock::Clock;
+pub(crate) use deadline::Deadline;
+pub use error::{Error, ErrorKind, Result};
+pub(crate) use folders::create_private_dir;
+pub use output::{Attachment, Audience, Content, Output};
+pub(crate) use per_plugin::PerPlugin;
+pub use plugin_id::PluginId;
+pub use session::{Message, Session};

@@ -1,0 +1,105 @@
+//! What a call gives back.
+
+use std::path::PathBuf;
+
+pub use chattree_wit::host::calls::Audience;
+use serde_json::{Value, json};
+
+use crate::ui::{Card, card_to_json};
+use crate::{Capability, PluginId};
+
+/// A call's result. All text in it comes from the plugin: escape it for wherever you show it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Output {
+    /// The plugin that answered.
+    pub plugin: PluginId,
+    /// The answer.
+    pub content: Content,
+    /// Files that the plugin attached.
+    pub files: Vec<Attachment>,
+    /// Whether to show it as it is, or to give it to the model.
+    pub audience: Audience,
+    /// What the plugin was denied during the call. Many answer as if nothing had happened, so tell
+    /// the user.
+    pub denied_capabilities: Vec<Capability>,
+}
+
+/// The answer in an [`Output`].
+#[derive(Clone, Debug, PartialEq)]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "there is one for each call, and a box would get in the way of matching"
+)]
+#[non_exhaustive]
+pub enum Content {
+    /// Markdown.
+    Text(String),
+    /// A card that is within the limits.
+    Card {
+        /// To show above the card, or in its place.
+        text: String,
+        /// The card.
+        card: Card,
+    },
+    /// Structured data.
+    Data(Value),
+}
+
+/// A file of a plugin's, on the host's disk.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Attachment {
+    /// The handle that the plugin knows it by.
+    pub handle: String,
+    /// Its name, which has no path separator.
+    pub name: String,
+    /// Where it is. It is never overwritten, and is deleted after some days.
+    pub path: PathBuf,
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its media type, guessed from its name.
+    pub mime_type: String,
+}
+
+impl Output {
+    /// The answer as text: Markdown, a card's accompanying text, or data as JSON.
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        match &self.content {
+            Content::Text(text) | Content::Card { text, .. } => text.into(),
+            Content::Data(data) => data.to_string().into(),
+        }
+    }
+
+    /// The object that `chattree run --json` prints.
+    pub fn to_json(&self) -> Value {
+        let mut object = match &self.content {
+            Content::Text(text) => json!({"type": "text", "text": text}),
+            Content::Card { text, card } => {
+                json!({"type": "card", "text": text, "card": card_to_json(card)})
+            }
+            Content::Data(data) => json!({"type": "data", "data": data}),
+        };
+        object["audience"] = if self.audience == Audience::User { "user" } else { "model" }.into();
+        if !self.files.is_empty() {
+            object["files"] = self.files.iter().map(Attachment::to_json).collect();
+        }
+        add_denied(&mut object, &self.denied_capabilities);
+        object
+    }
+}
+
+/// Gives a result's JSON its `deniedCapabilities`, if there are any.
+pub(super) fn add_denied(result: &mut Value, denied: &[Capability]) {
+    if !denied.is_empty() {
+        result["deniedCapabilities"] = denied.iter().map(|capability| capability.name()).collect();
+    }
+}
+
+impl Attachment {
+    /// An element of `files` in [`Output::to_json`].
+    pub fn to_json(&self) -> Value {
+        let Self { handle, name, path, size, mime_type } = self;
+        json!({"name": name, "path": path.to_string_lossy(), "size": size, "mimeType": mime_type, "handle": handle})
+    }
+}

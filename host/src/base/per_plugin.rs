@@ -1,0 +1,35 @@
+//! What a part of the host keeps in memory for each plugin.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+use super::PluginId;
+
+pub(crate) struct PerPlugin<T>(RwLock<HashMap<PluginId, Arc<T>>>);
+
+impl<T> Default for PerPlugin<T> {
+    fn default() -> Self {
+        Self(RwLock::default())
+    }
+}
+
+impl<T> PerPlugin<T> {
+    /// Looks at the plugin's value, if it has one. `look` must be quick: it holds up insertions.
+    #[inline]
+    pub(crate) fn peek<R>(&self, plugin: &PluginId, look: impl FnOnce(&T) -> R) -> Option<R> {
+        self.0.read().get(plugin).map(|value| look(value))
+    }
+
+    pub(crate) fn get_or_insert_with(&self, plugin: &PluginId, make: impl FnOnce() -> T) -> Arc<T> {
+        if let Some(value) = self.0.read().get(plugin) {
+            return value.clone();
+        }
+        self.0.write().entry(plugin.clone()).or_insert_with(|| Arc::new(make())).clone()
+    }
+
+    pub(crate) fn retain(&self, keep: impl Fn(&PluginId) -> bool) {
+        self.0.write().retain(|plugin, _| keep(plugin));
+    }
+}

@@ -1,0 +1,30 @@
+//! What a call brings with it, apart from its input.
+
+use std::sync::Arc;
+
+use super::Trace;
+use crate::Session;
+use crate::base::CapabilitySet;
+use crate::registrations::Registrations;
+
+#[derive(Clone, Default)]
+pub(crate) struct CallContext {
+    pub(crate) session: Session,
+    /// The text after the command, kept only for a plugin that may ask for it.
+    pub(crate) slash_text: String,
+    /// Granted for this call only.
+    pub(crate) extra_grants: CapabilitySet,
+    /// The call handles a device notification, so nothing of it may reach the disk.
+    pub(crate) ephemeral: bool,
+    /// How many bus messages in a row led to this call.
+    pub(crate) depth: u8,
+    pub(crate) trace: Option<Trace>,
+    /// Those of the extension whose callback this is.
+    pub(crate) registrations: Option<Arc<Registrations>>,
+}
+
+impl CallContext {
+    pub(crate) fn in_session(session: &Session) -> Self {
+        Self { session: session.clone(), ..Self::default() }
+    }
+}

@@ -1,0 +1,228 @@
+//! Who is calling a service, and what they may do.
+
+mod builder;
+mod consent;
+mod context;
+mod gate;
+mod trace;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chattree_wit::host::types::Denial;
+use parking_lot::Mutex;
+
+pub use builder::CallerBuilder;
+pub use consent::{Consent, ConsentProvider};
+pub(crate) use context::CallContext;
+pub(crate) use gate::PermissionGate;
+pub use trace::{HostCall, Trace};
+
+use crate::base::{CapabilitySet, Deadline, Needs};
+use crate::registrations::Registrations;
+use crate::registry::Plugin;
+use crate::{PluginId, ServiceError, Session};
+
+/// The plugin and the conversation on whose behalf a provider is asked. To test a provider without
+/// a host, make one with [`Caller::builder`].
+#[derive(Clone)]
+pub struct Caller(Arc<Inner>);
+
+struct Inner {
+    plugin: Arc<Plugin>,
+    /// None outside a host, where nobody is asked and nothing is audited.
+    gate: Option<Arc<PermissionGate>>,
+    /// What it held when the call began.
+    held: CapabilitySet,
+    context: CallContext,
+    deadline: Deadline,
+    progress: Mutex<Progress>,
+}
+
+/// What has happened during the call.
+#[derive(Default)]
+struct Progress {
+    asked: CapabilitySet,
+    consented: CapabilitySet,
+    denied: CapabilitySet,
+    host_events: usize,
+    error_output: String,
+}
+
+impl Caller {
+    /// Starts the deadline.
+    fn new(plugin: Arc<Plugin>, gate: Option<Arc<PermissionGate>>, context: CallContext) -> Self {
+        let held = plugin.grants.held | (context.extra_grants & plugin.grants.declared);
+        let deadline = Deadline::after(plugin.budget.timeout);
+        Self(Arc::new(Inner { plugin, gate, held, context, deadline, progress: Mutex::default() }))
+    }
+
+    /// The plugin's id.
+    pub fn plugin_id(&self) -> &PluginId {
+        &self.0.plugin.id
+    }
+
+    /// The plugin's name for people, as its author wrote it.
+    pub fn plugin_name(&self) -> &str {
+        &self.0.plugin.manifest.name
+    }
+
+    /// The conversation.
+    pub fn session(&self) -> &Session {
+        &self.0.context.session
+    }
+
+    /// How long the call may still take. A provider's future is dropped when that has passed.
+    pub fn time_left(&self) -> Duration {
+        self.0.deadline.left()
+    }
+
+    pub(crate) fn plugin(&self) -> &Arc<Plugin> {
+        &self.0.plugin
+    }
+
+    pub(crate) fn context(&self) -> &CallContext {
+        &self.0.context
+    }
+
+    /// Those of the extension that is calling.
+    pub(crate) fn registrations(&self) -> Result<&Arc<Registrations>, ServiceError> {
+        self.0.context.registrations.as_ref().ok_or_else(|| {
+            let message = "only an active extension can do this; build for the `extension` world, \
+                           and do it in a callback";
+            ServiceError::Unsupported(message.into())
+        })
+    }
+
+    pub(crate) fn deadline(&self) -> &Deadline {
+        &self.0.deadline
+    }
+
+    /// Waits for a person, with the call's deadline paused.
+    pub(crate) async fn waiting_for_person<T>(&self, answer: impl Future<Output = T>) -> T {
+        let _paused = self.0.deadline.pause();
+        answer.await
+    }
+
+    /// Puts a yes-or-no question to the user. None means that nobody could be asked.
+    pub(crate) async fn confirm(&self, question: &str) -> Option<bool> {
+        self.0.gate.as_ref()?.confirm(self, question).await
+    }
+
+    pub(crate) fn held(&self) -> CapabilitySet {
+        self.0.held | self.0.progress.lock().consented
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, needs: impl Into<Needs>) -> bool {
+        let needs = needs.into();
+        needs.is_met_by(self.0.held) || needs.is_met_by(self.held())
+    }
+
+    /// Checks without asking anyone, and records a denial.
+    #[inline]
+    pub(crate) fn require_now(
+        &self,
+        needs: impl Into<Needs>,
+        action: &str,
+    ) -> Result<(), ServiceError> {
+        let needs = needs.into();
+        if self.holds(needs) { Ok(()) } else { Err(self.deny_now(needs, action)) }
+    }
+
+    #[cold]
+    fn deny_now(&self, needs: Needs, action: &str) -> ServiceError {
+        let denial = self.denial(needs, action);
+        if let Some(gate) = &self.0.gate {
+            gate.audit_now(self, &denial);
+        }
+        ServiceError::PermissionDenied(denial)
+    }
+
+    /// Checks, asks the user about what is undecided, and records a denial.
+    pub(crate) async fn require(
+        &self,
+        needs: impl Into<Needs>,
+        action: &str,
+    ) -> Result<(), ServiceError> {
+        let needs = needs.into();
+        // Boxed, because this rare path would otherwise enlarge every host call's future.
+        if self.holds(needs) { Ok(()) } else { Box::pin(self.ask_or_deny(needs, action)).await }
+    }
+
+    async fn ask_or_deny(&self, needs: Needs, action: &str) -> Result<(), ServiceError> {
+        let Some(gate) = &self.0.gate else { return Err(self.deny_now(needs, action)) };
+        if let Some(allowed) = gate.ask(self, needs, action).await {
+            let mut progress = self.0.progress.lock();
+            progress.consented = progress.consented | allowed;
+        }
+        if self.holds(needs) {
+            return Ok(());
+        }
+        let denial = self.denial(needs, action);
+        gate.audit(self, &denial).await;
+        Err(ServiceError::PermissionDenied(denial))
+    }
+
+    /// Notes what is missing on this call, and describes it.
+    fn denial(&self, needs: Needs, action: &str) -> Denial {
+        let missing = needs.missing(self.held(), self.plugin().grants.declared);
+        self.record_denial(missing);
+        Denial {
+            plugin_id: self.plugin_id().to_string(),
+            action: action.to_owned(),
+            missing_capabilities: missing.names().into_iter().map(str::to_owned).collect(),
+        }
+    }
+
+    pub(crate) fn record_denial(&self, missing: CapabilitySet) {
+        if let Some(trace) = &self.0.context.trace {
+            trace.record_denial(missing);
+        }
+        let mut progress = self.0.progress.lock();
+        progress.denied = progress.denied | missing;
+    }
+
+    /// All that this call has been denied, whatever the plugin made of it.
+    pub(crate) fn denied(&self) -> CapabilitySet {
+        self.0.progress.lock().denied
+    }
+
+    /// True once for each set, so that a plugin cannot ask the same question again within a call.
+    fn first_time_asking(&self, capabilities: CapabilitySet) -> bool {
+        let mut progress = self.0.progress.lock();
+        let is_new = (progress.asked & capabilities).is_empty();
+        progress.asked = progress.asked | capabilities;
+        is_new
+    }
+
+    /// Counts a host event, and returns how many this call has raised.
+    pub(crate) fn count_host_event(&self) -> usize {
+        let mut progress = self.0.progress.lock();
+        progress.host_events += 1;
+        progress.host_events
+    }
+
+    /// Keeps the end of the guest's stderr and panic messages, to show if it then traps.
+    pub(crate) fn add_error_output(&self, text: &str) {
+        const KEPT_BYTES: usize = 4096;
+        let kept = &mut self.0.progress.lock().error_output;
+        kept.push_str(crate::base::text::prefix(text, KEPT_BYTES));
+        kept.push('\n');
+        kept.drain(..kept.ceil_char_boundary(kept.len().saturating_sub(KEPT_BYTES + 1)));
+    }
+
+    pub(crate) fn error_output(&self) -> String {
+        self.0.progress.lock().error_output.trim().to_owned()
+    }
+}
+
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller")
+            .field("plugin", self.plugin_id())
+            .field("session", &self.session().id())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,158 @@
+//! From a request to the plugin and tool that it names, and through the hooks around that tool.
+
+mod nulls;
+mod registered;
+mod request;
+mod tools;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use chattree_wit::host::calls::Trigger;
+use serde_json::{Map, Value, json};
+
+use registered::Registered;
+use request::Input;
+pub use request::Request;
+pub use tools::Tool;
+
+use crate::execution::{Executor, Job, Target};
+use crate::extensions::{ExtensionManager, Hooks};
+use crate::management::PluginManager;
+use crate::package::tools::{plain_input, text_schema};
+use crate::registrations::{Hook, HookEvent};
+use crate::registry::{Plugin, Registry};
+use crate::{Capability, Error, ErrorKind, Output, PluginInfo, Result};
+
+pub(crate) struct Dispatcher {
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) plugins: Arc<PluginManager>,
+    pub(crate) extensions: Arc<ExtensionManager>,
+    pub(crate) hooks: Hooks,
+    pub(crate) executor: Arc<Executor>,
+}
+
+impl Dispatcher {
+    pub(crate) async fn invoke(&self, request: Request) -> Result<Output> {
+        let Request { target, tool, input, mut context } = request;
+        let target = target.strip_prefix('/').unwrap_or(&target);
+        let (plugin, registered) = self.resolve(target).await?;
+        plugin.require_enabled()?;
+        let name = tool.as_deref().map(|name| name.strip_prefix('/').unwrap_or(name));
+        let is_id = *target == *plugin.id;
+        let declared = plugin.tool_named(name.unwrap_or(target));
+        let (tool, registered_schema) =
+            match (declared.or(plugin.main_tool().filter(|_| name.is_none() && is_id)), registered)
+            {
+                (Some(index), _) => (Target::Declared(index), None),
+                (None, Some(tool)) if name.is_none() => tool.target(),
+                (None, _) => {
+                    let name = name.or((!is_id).then_some(target));
+                    Box::pin(self.registered_tool(&plugin, name)).await?.target()
+                }
+            };
+        let trigger = match input {
+            Input::Text(text) => Trigger::Text(text),
+            Input::Arguments(Value::Object(arguments)) => {
+                trigger_for(&plugin, &tool, registered_schema.as_deref(), arguments)
+            }
+            Input::Arguments(_) => {
+                return Err(Error::new(
+                    ErrorKind::Usage,
+                    "a tool's arguments must be a JSON object, such as {\"input\": \"text\"}",
+                ));
+            }
+        };
+        if let Trigger::Text(text) = &trigger
+            && plugin.grants.declared.contains(Capability::ContextRead)
+        {
+            context.slash_text.clone_from(text);
+        }
+        self.call(Job { plugin, tool, trigger, attempt: 1, context }).await
+    }
+
+    pub(crate) async fn plugin_for(&self, target: &str) -> Result<PluginInfo> {
+        self.resolve(target.strip_prefix('/').unwrap_or(target))
+            .await
+            .map(|(plugin, _)| PluginInfo(plugin))
+    }
+
+    /// The plugin, and the tool too if the target is one that an extension registered.
+    async fn resolve(&self, target: &str) -> Result<(Arc<Plugin>, Option<Registered>)> {
+        match self.plugins.try_find(target)? {
+            Some(plugin) => Ok((plugin, None)),
+            None => {
+                self.extension_with_tool(target).await.map(|(plugin, tool)| (plugin, Some(tool)))
+            }
+        }
+    }
+
+    /// Runs a job as a tool: the hooks before it, the tool, and the hooks after it.
+    pub(crate) async fn call(&self, job: Job) -> Result<Output> {
+        // A message that is published now must find its listeners there.
+        let publishes = job.plugin.grants.declared.contains(Capability::BusWrite);
+        let takes_part = |extension: &Plugin| {
+            extension.may_hold(Capability::HooksSubscribe)
+                || publishes && extension.may_hold(Capability::BusRead)
+        };
+        if self.extensions.ready(takes_part).await?.is_empty() {
+            return self.executor.run(job, self).await;
+        }
+        Box::pin(self.call_with_hooks(job)).await
+    }
+
+    async fn call_with_hooks(&self, job: Job) -> Result<Output> {
+        let mut hook = Hook::new(HookEvent::PreToolUse, &job.context.session).tool(job.names().1);
+        hook.private |= job.context.ephemeral;
+        let hook = hook.input_json(|| input_json(&job.trigger));
+        self.hooks.require_allowed(hook.clone()).await?;
+        let start = Instant::now();
+        let result = self.executor.run(job, self).await;
+        let hook = hook.elapsed(start.elapsed());
+        let hook = match &result {
+            Ok(output) => hook.then(HookEvent::PostToolUse).output(&output.text()),
+            Err(error)
+                if matches!(error.kind(), ErrorKind::Plugin | ErrorKind::PermissionDenied) =>
+            {
+                hook.then(HookEvent::PostToolUse).error(&error.to_string())
+            }
+            Err(error) => hook.then(HookEvent::PostToolUseError).error(&error.to_string()),
+        };
+        self.hooks.notify(hook).await;
+        result
+    }
+}
+
+/// Arguments that are nothing but `input` stand for slash text, unless the tool has its own use for them.
+fn trigger_for(
+    plugin: &Plugin,
+    tool: &Target,
+    registered_schema: Option<&Map<String, Value>>,
+    mut arguments: Map<String, Value>,
+) -> Trigger {
+    nulls::drop_disallowed(&mut arguments, || match tool {
+        Target::Declared(index) => plugin.tools[*index].input_schema(),
+        _ => registered_schema.cloned().unwrap_or_else(|| text_schema("")),
+    });
+    let text = match tool {
+        Target::Declared(index) => plugin.tools[*index].slash_text(&arguments),
+        _ => plain_input(&arguments).filter(|_| registered_schema.is_none()),
+    };
+    let Some(text) = text else { return Trigger::Arguments(Value::Object(arguments).to_string()) };
+    // A model that presses a card's button may pass its whole line, the plugin's own command included.
+    let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let is_own_command =
+        first.strip_prefix('/').is_some_and(|command| plugin.tool_named(command).is_some());
+    Trigger::Text(if is_own_command { rest.trim_start() } else { text }.to_owned())
+}
+
+/// A tool's input as hooks see it.
+fn input_json(trigger: &Trigger) -> String {
+    match trigger {
+        Trigger::Text(text) => json!({"input": text}).to_string(),
+        Trigger::Arguments(json) => json.clone(),
+        Trigger::Event(event) => event.data.clone(),
+        Trigger::Task(task) => task.payload.clone().unwrap_or_else(|| "{}".into()),
+        Trigger::Installed | Trigger::Updated(_) => "{}".into(),
+    }
+}

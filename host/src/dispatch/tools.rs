@@ -1,0 +1,91 @@
+//! The tools that a model or a menu can offer.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::Dispatcher;
+use crate::package::tools::text_schema;
+use crate::registrations::RegisteredTool;
+use crate::registry::Plugin;
+use crate::{Capability, PluginId, Result};
+
+/// A tool of a plugin. Call it with `Request::arguments(&tool.plugin, …).tool(&tool.id)`, or by its
+/// name alone.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tool {
+    /// The plugin that has it.
+    pub plugin: PluginId,
+    /// Its id within that plugin.
+    pub id: String,
+    /// Its command, or the name that an extension gave it. Hooks match on this.
+    pub name: String,
+    /// Its name for people.
+    pub title: String,
+    /// What it does.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub input_schema: Map<String, Value>,
+    /// Whether a person can type it as a slash command.
+    pub is_command: bool,
+}
+
+impl Dispatcher {
+    pub(crate) async fn tools(&self) -> Result<Vec<Tool>> {
+        let plugins = self.plugins.installed()?;
+        self.extensions.ready(registers_tools).await?;
+        Ok(plugins
+            .iter()
+            .filter(|plugin| plugin.is_enabled())
+            .flat_map(|plugin| self.list_tools(&plugin.0))
+            .collect())
+    }
+
+    pub(crate) fn tools_of(&self, plugin: &str) -> Result<Vec<Tool>> {
+        Ok(self.list_tools(&self.plugins.find(plugin)?))
+    }
+
+    fn list_tools(&self, plugin: &Arc<Plugin>) -> Vec<Tool> {
+        let visible = plugin.tools.iter().filter(|tool| !tool.declaration.hidden);
+        let declared = visible.map(|tool| Tool {
+            plugin: plugin.id.clone(),
+            id: tool.id.clone(),
+            name: tool.command.clone(),
+            title: tool.declaration.display_name.as_ref().unwrap_or(&plugin.manifest.name).clone(),
+            description: tool.description(&plugin.manifest),
+            input_schema: tool.input_schema(),
+            is_command: true,
+        });
+        declared.chain(self.registered_tools(plugin)).collect()
+    }
+
+    /// A plugin that was installed later takes a command over, since its manifest holds the name.
+    pub(super) fn registered_tools(&self, plugin: &Arc<Plugin>) -> Vec<Tool> {
+        let Some(registrations) = self.extensions.registrations(plugin) else {
+            return Vec::new();
+        };
+        let describe = |tool: &RegisteredTool| {
+            let name = &tool.handler.name;
+            Tool {
+                plugin: plugin.id.clone(),
+                id: name.clone(),
+                name: name.clone(),
+                title: name.clone(),
+                description: tool.description.clone(),
+                input_schema: tool.schema.as_deref().cloned().unwrap_or_else(|| text_schema(name)),
+                is_command: tool.schema.is_none(),
+            }
+        };
+        let mut tools: Vec<_> = registrations.items.lock().tools.iter().map(describe).collect();
+        tools.retain(|tool| {
+            !tool.is_command || !matches!(self.registry.find(&tool.name), Ok(Some(_)))
+        });
+        tools
+    }
+}
+
+pub(super) fn registers_tools(extension: &Plugin) -> bool {
+    extension.may_hold(Capability::ToolsRegister)
+        || extension.may_hold(Capability::CommandsRegister)
+}

@@ -1,0 +1,45 @@
+//! The `installed` or `updated` call, which comes before a new version's first call.
+
+use std::sync::Arc;
+
+use super::{Executor, Job, Target};
+use crate::Result;
+use crate::base::{CapabilitySet, blocking};
+use crate::caller::CallContext;
+use crate::package::pending_lifecycle_call;
+use crate::registry::Plugin;
+
+impl Executor {
+    /// Makes that call if it is pending, and gives what it was denied. Other calls, in any process,
+    /// wait for it. If it fails, so does the call that led to it, and the next one tries again.
+    pub(crate) async fn run_lifecycle(
+        &self,
+        plugin: &Arc<Plugin>,
+        extra_grants: CapabilitySet,
+    ) -> Result<CapabilitySet> {
+        if plugin.pending_lifecycle.is_none() {
+            return Ok(CapabilitySet::EMPTY);
+        }
+        let (store, id) = (self.store.clone(), plugin.id.clone());
+        let first_in_line = self.state(plugin).lifecycle_queue.clone().lock_owned().await;
+        let _lock =
+            blocking(move || store.lock_lifecycle(&id).map(|lock| (lock, first_in_line))).await?;
+        let announced = self.store.announced_version(&plugin.id)?;
+        let Some(trigger) = pending_lifecycle_call(&plugin.manifest, plugin.kind, announced) else {
+            return Ok(CapabilitySet::EMPTY);
+        };
+        let context = CallContext { extra_grants, ..CallContext::default() };
+        let job =
+            Job { plugin: plugin.clone(), tool: Target::Lifecycle, trigger, attempt: 1, context };
+        let output = self.run_fresh(job, CapabilitySet::EMPTY).await.map_err(|error| {
+            error.map_message(|message| {
+                format!(
+                    "{} could not set itself up after being installed or updated: {message}",
+                    plugin.id
+                )
+            })
+        })?;
+        self.store.writer().await?.set_announced_version(&plugin.id, &plugin.manifest.version)?;
+        Ok(output.denied_capabilities.into_iter().collect())
+    }
+}

@@ -1,0 +1,13 @@
+//! Runs plugins' code: in a fresh sandbox for each call, or on an extension's resident instance.
+
+mod activation;
+mod callbacks;
+mod executor;
+mod job;
+mod lifecycle;
+mod plugin_state;
+mod results;
+
+pub(crate) use activation::{Activation, InstanceEnd};
+pub(crate) use executor::{Executor, ResidentTool, Residents};
+pub(crate) use job::{Job, Target};

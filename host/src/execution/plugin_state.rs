@@ -1,0 +1,56 @@
+//! What the executor keeps for a plugin until it is uninstalled.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::RwLock;
+
+use crate::base::Admission;
+use crate::limits::CallLimits;
+use crate::registry::Plugin;
+use crate::runtime::{Executable, Program};
+
+pub(super) struct PluginState {
+    pub(super) admission: Admission,
+    /// Lets one call at a time wait for the lifecycle lock, since each takes a blocking thread.
+    pub(super) lifecycle_queue: Arc<tokio::sync::Mutex<()>>,
+    code: RwLock<Code>,
+}
+
+#[derive(Default)]
+struct Code {
+    /// Keeps compiled code in memory from one snapshot of the plugin to the next.
+    _program: Option<Arc<Program>>,
+    /// One for each snapshot in use, so that a call which began before an update keeps its code.
+    executables: Vec<(Weak<Plugin>, Arc<Executable>)>,
+}
+
+impl PluginState {
+    pub(super) fn new(limits: &CallLimits) -> Self {
+        Self {
+            admission: Admission::new(limits.running_per_plugin, limits.queued_per_plugin),
+            lifecycle_queue: Arc::default(),
+            code: RwLock::default(),
+        }
+    }
+
+    pub(super) fn executable(&self, plugin: &Arc<Plugin>) -> Option<Arc<Executable>> {
+        let code = self.code.read();
+        let found = code.executables.iter().find(|(it, _)| it.as_ptr() == Arc::as_ptr(plugin));
+        found.map(|(_, executable)| executable.clone())
+    }
+
+    pub(super) fn keep_executable(&self, plugin: &Arc<Plugin>, executable: &Arc<Executable>) {
+        self.keep_program(executable.program.clone());
+        let executables = &mut self.code.write().executables;
+        // Concurrent first calls each make one.
+        executables.retain(|(it, _)| it.as_ptr() != Arc::as_ptr(plugin));
+        executables.push((Arc::downgrade(plugin), executable.clone()));
+    }
+
+    /// Also frees the code of snapshots that nothing uses any more.
+    pub(super) fn keep_program(&self, program: Arc<Program>) {
+        let mut code = self.code.write();
+        code._program = Some(program);
+        code.executables.retain(|(plugin, _)| plugin.strong_count() > 0);
+    }
+}

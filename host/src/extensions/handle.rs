@@ -1,0 +1,184 @@
+//! What a supervisor shares with callers: the extension's last phase, and what it was started with.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use crate::base::CapabilitySet;
+use crate::events::ExtensionState;
+use crate::execution::{Activation, InstanceEnd};
+use crate::registrations::{Registrations, SessionValues};
+use crate::registry::Plugin;
+use crate::store::Store;
+use crate::{Capability, Error, ErrorKind, PluginId};
+
+/// What an extension would register more of, had it held them when it was activated.
+const REGISTERING: CapabilitySet = {
+    use Capability::*;
+    CapabilitySet::of(&[
+        ToolsRegister,
+        HooksSubscribe,
+        ContextEnrich,
+        CommandsRegister,
+        BusPlugin,
+        BusRead,
+        UiContribute,
+        UiThemes,
+        UiOverlay,
+        CronSchedule,
+        ChannelsRegister,
+        NotificationsRead,
+    ])
+};
+
+/// How an extension is doing in this process.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ExtensionStatus {
+    /// The extension.
+    pub plugin: PluginId,
+    /// Its stage.
+    pub state: ExtensionState,
+    /// Why it is in error.
+    pub error: Option<Error>,
+    /// Calls of its tools since it was activated.
+    pub tool_calls: u64,
+    /// Calls of its hooks since it was activated.
+    pub hook_calls: u64,
+    /// Notices that did not fit its queue since it was activated.
+    pub dropped_notices: u64,
+}
+
+pub(super) struct SupervisorHandle {
+    pub(super) id: PluginId,
+    pub(super) status: Mutex<Status>,
+    pub(super) values: Arc<Mutex<SessionValues>>,
+    /// Tells the supervisor that somebody is waiting for it to look at the registry.
+    pub(super) recheck: Notify,
+    pub(super) stop: CancellationToken,
+    /// The generation of its settings that it has been told of.
+    pub(super) settings_delivered: AtomicU64,
+}
+
+pub(super) struct Status {
+    pub(super) phase: Phase,
+    /// None until the supervisor has looked at the registry.
+    pub(super) start: Option<StartState>,
+}
+
+#[derive(Clone)]
+pub(super) enum Phase {
+    Starting,
+    Active(Arc<Activation>),
+    Stopping,
+    Failed(Failure),
+}
+
+#[derive(Clone)]
+pub(crate) struct Failure {
+    pub(crate) error: Error,
+    /// Another attempt is coming.
+    pub(crate) is_recovering: bool,
+    /// What it had registered when it last worked. Its guards go on denying by these.
+    pub(crate) last: Option<Arc<Registrations>>,
+}
+
+/// The code and the grants that an extension was started with.
+#[derive(Clone)]
+pub(super) struct StartState {
+    pub(super) plugin: Arc<Plugin>,
+    /// With what the user allowed during `activate`.
+    pub(super) held: CapabilitySet,
+    /// It has not activated, so any new grant may be what it lacked.
+    pub(super) never_activated: bool,
+}
+
+impl StartState {
+    /// Whether an instance that was started like this can go on, with the plugin as it is `now`.
+    pub(super) fn is_valid_for(&self, now: &Arc<Plugin>) -> bool {
+        if Arc::ptr_eq(&self.plugin, now) {
+            return true;
+        }
+        let gained = now.grants.held - self.held;
+        now.enabled
+            && now.sha256 == self.plugin.sha256
+            && now.manifest == self.plugin.manifest
+            && (now.grants.revoked & self.held).is_empty()
+            && (self.plugin.grants.held - now.grants.held).is_empty()
+            && if self.never_activated {
+                gained.is_empty()
+            } else {
+                (gained & REGISTERING).is_empty()
+            }
+    }
+}
+
+/// What a caller can expect of an extension.
+#[derive(Clone)]
+pub(crate) enum Availability {
+    /// It is starting, stopping or being replaced, which is worth waiting for.
+    Changing,
+    Active(Arc<Activation>),
+    Failed(Failure),
+}
+
+impl Availability {
+    pub(crate) fn active(self) -> Option<Arc<Activation>> {
+        if let Self::Active(activation) = self { Some(activation) } else { None }
+    }
+
+    /// What it has registered, or had before it failed.
+    pub(crate) fn registrations(&self) -> Option<&Arc<Registrations>> {
+        match self {
+            Self::Changing => None,
+            Self::Active(activation) => Some(&activation.registrations),
+            Self::Failed(failure) => failure.last.as_ref(),
+        }
+    }
+}
+
+impl SupervisorHandle {
+    pub(super) fn new(id: PluginId) -> Arc<Self> {
+        let status = Mutex::new(Status { phase: Phase::Starting, start: None });
+        Arc::new(Self {
+            id,
+            status,
+            values: Arc::default(),
+            recheck: Notify::new(),
+            stop: CancellationToken::new(),
+            settings_delivered: AtomicU64::new(u64::MAX),
+        })
+    }
+
+    pub(super) fn has_stale_settings(&self, plugin: &Plugin, store: &Store) -> bool {
+        store
+            .settings_generation(&plugin.id)
+            .is_some_and(|now| now != self.settings_delivered.load(SeqCst))
+    }
+
+    pub(super) fn availability(&self, plugin: &Arc<Plugin>) -> Availability {
+        let status = self.status.lock();
+        if self.stop.is_cancelled()
+            || !status.start.as_ref().is_some_and(|start| start.is_valid_for(plugin))
+        {
+            return Availability::Changing;
+        }
+        match &status.phase {
+            Phase::Starting | Phase::Stopping => Availability::Changing,
+            Phase::Failed(failure) => Availability::Failed(failure.clone()),
+            Phase::Active(activation) => match activation.end() {
+                None => Availability::Active(activation.clone()),
+                Some(InstanceEnd::Interrupted) => Availability::Changing,
+                // The supervisor is about to say the same.
+                Some(InstanceEnd::Failed(failure)) => Availability::Failed(Failure {
+                    error: Error::new(ErrorKind::Trap, failure.cause.clone()),
+                    is_recovering: true,
+                    last: Some(activation.registrations.clone()),
+                }),
+            },
+        }
+    }
+}

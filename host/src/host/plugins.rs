@@ -1,0 +1,118 @@
+//! Finding, installing and removing plugins, and their grants, settings and records.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Host;
+use crate::{AuditEntry, Capability, InstallOptions, Package, PluginInfo, Result, SettingValue};
+
+impl Host {
+    /// The installed plugins, by id.
+    pub fn plugins(&self) -> Result<Vec<PluginInfo>> {
+        self.0.plugins.installed()
+    }
+
+    /// One plugin.
+    pub fn plugin(&self, plugin: &str) -> Result<PluginInfo> {
+        self.0.plugins.find(plugin).map(PluginInfo)
+    }
+
+    /// Installs a plugin with the default [`InstallOptions`].
+    pub async fn install(&self, package: &Package) -> Result<PluginInfo> {
+        self.install_with(package, InstallOptions::new()).await
+    }
+
+    /// Compiles and installs a plugin, wholly or not at all.
+    ///
+    /// The same id is updated in place, and keeps its data, settings and grants. Network and
+    /// notification grants lapse if the new manifest widens their scope.
+    pub async fn install_with(
+        &self,
+        package: &Package,
+        options: InstallOptions,
+    ) -> Result<PluginInfo> {
+        self.0.plugins.install(package, options).await
+    }
+
+    /// Makes the folder or archive at `path` callable by the id that this returns, without
+    /// installing it. Load it again to pick up changes.
+    ///
+    /// It holds no commands. Its data and grants belong to that path, apart from any installed plugin
+    /// of the same id.
+    pub async fn load(&self, path: impl AsRef<Path>) -> Result<PluginInfo> {
+        self.0.plugins.load(path).await
+    }
+
+    /// Removes a plugin with its tasks, sockets, grants and secrets. Its storage, database, files and
+    /// other settings stay for a later install.
+    pub async fn uninstall(&self, plugin: &str) -> Result<()> {
+        self.0.plugins.uninstall(plugin).await
+    }
+
+    /// Removes a plugin and all of its data. It also takes the id of one that was uninstalled.
+    pub async fn purge(&self, plugin: &str) -> Result<()> {
+        self.0.plugins.purge(plugin).await
+    }
+
+    /// Lets a disabled plugin take calls again.
+    pub fn enable(&self, plugin: &str) -> Result<()> {
+        self.0.plugins.set_enabled(plugin, true)
+    }
+
+    /// Stops a plugin's calls, tasks and sockets. It keeps its commands, grants and data.
+    pub fn disable(&self, plugin: &str) -> Result<()> {
+        self.0.plugins.set_enabled(plugin, false)
+    }
+
+    /// Grants capabilities, all of which the plugin must declare.
+    pub fn grant(
+        &self,
+        plugin: &str,
+        capabilities: impl IntoIterator<Item = Capability>,
+    ) -> Result<()> {
+        self.0.plugins.decide(plugin, capabilities.into_iter().collect(), true)
+    }
+
+    /// Grants capabilities for as long as this host lives, and stores nothing. Those that the plugin
+    /// does not declare are ignored. Unlike [`Request::grant`](crate::Request::grant), this covers an
+    /// extension's activation.
+    pub fn grant_temporarily(
+        &self,
+        plugin: &str,
+        capabilities: impl IntoIterator<Item = Capability>,
+    ) -> Result<()> {
+        self.0.plugins.grant_temporarily(plugin, capabilities.into_iter().collect())
+    }
+
+    /// Takes capabilities away from the next call on, in every process, and ends the sockets and
+    /// tasks that need them.
+    pub fn revoke(
+        &self,
+        plugin: &str,
+        capabilities: impl IntoIterator<Item = Capability>,
+    ) -> Result<()> {
+        self.0.plugins.decide(plugin, capabilities.into_iter().collect(), false)
+    }
+
+    /// The last `limit` entries of the audit log, oldest first: those of one plugin, which may be the
+    /// id of one that is gone, or all.
+    pub fn audit(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<AuditEntry>> {
+        self.0.plugins.audit(plugin, limit)
+    }
+
+    /// The last `limit` lines of a plugin's log, oldest first. Control characters are escaped.
+    pub fn logs(&self, plugin: &str, limit: usize) -> Result<Vec<String>> {
+        self.0.plugins.logs(plugin, limit)
+    }
+
+    /// A plugin's settings, in its manifest's order.
+    pub fn settings(&self, plugin: &str) -> Result<Vec<SettingValue>> {
+        self.0.plugins.settings(plugin)
+    }
+
+    /// Stores a setting, or with null goes back to its default. Text will do for any type.
+    pub fn set_setting(&self, plugin: &str, key: &str, value: impl Into<Value>) -> Result<()> {
+        self.0.plugins.set_setting(plugin, key, value)
+    }
+}

@@ -1,0 +1,51 @@
+//! Switching plugins on and off, their grants, and their records.
+
+use super::PluginManager;
+use crate::base::CapabilitySet;
+use crate::store::StoreError;
+use crate::{AuditEntry, Error, ErrorKind, Result};
+
+impl PluginManager {
+    pub(crate) fn set_enabled(&self, plugin: &str, enabled: bool) -> Result<()> {
+        let plugin = self.find(plugin)?;
+        self.store.blocking_writer()?.set_enabled(&plugin.id, enabled)?;
+        self.reconcile()
+    }
+
+    pub(crate) fn grant_temporarily(&self, plugin: &str, more: CapabilitySet) -> Result<()> {
+        self.registry.change_temporary_grants(&self.find(plugin)?.id, |granted| granted | more);
+        Ok(())
+    }
+
+    /// Stores a grant or a revocation, which replaces any temporary grant.
+    pub(crate) fn decide(
+        &self,
+        plugin: &str,
+        capabilities: CapabilitySet,
+        granted: bool,
+    ) -> Result<()> {
+        let plugin = self.find(plugin)?;
+        let declared = plugin.grants.declared;
+        if let Some(undeclared) = (capabilities - declared).iter().next() {
+            let names = declared.names();
+            let has = if names.is_empty() { "none".into() } else { names.join(", ") };
+            return Err(Error::new(
+                ErrorKind::Usage,
+                format!("{} does not declare {undeclared}; it declares {has}", plugin.id),
+            ));
+        }
+        self.registry.change_temporary_grants(&plugin.id, |granted| granted - capabilities);
+        self.store.blocking_writer()?.decide(&plugin.id, capabilities, granted)?;
+        self.reconcile()
+    }
+
+    pub(crate) fn audit(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<AuditEntry>> {
+        let known = plugin.map(|name| self.try_find(name)).transpose()?.flatten();
+        let id = known.as_ref().map(|plugin| plugin.id.as_str()).or(plugin);
+        Ok(self.store.audit_log(id, limit)?)
+    }
+
+    pub(crate) fn logs(&self, plugin: &str, limit: usize) -> Result<Vec<String>> {
+        Ok(self.services.logs.read(&*self.find(plugin)?, limit).map_err(StoreError::from)?)
+    }
+}

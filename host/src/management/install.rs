@@ -1,0 +1,149 @@
+//! Adding, replacing and removing plugins.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::PluginManager;
+use crate::base::{CapabilitySet, blocking};
+use crate::store::StoreError;
+use crate::{
+    Capability, Error, ErrorKind, Manifest, Package, PluginId, PluginInfo, Result, permissions,
+};
+
+/// How [`Host::install_with`](crate::Host::install_with) installs.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct InstallOptions {
+    grants: CapabilitySet,
+    force: bool,
+}
+
+impl InstallOptions {
+    /// Grants nothing beyond the normal capabilities, and refuses a downgrade.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Grants capabilities in the same step. Those that the plugin does not declare are ignored.
+    pub fn grant(self, capabilities: impl IntoIterator<Item = Capability>) -> Self {
+        Self { grants: self.grants | capabilities.into_iter().collect(), ..self }
+    }
+
+    /// Allows a lower version to replace a higher one.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+}
+
+impl PluginManager {
+    pub(crate) async fn install(
+        self: &Arc<Self>,
+        package: &Package,
+        options: InstallOptions,
+    ) -> Result<PluginInfo> {
+        self.put(package, None, options).await
+    }
+
+    pub(crate) async fn load(self: &Arc<Self>, path: impl AsRef<Path>) -> Result<PluginInfo> {
+        let path = path.as_ref().to_owned();
+        let (package, path) = blocking(move || {
+            Ok::<_, Error>((Package::open(&path)?, path.canonicalize().map_err(StoreError::from)?))
+        })
+        .await?;
+        let plugin = match self.try_find(&PluginId::new(&package.manifest().id, Some(&path)))? {
+            Some(known)
+                if known.sha256 == package.sha256 && known.manifest == *package.manifest() =>
+            {
+                PluginInfo(known)
+            }
+            _ => self.put(&package, Some(&path), InstallOptions::new().force(true)).await?,
+        };
+        self.registry.mark_loaded(plugin.id());
+        self.extensions.relist();
+        Ok(plugin)
+    }
+
+    async fn put(
+        self: &Arc<Self>,
+        package: &Package,
+        path: Option<&Path>,
+        options: InstallOptions,
+    ) -> Result<PluginInfo> {
+        let executable = self.executor.runtime.check(package, &self.services.limits).await?;
+        let id = PluginId::new(&package.manifest().id, path);
+        let (this, package, path) = (self.clone(), package.clone(), path.map(Path::to_owned));
+        let plugin = blocking(move || {
+            let new = package.manifest();
+            let granted = options.grants & new.declared_for(package.kind);
+            let review = |old: &Manifest| review_update(&id, old, new, options.force);
+            this.store.blocking_writer()?.install(
+                &id,
+                &package,
+                path.as_deref(),
+                granted,
+                review,
+            )?;
+            this.find(&id)
+        })
+        .await?;
+        self.executor.keep_program(&plugin, executable.program);
+        Ok(PluginInfo(plugin))
+    }
+
+    pub(crate) async fn uninstall(self: &Arc<Self>, plugin: &str) -> Result<()> {
+        self.remove(self.find(plugin)?.id.clone(), false).await
+    }
+
+    pub(crate) async fn purge(self: &Arc<Self>, plugin: &str) -> Result<()> {
+        let id = match self.store.data_owner(plugin)? {
+            Some(id) => id,
+            None => {
+                let unknown =
+                    || self.unknown_or(plugin, "once it is uninstalled, give its whole id");
+                self.try_find(plugin)?.ok_or_else(unknown)?.id.clone()
+            }
+        };
+        self.remove(id, true).await
+    }
+
+    async fn remove(self: &Arc<Self>, id: PluginId, purge: bool) -> Result<()> {
+        let this = self.clone();
+        blocking(move || {
+            this.store.blocking_writer()?.uninstall(&id)?;
+            this.reconcile()?;
+            if purge {
+                // The files go before their owner's row, so that a purge that fails can be repeated.
+                match std::fs::remove_dir_all(this.store.plugin_folder(&id)) {
+                    Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                        return Err(StoreError::from(error).into());
+                    }
+                    _ => this.store.blocking_writer()?.purge(&id)?,
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+}
+
+/// Refuses a downgrade, and gives the grants that do not carry over.
+fn review_update(
+    id: &PluginId,
+    old: &Manifest,
+    new: &Manifest,
+    force: bool,
+) -> Result<CapabilitySet> {
+    if !force && is_older(new, old) {
+        let message = format!(
+            "{id} {} is installed, which is newer than {}; force the install to go back",
+            old.version, new.version
+        );
+        return Err(Error::new(ErrorKind::Conflict, message));
+    }
+    Ok(permissions::lost_by_update(old, new))
+}
+
+fn is_older(new: &Manifest, old: &Manifest) -> bool {
+    let version = |manifest: &Manifest| semver::Version::parse(&manifest.version).ok();
+    version(new).zip(version(old)).is_some_and(|(new, old)| new.cmp_precedence(&old).is_lt())
+}

@@ -1,0 +1,139 @@
+//! A home's plugins as the user manages them: finding, installing, granting and removing.
+
+mod grants;
+mod install;
+mod settings;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub use install::InstallOptions;
+pub use settings::SettingValue;
+
+use crate::base::CapabilitySet;
+use crate::base::text::{self, quoted};
+use crate::events::EventSender;
+use crate::execution::Executor;
+use crate::extensions::ExtensionManager;
+use crate::registry::{Plugin, Registry};
+use crate::services::Services;
+use crate::store::Store;
+use crate::{Error, ErrorKind, HostEvent, PluginInfo, Result};
+
+/// Supervisors do not hold it, so it goes with the last host and its background work, and stops them.
+pub(crate) struct PluginManager {
+    store: Arc<Store>,
+    registry: Arc<Registry>,
+    services: Arc<Services>,
+    executor: Arc<Executor>,
+    extensions: Arc<ExtensionManager>,
+    events: EventSender,
+    /// The registry's generation that this process has acted on.
+    reconciled: AtomicU64,
+}
+
+impl PluginManager {
+    pub(crate) fn new(
+        store: Arc<Store>,
+        registry: Arc<Registry>,
+        executor: Arc<Executor>,
+        extensions: Arc<ExtensionManager>,
+        events: EventSender,
+    ) -> Self {
+        let reconciled = store.registry_generation().unwrap_or(u64::MAX).into();
+        let services = executor.services.clone();
+        Self { store, registry, services, executor, extensions, events, reconciled }
+    }
+
+    /// By id, without those that run from a path.
+    pub(crate) fn installed(&self) -> Result<Vec<PluginInfo>> {
+        let installed = self.registry.all()?.into_iter().filter(|plugin| plugin.path.is_none());
+        Ok(installed.map(PluginInfo).collect())
+    }
+
+    pub(crate) fn find_enabled(&self, name: &str) -> Result<Arc<Plugin>> {
+        self.find(name).and_then(|plugin| plugin.require_enabled().map(|()| plugin))
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<Arc<Plugin>> {
+        self.try_find(name)?.ok_or_else(|| self.unknown(name))
+    }
+
+    pub(crate) fn try_find(&self, name: &str) -> Result<Option<Arc<Plugin>>> {
+        self.reconcile()?;
+        let name = name.strip_prefix('/').unwrap_or(name);
+        match name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            true => self.registry.find(&name.to_ascii_lowercase()),
+            false => self.registry.find(name),
+        }
+    }
+
+    pub(crate) fn unknown(&self, name: &str) -> Error {
+        self.unknown_or(name, "install it first")
+    }
+
+    /// Suggests a similar name, or else gives the remedy `otherwise`.
+    #[cold]
+    fn unknown_or(&self, name: &str, otherwise: &str) -> Error {
+        let plugins = self.installed().unwrap_or_default();
+        let names =
+            plugins.iter().flat_map(|plugin| plugin.commands().chain([plugin.id().as_str()]));
+        let word = name.trim_start_matches('/').split_whitespace().next().unwrap_or_default();
+        let mut ids = plugins.iter().map(|plugin| plugin.id().as_str());
+        let meant = match text::nearest(word, names) {
+            Some((nearest, ..=2)) => Some(nearest),
+            _ => ids.find(|id| id.rsplit('.').next() == Some(word)),
+        };
+        let remedy = meant.map_or(otherwise.into(), |meant| format!("did you mean \"{meant}\"?"));
+        Error::new(
+            ErrorKind::NotFound,
+            format!("no plugin has the id or command {}; {remedy}", quoted(name)),
+        )
+    }
+
+    /// After any process has changed the registry, ends the sockets, connections and instances
+    /// that plugins may no longer have.
+    #[inline]
+    pub(crate) fn reconcile(&self) -> Result<()> {
+        match self.store.registry_generation() {
+            Some(generation) if generation == self.reconciled.load(Relaxed) => Ok(()),
+            generation => self.release_resources(generation),
+        }
+    }
+
+    fn release_resources(&self, generation: Option<u64>) -> Result<()> {
+        let Self { registry, services, extensions, events, reconciled, .. } = self;
+        for id in registry.touched() {
+            let plugin = registry.find(&id)?;
+            if plugin.is_none() {
+                registry.forget(&id);
+                services.file_store.forget_handles(&id);
+            }
+            let held = plugin.filter(|plugin| plugin.enabled).map(|plugin| plugin.grants.held);
+            if held.is_none() {
+                extensions.stop(Some(&id));
+            }
+            services.release(&id, held.unwrap_or(CapabilitySet::EMPTY));
+        }
+        self.executor.retain(|id| registry.is_touched(id));
+        self.store.retain_cached(|id| registry.is_touched(id));
+        if generation.is_some_and(|generation| reconciled.swap(generation, Relaxed) != generation) {
+            events.send(HostEvent::PluginsChanged);
+        }
+        Ok(())
+    }
+
+    /// Starts the extensions that are not running, and waits until each is active and has handled its
+    /// notices, or has given up.
+    pub(crate) async fn settle_extensions(&self) -> Result<()> {
+        self.reconcile()?;
+        self.extensions.recovered(|_| true).await?;
+        self.extensions.drain(true).await
+    }
+}
+
+impl Drop for PluginManager {
+    fn drop(&mut self) {
+        self.extensions.stop(None);
+    }
+}

@@ -1,0 +1,83 @@
+//! What waits for an extension until its current callback has returned.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use chattree_wit::host::types::Event;
+use parking_lot::Mutex;
+use tokio::sync::{Notify, oneshot};
+
+use super::Hook;
+
+/// A `depth` counts the notices in a row that led to this one.
+pub(crate) enum Notice {
+    Event {
+        event: Arc<Event>,
+        depth: u8,
+        ephemeral: bool,
+    },
+    /// A hook whose answer nobody waits for.
+    Hook {
+        hook: Arc<Hook>,
+        depth: u8,
+    },
+    Render {
+        widget: String,
+        depth: u8,
+    },
+    /// Its sender is dropped when all before it have been handled, or never will be.
+    Flush {
+        _reached: oneshot::Sender<()>,
+    },
+}
+
+pub(crate) struct Mailbox {
+    /// None once the activation is over.
+    queue: Mutex<Option<VecDeque<Notice>>>,
+    capacity: usize,
+    dropped: AtomicU64,
+    /// Also notified when there is something else for the supervisor to look at.
+    pub(crate) wake: Notify,
+}
+
+impl Mailbox {
+    pub(crate) fn new(capacity: usize) -> Self {
+        Self {
+            queue: Mutex::new(Some(VecDeque::new())),
+            capacity,
+            dropped: AtomicU64::new(0),
+            wake: Notify::new(),
+        }
+    }
+
+    pub(crate) fn post(&self, notice: Notice) {
+        let Some(queue) = &mut *self.queue.lock() else { return };
+        let same_render = |other: &Notice| matches!((&notice, other), (Notice::Render { widget: a, .. }, Notice::Render { widget: b, .. }) if a == b);
+        match notice {
+            Notice::Render { .. } if queue.iter().any(same_render) => {}
+            Notice::Event { .. } | Notice::Hook { .. } if queue.len() >= self.capacity => {
+                self.dropped.fetch_add(1, Relaxed);
+            }
+            // There is at most one render for each widget, and one flush for each waiter.
+            _ => queue.push_back(notice),
+        }
+        self.wake.notify_one();
+    }
+
+    pub(crate) fn take(&self) -> Option<Notice> {
+        self.queue.lock().as_mut()?.pop_front()
+    }
+
+    pub(crate) fn has_work(&self) -> bool {
+        self.queue.lock().iter().flatten().any(|notice| !matches!(notice, Notice::Flush { .. }))
+    }
+
+    pub(crate) fn dropped(&self) -> u64 {
+        self.dropped.load(Relaxed)
+    }
+
+    pub(crate) fn close(&self) {
+        *self.queue.lock() = None;
+    }
+}

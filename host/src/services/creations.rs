@@ -1,0 +1,42 @@
+//! Counts what each plugin has created through a provider, which knows nothing of quotas.
+
+use std::sync::Arc;
+
+use super::{Dependencies, Result};
+use crate::Caller;
+use crate::store::Store;
+
+pub(super) struct Creations {
+    store: Arc<Store>,
+    /// In the plural, for the table and for messages.
+    kind: &'static str,
+    max: usize,
+}
+
+impl Creations {
+    pub(super) fn new(dependencies: &Dependencies, kind: &'static str) -> Self {
+        Self { store: dependencies.store.clone(), kind, max: dependencies.limits.notes.per_plugin }
+    }
+
+    /// Runs `create` if the plugin has room. The row comes first, so that calls cannot overshoot
+    /// together, and one that is cancelled midway still counts.
+    pub(super) async fn count<T>(
+        &self,
+        caller: &Caller,
+        create: impl Future<Output = Result<T>>,
+        id: impl FnOnce(&T) -> &String,
+    ) -> Result<T> {
+        let plugin = caller.plugin_id();
+        let reservation =
+            self.store.writer().await?.reserve_creation(plugin, self.kind, self.max)?;
+        let created = create.await;
+        let item = created.as_ref().ok().map(|created| id(created).clone());
+        self.store.writer().await?.settle_creation(reservation, item.as_deref())?;
+        created
+    }
+
+    /// Gives the room back to whichever plugin created `id`.
+    pub(super) async fn forget(&self, id: &str) -> Result<()> {
+        Ok(self.store.writer().await?.remove_creation(self.kind, id)?)
+    }
+}

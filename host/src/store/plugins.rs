@@ -1,0 +1,253 @@
+//! Installed plugins: their manifests and binaries, and the names that they hold.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::{
+    AuditAction, Decisions, Result, Slot, Store, Writer, audit, deliveries, grants, settings,
+};
+use crate::base::CapabilitySet;
+use crate::package::{pending_lifecycle_call, tools};
+use crate::{Error, ErrorKind, Manifest, Package, PluginId, PluginKind};
+
+pub(crate) struct PluginRow {
+    pub(crate) id: PluginId,
+    pub(crate) manifest: Manifest,
+    pub(crate) kind: PluginKind,
+    pub(crate) sha256: String,
+    pub(crate) enabled: bool,
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) decisions: Decisions,
+    /// The last version that had its `installed` or `updated` call, or needed none.
+    pub(crate) announced_version: Option<String>,
+}
+
+/// A kind of name that only one plugin may hold.
+#[derive(Clone, Copy)]
+pub(crate) enum Claim {
+    Command,
+    WebhookPath,
+}
+
+impl Claim {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Command => "command",
+            Self::WebhookPath => "webhook path",
+        }
+    }
+
+    fn holder(self, db: &Connection, name: &str) -> Result<Option<PluginId>> {
+        let mut query =
+            db.prepare_cached("SELECT plugin FROM claims WHERE kind = ? AND name = ?")?;
+        Ok(query.query_row([self.name(), name], |row| row.get(0)).optional()?)
+    }
+
+    fn take(self, db: &Connection, name: &str, id: &PluginId) -> Result<()> {
+        let kind = self.name();
+        if let Some(holder) = self.holder(db, name)? {
+            let message = format!(
+                "the {kind} \"{name}\" belongs to {holder}; uninstall that plugin, or change the {kind} of {id}"
+            );
+            return Err(Error::new(ErrorKind::Conflict, message).into());
+        }
+        db.prepare_cached("INSERT INTO claims(kind, name, plugin) VALUES(?, ?, ?)")?
+            .execute(params![kind, name, id])?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// The plugin with this id or, if the name has no dot, this command or alias in lower case.
+    pub(crate) fn plugin(&self, name: &str) -> Result<Option<PluginRow>> {
+        self.read(|db| find(db, name))
+    }
+
+    pub(crate) fn is_installed(&self, id: &PluginId) -> Result<bool> {
+        self.read(|db| Ok(db.prepare_cached("SELECT 1 FROM plugins WHERE id = ?")?.exists([id])?))
+    }
+
+    pub(crate) fn plugin_ids(&self) -> Result<Vec<PluginId>> {
+        self.select_ids("SELECT id FROM plugins ORDER BY id")
+    }
+
+    pub(crate) fn extension_ids(&self) -> Result<Vec<PluginId>> {
+        self.select_ids("SELECT id FROM plugins WHERE kind = 'extension' ORDER BY id")
+    }
+
+    fn select_ids(&self, sql: &str) -> Result<Vec<PluginId>> {
+        self.read(|db| {
+            Ok(db
+                .prepare_cached(sql)?
+                .query_map([], |row| row.get(0))?
+                .collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// The id of a plugin that is installed, or that left data behind.
+    pub(crate) fn data_owner(&self, id: &str) -> Result<Option<PluginId>> {
+        const SELECT: &str = "SELECT id FROM owners WHERE id = ?";
+        self.read(|db| Ok(db.query_row(SELECT, [id], |row| row.get(0)).optional()?))
+    }
+
+    pub(crate) fn holder_of(&self, claim: Claim, name: &str) -> Result<Option<PluginId>> {
+        self.read(|db| claim.holder(db, name))
+    }
+
+    /// The binary, unless the plugin has been replaced since `sha256` was read.
+    pub(crate) fn binary(&self, id: &PluginId, sha256: &str) -> Result<Option<Vec<u8>>> {
+        const SELECT: &str =
+            "SELECT wasm FROM binaries JOIN plugins ON id = plugin WHERE id = ? AND sha256 = ?";
+        self.read(|db| {
+            Ok(db.query_row(SELECT, params![id, sha256], |row| row.get(0)).optional()?)
+        })
+    }
+
+    pub(crate) fn announced_version(&self, id: &PluginId) -> Result<Option<String>> {
+        self.read(|db| announced_version(db, id))
+    }
+
+    /// The counters of all that is cached of a plugin.
+    fn slots_of(&self, id: &PluginId) -> [Slot; 3] {
+        [Slot::REGISTRY, self.storage.slot(id), self.settings.slot(id)]
+    }
+}
+
+impl Writer<'_> {
+    /// Adds a plugin, or replaces its code and keeps all that refers to it, and grants `granted`.
+    /// One that runs from a `path` holds no commands.
+    ///
+    /// `review_update` gets the manifest that would be replaced. It refuses the update, or names the
+    /// grants that do not carry over.
+    pub(crate) fn install(
+        self,
+        id: &PluginId,
+        package: &Package,
+        path: Option<&Path>,
+        granted: CapabilitySet,
+        review_update: impl FnOnce(&Manifest) -> Result<CapabilitySet, Error>,
+    ) -> Result<()> {
+        let (store, new) = (self.store, package.manifest());
+        self.commit_and_signal(&store.slots_of(id), |db| {
+            let (action, detail) = match find(db, id)?.map(|row| row.manifest) {
+                Some(old) => {
+                    grants::forget(db, id, review_update(&old)?)?;
+                    deliveries::end_work_needing(db, id, old.declared() - new.declared())?;
+                    (AuditAction::Updated, format!("{} to {}", old.version, new.version))
+                }
+                None => (AuditAction::Installed, new.version.clone()),
+            };
+            put(db, id, package, path)?;
+            settings::adopt(store, db, id, new)?;
+            audit::record(store, db, id, action, &detail)?;
+            grants::decide(store, db, id, granted, true)
+        })
+    }
+
+    /// Foreign keys take its binary, claims, grants, secrets and tasks with it.
+    pub(crate) fn uninstall(self, id: &PluginId) -> Result<()> {
+        self.remove(id, "DELETE FROM plugins WHERE id = ?")
+    }
+
+    /// As [`Self::uninstall`], and all of its other rows go too.
+    pub(crate) fn purge(self, id: &PluginId) -> Result<()> {
+        self.remove(id, "DELETE FROM owners WHERE id = ?")
+    }
+
+    fn remove(self, id: &PluginId, delete: &str) -> Result<()> {
+        let store = self.store;
+        self.commit_and_signal(&store.slots_of(id), |db| {
+            if find(db, id)?.is_some() {
+                audit::record(store, db, id, AuditAction::Uninstalled, "")?;
+            }
+            db.execute(delete, [id])?;
+            Ok(())
+        })
+    }
+
+    pub(crate) fn set_enabled(self, id: &PluginId, enabled: bool) -> Result<()> {
+        let store = self.store;
+        let action = if enabled { AuditAction::Enabled } else { AuditAction::Disabled };
+        self.commit_and_signal(&[Slot::REGISTRY], |db| {
+            db.execute("UPDATE plugins SET enabled = ? WHERE id = ?", params![enabled, id])?;
+            audit::record(store, db, id, action, "")
+        })
+    }
+
+    pub(crate) fn set_announced_version(self, id: &PluginId, version: &str) -> Result<()> {
+        self.commit_and_signal(&[Slot::REGISTRY], |db| set_announced(db, id, version))
+    }
+}
+
+fn find(db: &Connection, name: &str) -> Result<Option<PluginRow>> {
+    let holder = if name.contains('.') { None } else { Claim::Command.holder(db, name)? };
+    let mut query = db.prepare_cached(
+        "SELECT id, manifest, kind, sha256, enabled, path, announced_version FROM plugins JOIN owners USING(id) WHERE id = ?",
+    )?;
+    let mut rows = query.query([holder.as_deref().unwrap_or(name)])?;
+    let Some(row) = rows.next()? else { return Ok(None) };
+    let id: PluginId = row.get(0)?;
+    let manifest = Manifest::from_stored(row.get_ref(1)?.as_str()?)?;
+    let kind = PluginKind::from_name(row.get_ref(2)?.as_str()?).ok_or_else(|| {
+        Error::new(
+            ErrorKind::Home,
+            format!("{id} is a kind of plugin from a newer release; upgrade"),
+        )
+    })?;
+    Ok(Some(PluginRow {
+        decisions: grants::load(db, &id)?,
+        sha256: row.get(3)?,
+        enabled: row.get(4)?,
+        path: row.get::<_, Option<String>>(5)?.map(PathBuf::from),
+        announced_version: row.get(6)?,
+        id,
+        manifest,
+        kind,
+    }))
+}
+
+fn announced_version(db: &Connection, id: &PluginId) -> Result<Option<String>> {
+    Ok(db
+        .query_row("SELECT announced_version FROM owners WHERE id = ?", [id], |row| row.get(0))
+        .optional()?
+        .flatten())
+}
+
+fn set_announced(db: &Connection, id: &PluginId, version: &str) -> Result<()> {
+    db.execute("UPDATE owners SET announced_version = ? WHERE id = ?", params![version, id])?;
+    Ok(())
+}
+
+fn put(db: &Connection, id: &PluginId, package: &Package, path: Option<&Path>) -> Result<()> {
+    let manifest = package.manifest();
+    db.execute("INSERT OR IGNORE INTO owners(id) VALUES(?)", [id])?;
+    db.execute(
+        "INSERT INTO plugins(id, manifest, kind, sha256, path) VALUES(?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT DO UPDATE SET manifest = ?2, kind = ?3, sha256 = ?4",
+        params![
+            id,
+            package.manifest_text,
+            package.kind.name(),
+            package.sha256,
+            path.map(Path::to_string_lossy)
+        ],
+    )?;
+    db.execute(
+        "INSERT OR REPLACE INTO binaries(plugin, wasm) VALUES(?, ?)",
+        params![id, package.wasm()],
+    )?;
+    if pending_lifecycle_call(manifest, package.kind, announced_version(db, id)?).is_none() {
+        set_announced(db, id, &manifest.version)?;
+    }
+    db.execute("DELETE FROM claims WHERE plugin = ?", [id])?;
+    if path.is_none() {
+        for command in tools::commands(manifest, &tools::declared(manifest, package.kind)).keys() {
+            Claim::Command.take(db, command, id)?;
+        }
+        for webhook in &manifest.inbound_webhooks {
+            Claim::WebhookPath.take(db, &webhook.path, id)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,217 @@
+//! Scheduled tasks, and how a firing becomes deliveries.
+
+use chattree_wit::host::scheduler::{Task, Timing};
+use chattree_wit::host::types::Event;
+use rusqlite::{Connection, Params, Row, params};
+
+use super::{Delivery, Result, Store, Writer, deliveries};
+use crate::PluginId;
+use crate::base::check;
+
+pub(crate) struct StoredTask {
+    pub(crate) plugin: PluginId,
+    pub(crate) task: Task,
+    /// How many background calls in a row led to it.
+    depth: u8,
+}
+
+/// One run of a task: its event, and a delivery for each of `tools`.
+pub(crate) struct Firing {
+    pub(crate) event: Event,
+    pub(crate) tools: Vec<Option<String>>,
+}
+
+/// What to do about a task that is due.
+pub(crate) struct ScheduledRun {
+    pub(crate) firing: Option<Firing>,
+    /// None removes the task.
+    pub(crate) next_run: Option<i64>,
+}
+
+/// What became of a request to run a task now.
+pub(crate) enum ManualRun {
+    Queued,
+    NoSuchTask,
+    JournalFull,
+}
+
+impl Store {
+    /// The tasks of one plugin or of all, soonest first.
+    pub(crate) fn tasks(&self, plugin: Option<&PluginId>) -> Result<Vec<StoredTask>> {
+        self.read(|db| match plugin {
+            Some(plugin) => select(db, "plugin = ?", [plugin]),
+            None => select(db, "true", []),
+        })
+    }
+
+    pub(crate) fn task(&self, plugin: &PluginId, id: &str) -> Result<Option<Task>> {
+        Ok(self.read(|db| find(db, plugin, id))?.map(|stored| stored.task))
+    }
+
+    /// A disabled plugin's tasks are left out.
+    pub(crate) fn due_tasks(&self, now: i64) -> Result<Vec<StoredTask>> {
+        self.read(|db| select(db, "enabled AND next_run <= ?", [now]))
+    }
+
+    /// The first time later than `after` at which a task or a delivery is due.
+    pub(crate) fn next_due(&self, after: i64) -> Result<Option<i64>> {
+        const NEXT_RUN: &str = "SELECT min(next_run) FROM tasks JOIN plugins ON plugins.id = plugin
+                                WHERE enabled AND next_run > ?";
+        self.read(|db| {
+            let task: Option<i64> =
+                db.prepare_cached(NEXT_RUN)?.query_row([after], |row| row.get(0))?;
+            Ok(task.into_iter().chain(deliveries::next_due(db, after)?).min())
+        })
+    }
+}
+
+impl Writer<'_> {
+    /// Adds a task, or replaces the one with its id.
+    pub(crate) fn schedule_task(
+        self,
+        plugin: &PluginId,
+        task: &Task,
+        depth: u8,
+        max_tasks: usize,
+    ) -> Result<()> {
+        const OTHERS: &str = "SELECT count(*) FROM tasks WHERE plugin = ? AND id != ?";
+        self.commit_and_signal(&[], |db| {
+            let others = db.query_row(OTHERS, params![plugin, task.id], |row| row.get(0))?;
+            check::room_for_one("tasks", others, max_tasks)?;
+            put(db, plugin, task, depth)
+        })
+    }
+
+    /// Removes a task and its firings that are still pending, and says whether there were any.
+    pub(crate) fn cancel_task(self, plugin: &PluginId, id: &str) -> Result<bool> {
+        self.commit_and_signal(&[], |db| {
+            Ok(remove(db, plugin, id)? | deliveries::withdraw_task(db, plugin, id)?)
+        })
+    }
+
+    /// If the task is still due, journals its firing and moves it on. Both happen in one
+    /// transaction, so it fires in one process. With a full journal, it stays due.
+    pub(crate) fn fire_due_task(
+        self,
+        plugin: &PluginId,
+        id: &str,
+        now: i64,
+        max_pending: usize,
+        plan: impl FnOnce(&Task) -> crate::Result<ScheduledRun>,
+    ) -> Result<()> {
+        let store = self.store;
+        let has_fired = self.commit(|db| {
+            let due = find(db, plugin, id)?.filter(|stored| stored.task.next_run <= now);
+            let Some(stored) = due else { return Ok(false) };
+            let ScheduledRun { firing, next_run } = plan(&stored.task)?;
+            if let Some(firing) = firing
+                && !journal(db, &stored, firing, max_pending)?
+            {
+                return Ok(false);
+            }
+            match next_run {
+                Some(next_run) => {
+                    put(db, plugin, &Task { next_run, last_run: Some(now), ..stored.task }, 0)?
+                }
+                None => _ = remove(db, plugin, id)?,
+            }
+            Ok(true)
+        })?;
+        if has_fired {
+            // Another process takes the delivery over if this one dies.
+            store.signal.raise();
+        }
+        Ok(())
+    }
+
+    /// Journals a firing, and leaves the task's schedule as it is.
+    pub(crate) fn fire_task_now(
+        self,
+        plugin: &PluginId,
+        id: &str,
+        now: i64,
+        max_pending: usize,
+        firing: impl FnOnce(&Task) -> crate::Result<Firing>,
+    ) -> Result<ManualRun> {
+        self.commit_and_signal(&[], |db| {
+            let Some(stored) = find(db, plugin, id)? else { return Ok(ManualRun::NoSuchTask) };
+            if !journal(db, &stored, firing(&stored.task)?, max_pending)? {
+                return Ok(ManualRun::JournalFull);
+            }
+            put(db, plugin, &Task { last_run: Some(now), ..stored.task }, stored.depth)?;
+            Ok(ManualRun::Queued)
+        })
+    }
+}
+
+/// False if the journal is full.
+fn journal(
+    db: &Connection,
+    StoredTask { plugin, task, depth }: &StoredTask,
+    Firing { event, tools }: Firing,
+    max_pending: usize,
+) -> Result<bool> {
+    // Runs that a slow plugin has not got to collapse into one, as missed ones do.
+    if !matches!(task.timing, Timing::At(_))
+        && deliveries::is_waiting(db, plugin, &task.id, &event.data)?
+    {
+        return Ok(true);
+    }
+    if deliveries::count(db, plugin)? >= max_pending {
+        return Ok(false);
+    }
+    for tool in tools {
+        let (plugin, task) = (plugin.clone(), Some(task.id.clone()));
+        deliveries::add(db, &Delivery { plugin, tool, task, event: event.clone(), depth: *depth })?;
+    }
+    Ok(true)
+}
+
+fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<StoredTask>> {
+    let sql = format!(
+        "SELECT plugin, tasks.id, target_action, cron, every, at, payload, created, next_run, last_run, depth
+         FROM tasks JOIN plugins ON plugins.id = plugin WHERE {condition} ORDER BY next_run, tasks.id"
+    );
+    Ok(db.prepare_cached(&sql)?.query_map(params, from_row)?.collect::<Result<_, _>>()?)
+}
+
+fn from_row(row: &Row<'_>) -> rusqlite::Result<StoredTask> {
+    let timing = match (row.get(3)?, row.get(4)?) {
+        (Some(cron), _) => Timing::Cron(cron),
+        (None, Some(every)) => Timing::Every(every),
+        (None, None) => Timing::At(row.get(5)?),
+    };
+    let task = Task {
+        id: row.get(1)?,
+        target_action: row.get(2)?,
+        timing,
+        payload: row.get(6)?,
+        created_at: row.get(7)?,
+        next_run: row.get(8)?,
+        last_run: row.get(9)?,
+    };
+    Ok(StoredTask { plugin: row.get(0)?, task, depth: row.get(10)? })
+}
+
+fn find(db: &Connection, plugin: &PluginId, id: &str) -> Result<Option<StoredTask>> {
+    Ok(select(db, "plugin = ? AND tasks.id = ?", params![plugin, id])?.pop())
+}
+
+fn put(db: &Connection, plugin: &PluginId, task: &Task, depth: u8) -> Result<()> {
+    let (cron, every, at) = match &task.timing {
+        Timing::Cron(cron) => (Some(cron), None, None),
+        Timing::Every(every) => (None, Some(every), None),
+        Timing::At(at) => (None, None, Some(at)),
+    };
+    let Task { id, target_action, payload, created_at, next_run, last_run, .. } = task;
+    db.execute(
+        "INSERT OR REPLACE INTO tasks(plugin, id, target_action, cron, every, at, payload, created, next_run, last_run, depth)
+         VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        params![plugin, id, target_action, cron, every, at, payload, created_at, next_run, last_run, depth],
+    )?;
+    Ok(())
+}
+
+fn remove(db: &Connection, plugin: &PluginId, id: &str) -> Result<bool> {
+    Ok(db.execute("DELETE FROM tasks WHERE plugin = ? AND id = ?", params![plugin, id])? > 0)
+}

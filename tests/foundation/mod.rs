@@ -3,8 +3,10 @@
 mod calls;
 mod cards;
 mod contract;
+mod diagnostics;
 mod home;
 mod install;
+mod layers;
 mod legacy_abi;
 mod logs;
 mod manifests;
@@ -15,6 +17,7 @@ mod sandbox;
 mod settings;
 mod storage;
 mod twins;
+mod write_lock;
 
 /// Greets its input through ABI v1.
 const HELLO: &str = include_str!("../../examples/hello/plugin.wat");

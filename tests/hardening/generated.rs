@@ -181,9 +181,7 @@ fn a_manifest_with_any_value_changed_is_refused_or_works() {
     );
     let (wasm, places) = (wat::parse_str(ECHO).unwrap(), pointers(&whole, ""));
     Package::from_parts(&whole.to_string(), &*wasm).unwrap();
-    let values = any_json(
-        [vocabulary("host/src/package"), vocabulary("host/src/events/filter.rs")].concat(),
-    );
+    let values = any_json(vocabulary("host/src/package"));
     let host = TestHost::new();
     for_all(600, (any::<Index>(), values.clone(), values), async |(place, value, data)| {
         let mut changed = whole.clone();

@@ -74,11 +74,12 @@ impl Drop for Background {
 
 impl BackgroundWork {
     pub(crate) fn start(self: &Arc<Self>) -> Result<Background> {
-        let runtime = tokio::runtime::Handle::try_current().map_err(|_| {
+        let runtime = tokio::runtime::Handle::try_current().map_err(|error| {
             Error::new(
                 ErrorKind::Usage,
                 "background work needs a tokio runtime; start it inside one",
             )
+            .with_source(error)
         })?;
         // The system limits each user's watchers, and a server may have more hosts than that.
         let watcher = self.store.signal.watch().inspect_err(|error| {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::PluginManager;
+use crate::Result;
 use crate::manifest::Setting;
-use crate::{Error, Result};
 
 /// A setting and what it is set to.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,8 +24,7 @@ impl PluginManager {
     pub(crate) fn settings(&self, plugin: &str) -> Result<Vec<SettingValue>> {
         let plugin = self.find(plugin)?;
         let describe = |setting: &Setting| {
-            let chosen =
-                self.services.settings.0.chosen(&plugin, setting).map_err(Error::from_service)?;
+            let chosen = self.services.settings.0.chosen(&plugin, setting)?;
             let is_set = chosen.is_some();
             let value = chosen.or_else(|| setting.typed_default()).filter(|_| !setting.is_secret);
             Ok(SettingValue { setting: setting.clone(), value, is_set })
@@ -39,11 +38,7 @@ impl PluginManager {
         key: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
-        self.services
-            .settings
-            .0
-            .set(&*self.find(plugin)?, key, &value.into(), || Duration::MAX)
-            .map(drop)
-            .map_err(Error::from_service)
+        self.services.settings.0.set(&*self.find(plugin)?, key, &value.into(), || Duration::MAX)?;
+        Ok(())
     }
 }

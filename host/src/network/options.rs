@@ -66,8 +66,10 @@ impl NetworkOptions {
         let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
         let known = self.roots.len();
         for certificate in CertificateDer::pem_slice_iter(pem) {
-            let certificate = certificate.map_err(|error| unusable(&error))?;
-            RootCertStore::empty().add(certificate.clone()).map_err(|error| unusable(&error))?;
+            let certificate = certificate.map_err(|error| unusable(&error).with_source(error))?;
+            RootCertStore::empty()
+                .add(certificate.clone())
+                .map_err(|error| unusable(&error).with_source(error))?;
             self.roots.push(certificate);
         }
         if self.roots.len() > known { Ok(self) } else { Err(unusable(&"none was found")) }

@@ -32,6 +32,7 @@ impl Archive {
                     }
                     _ => invalid(format!("it cannot be read: {error}")),
                 }
+                .with_source(error)
             })?;
         Self::unpack(&bytes.ok_or_else(too_large)?)
     }
@@ -41,7 +42,7 @@ impl Archive {
             return Err(too_large());
         }
         let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(|error| {
-            invalid(format!("it is not a ZIP archive ({error}); name a plugin's folder, or a package made from one"))
+            invalid(format!("it is not a ZIP archive ({error}); name a plugin's folder, or a package made from one")).with_source(error)
         })?;
         if zip.len() > MAX_ENTRIES {
             let count = zip.len();
@@ -52,15 +53,16 @@ impl Archive {
         if zip.has_duplicate_names() {
             return Err(invalid("it has two entries of the same name; make the archive anew"));
         }
-        let damaged = |error: &dyn std::fmt::Display| {
+        let damaged = |error: Box<dyn std::error::Error + Send + Sync>| {
             invalid(format!(
                 "an entry cannot be unpacked ({error}); make the archive anew, with Deflate and no password"
             ))
+.with_source(error)
         };
         let mut files = BTreeMap::new();
         let mut room = MAX_UNPACKED;
         for index in 0..zip.len() {
-            let entry = zip.by_index(index).map_err(|error| damaged(&error))?;
+            let entry = zip.by_index(index).map_err(|error| damaged(error.into()))?;
             let written = String::from_utf8_lossy(entry.name_raw()).into_owned();
             let refuse = |why: &str| {
                 invalid(format!(
@@ -73,8 +75,9 @@ impl Archive {
                 return Err(refuse("is a link"));
             }
             // Sizes in the headers can lie, so count what comes out.
-            let content =
-                read_at_most(entry, room).map_err(|error| damaged(&error))?.ok_or_else(|| {
+            let content = read_at_most(entry, room)
+                .map_err(|error| damaged(error.into()))?
+                .ok_or_else(|| {
                     invalid(format!(
                         "it unpacks to more than {} MB; leave out what the plugin does not need",
                         MAX_UNPACKED / MIB

@@ -46,6 +46,7 @@ impl PluginKind {
                 ErrorKind::InvalidModule,
                 format!("the binary is malformed ({error}); build it again"),
             )
+            .with_source(error)
         })
     }
 

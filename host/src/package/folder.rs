@@ -18,7 +18,8 @@ pub(super) struct Folder(Dir);
 impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self> {
         let dir = Dir::open_ambient_dir(path, ambient_authority());
-        dir.map(Self).map_err(|error| invalid(format!("it cannot be read: {error}")))
+        dir.map(Self)
+            .map_err(|error| invalid(format!("it cannot be read: {error}")).with_source(error))
     }
 }
 
@@ -35,7 +36,8 @@ impl Files for Folder {
             Err(error) => Err(invalid(format!(
                 "{} cannot be read ({error}); it must be a file inside the folder",
                 quoted(name)
-            ))),
+            ))
+            .with_source(error)),
         }
     }
 
@@ -51,7 +53,8 @@ impl Files for Folder {
             Err(error) => Err(Error::new(
                 ErrorKind::InvalidModule,
                 format!("{SOURCE} does not assemble: {error}"),
-            )),
+            )
+            .with_source(error)),
         }
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
             let remedy = descriptors::remedy_or("free some memory, or run fewer calls at once");
             let cause = error.root_cause();
             let message = format!("the host could not make a sandbox for {id} ({cause}); {remedy}");
-            return Error::new(ErrorKind::Busy, message);
+            return Error::new(ErrorKind::Busy, message).with_source(error);
         }
         _ => {
             let cause = error.root_cause().to_string();
@@ -57,6 +57,7 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
         message.push('\n');
         message.push_str(prefix(part, MAX_PART_BYTES));
     }
+    // No source is kept: the guest's own error may quote secrets, which only the message is cleaned of.
     Error::new(kind, message)
 }
 

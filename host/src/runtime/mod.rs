@@ -98,8 +98,9 @@ impl RuntimeBuilder {
 
     /// Builds the runtime.
     pub fn build(self) -> Result<Runtime> {
-        let unusable = |error| {
+        let unusable = |error: wasmtime::Error| {
             Error::new(ErrorKind::Usage, format!("the WebAssembly engine cannot start: {error:#}"))
+                .with_source(error)
         };
         let (engine, capacity) = engine::start(self.capacity).map_err(unusable)?;
         Ok(Runtime(Arc::new(Inner {

@@ -68,10 +68,11 @@ impl Compiler {
     }
 
     pub(super) fn compile(&self, sha256: &str, kind: PluginKind, wasm: &[u8]) -> Result<Program> {
-        let refused = |error| {
+        let refused = |error: wasmtime::Error| {
             invalid(&[format!(
                 "{error:#}; build it again as plain 32-bit WebAssembly within the host's limits"
             )])
+            .with_source(error)
         };
         let keep = |serialize: &dyn Fn() -> wasmtime::Result<Vec<u8>>| {
             if let Some(cache) = &self.cache
@@ -111,11 +112,12 @@ impl Compiler {
         });
         let pre = linker
             .instantiate_pre(component)
-            .map_err(|error| self.unlinkable(component, &error))?;
-        let wrong_exports = |error| {
+            .map_err(|error| self.unlinkable(component, &error).with_source(error))?;
+        let wrong_exports = |error: wasmtime::Error| {
             invalid(&[format!(
                 "{error:#}; build it for the `plugin` or `extension` world of chattree:plugin@1"
             )])
+            .with_source(error)
         };
         let handler = handler::GuestIndices::new(&pre).map_err(wrong_exports)?;
         let callbacks = (kind == PluginKind::Extension)

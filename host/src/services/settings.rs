@@ -10,7 +10,7 @@ use crate::base::check;
 use crate::base::text::{self, quoted};
 use crate::manifest::Setting;
 use crate::registry::Plugin;
-use crate::store::Store;
+use crate::store::{Store, StoreError};
 use crate::{Caller, ServiceError};
 
 bind!(settings {
@@ -54,7 +54,11 @@ impl SettingStore {
     }
 
     /// The user's value, if there is one and it still fits the declaration.
-    pub(crate) fn chosen(&self, plugin: &Plugin, setting: &Setting) -> Result<Option<Value>> {
+    pub(crate) fn chosen(
+        &self,
+        plugin: &Plugin,
+        setting: &Setting,
+    ) -> Result<Option<Value>, StoreError> {
         Ok(self
             .store
             .setting(&plugin.id, &setting.key)?
@@ -90,7 +94,7 @@ impl SettingStore {
         key: &str,
         value: &Value,
         time_left: impl FnOnce() -> Duration,
-    ) -> Result<bool> {
+    ) -> Result<bool, StoreError> {
         let setting = plugin.manifest.setting(key).ok_or_else(|| unknown(plugin, key))?;
         let value = (!value.is_null()).then(|| setting.coerce(value)).transpose();
         let value = value.map_err(|wanted| {
@@ -102,12 +106,12 @@ impl SettingStore {
             self.value_bytes,
         )?;
         let writer = self.store.blocking_writer_within(time_left)?;
-        Ok(writer.set_setting(&plugin.id, setting, value)?)
+        writer.set_setting(&plugin.id, setting, value)
     }
 
     /// As [`Self::set`], for the calling plugin and within its deadline.
     pub(super) fn set_for(&self, caller: &Caller, key: &str, value: &Value) -> Result<bool> {
-        self.set(caller.plugin(), key, value, || caller.time_left())
+        Ok(self.set(caller.plugin(), key, value, || caller.time_left())?)
     }
 }
 

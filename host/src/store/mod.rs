@@ -31,7 +31,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use rusqlite::Connection;
@@ -142,7 +142,9 @@ impl Store {
         time_left: Duration,
         write: impl FnOnce(Writer<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.on_thread(move |store| write(store.blocking_writer_within(|| time_left)?)).await
+        let start = Instant::now();
+        let time_left = move || time_left.saturating_sub(start.elapsed());
+        self.on_thread(move |store| write(store.blocking_writer_within(time_left)?)).await
     }
 
     /// Runs queries on one snapshot of the database.

@@ -29,11 +29,12 @@ impl Draft {
                 MAX_BYTES / 1024
             )));
         }
-        let text = str::from_utf8(bytes)
-            .map_err(|error| invalid(format!("is not UTF-8 ({error}); save it as UTF-8")))?;
+        let text = str::from_utf8(bytes).map_err(|error| {
+            invalid(format!("is not UTF-8 ({error}); save it as UTF-8")).with_source(error)
+        })?;
         let text = text.trim_start_matches('\u{feff}');
         let mut json: Value = serde_json::from_str(text)
-            .map_err(|error| invalid(format!("is not valid JSON: {error}")))?;
+            .map_err(|error| invalid(format!("is not valid JSON: {error}")).with_source(error))?;
         if !json.is_object() {
             return Err(invalid(
                 "must be one JSON object, with keys such as \"id\" and \"version\"".into(),

@@ -4,7 +4,7 @@ use crate::base::{Capability, CapabilitySet, Level};
 use crate::package::Manifest;
 use crate::store::Decisions;
 
-/// Where a declared capability stands.
+/// Whether a declared capability is granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GrantState {
@@ -16,7 +16,7 @@ pub enum GrantState {
     Revoked,
 }
 
-/// What a plugin declares, and what the user made of it.
+/// The capabilities that a plugin declares, and which of them are held or revoked.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grants {
     pub(crate) declared: CapabilitySet,

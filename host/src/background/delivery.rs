@@ -15,21 +15,22 @@ use crate::registry::Plugin;
 use crate::store::{Attempt, Delivery, FileLock, StoredOutcome};
 use crate::{Error, ErrorKind, HostEvent, Outcome, Output, PluginId, PluginKind, Result};
 
-/// How often to look whether another process is still delivering.
+/// How often to check whether another process still holds the delivery lock.
 const LOCK_POLL: Duration = Duration::from_millis(100);
 /// The wait after the first failure. Each further one is four times as long.
 const FIRST_RETRY_MS: i64 = 10_000;
 const LONGEST_RETRY_MS: i64 = 3_600_000;
 
 /// The right to make one plugin's deliveries, which one process has at a time. It needs no lease:
-/// when that process dies, the delivery that it had begun is still due, and the next makes it again.
+/// if that process dies, the OS releases the lock, the interrupted delivery is still due, and the
+/// next holder repeats it.
 pub(super) struct DeliveryLock<'a> {
     plugin: &'a PluginId,
     _file: FileLock,
 }
 
 impl BackgroundWork {
-    /// Returns once nothing is due for the plugin, whichever process saw to that.
+    /// Returns once nothing is due for the plugin, whichever process made the deliveries.
     pub(super) async fn deliver_due(
         &self,
         id: &PluginId,
@@ -73,7 +74,7 @@ impl BackgroundWork {
             && let Some(attempt) = self.begin_delivery(lock.plugin).await?
         {
             if attempt.delivery.tool.is_none() && plugin.kind == PluginKind::Extension {
-                self.tell_listeners(&attempt.delivery).await?;
+                self.publish_to_listeners(&attempt.delivery).await?;
                 store.writer().await?.remove_delivery(&attempt)?;
                 continue;
             }
@@ -93,7 +94,8 @@ impl BackgroundWork {
             outcome.will_retry = self.finish_delivery(&attempt, &outcome).await?;
             self.events.send(HostEvent::Outcome(Box::new(outcome.clone())));
             report(outcome);
-            // A call that fails before it starts never waits, and a backlog of them would hold the thread.
+            // A call that fails before it starts never yields, so a backlog of such calls would
+            // block the worker thread.
             tokio::task::consume_budget().await;
         }
         Ok(())
@@ -108,7 +110,8 @@ impl BackgroundWork {
         let (limits, now) = (&self.services.limits.events, self.clock.millis());
         let mut result = outcome.result_json().to_string();
         if let (true, Ok(output)) = (result.len() > limits.outcome_bytes, &outcome.result) {
-            // Escaping can make one byte six, and the keys take a few more.
+            // JSON escaping can turn one byte into six. Dividing by seven leaves room for the keys
+            // too.
             let text = output.text();
             let text = text::prefix(&text, limits.outcome_bytes / 7);
             result = json!({"type": "text", "text": text, "truncated": true}).to_string();
@@ -132,8 +135,12 @@ impl BackgroundWork {
         )?)
     }
 
-    /// An extension has listeners only once it is active, and a task can be due as the host starts.
-    async fn tell_listeners(&self, Delivery { plugin, event, depth, .. }: &Delivery) -> Result<()> {
+    /// Queues the event for the extension's listeners. It first waits for the extension to be
+    /// active, because it has no listeners until then and a task can be due as the host starts.
+    async fn publish_to_listeners(
+        &self,
+        Delivery { plugin, event, depth, .. }: &Delivery,
+    ) -> Result<()> {
         let extensions = &self.extensions;
         extensions.recovered(|extension| extension.id == *plugin).await?;
         let depth = depth.saturating_add(1);

@@ -111,7 +111,8 @@ impl BackgroundWork {
             Error::new(ErrorKind::NotFound, message)
         };
         let mut outcomes = Vec::new();
-        // The lock comes first, or a started host could make the call and keep its outcome.
+        // Lock before queueing. Otherwise a started host could make the delivery, and this function
+        // would have no outcome to return.
         let exists = || self.store.task(&plugin.id, task)?.map(|_| true).ok_or_else(missing);
         let Some(lock) = self.lock_deliveries(&plugin.id, exists).await? else {
             return Ok(outcomes);
@@ -149,7 +150,8 @@ impl BackgroundWork {
     }
 
     fn plan_run(&self, plugin: &Plugin, task: &Task, now: i64) -> Result<ScheduledRun> {
-        // A call that was running at a revocation can still have scheduled it.
+        // Revoking the capability removes the plugin's tasks, but a call that was already running
+        // can still have scheduled this one. It is dropped without firing.
         if !plugin.may_hold(Capability::SchedulerTask) {
             return Ok(ScheduledRun { firing: None, next_run: None });
         }
@@ -163,7 +165,8 @@ impl BackgroundWork {
         let (data, text) = firing_data(task).map_err(damaged)?;
         let targets = plugin.task_targets(&task.target_action, &data).into_iter();
         let mut tools: Vec<_> = targets.map(|tool| Some(plugin.tools[tool].id.clone())).collect();
-        // An extension may be listening. Any other plugin's author should see that nothing took it.
+        // Add a delivery without a tool. For an extension it goes to the listeners. For any other
+        // plugin it fails, which shows the author that no tool handles the task.
         if tools.is_empty() || plugin.kind == PluginKind::Extension {
             tools.push(None);
         }
@@ -172,7 +175,7 @@ impl BackgroundWork {
     }
 }
 
-/// The data for filters, and its exact text.
+/// A firing's data, both parsed for consumers' filters and as the exact text for the plugin.
 fn firing_data(task: &Task) -> serde_json::Result<(Value, String)> {
     let text = serde_json::to_string(&FiringData {
         task_id: task.id.clone(),
@@ -182,7 +185,7 @@ fn firing_data(task: &Task) -> serde_json::Result<(Value, String)> {
     Ok((serde_json::from_str(&text)?, text))
 }
 
-/// A firing's event, as a plugin is called with it.
+/// Converts a firing's event into the `TaskRun` that the plugin is called with.
 pub(super) fn task_run(event: &Event) -> Result<TaskRun> {
     let FiringData { task_id, target_action, payload } =
         serde_json::from_str(&event.data).map_err(damaged)?;

@@ -26,8 +26,8 @@ pub(super) async fn run(
     let mut queues: HashMap<PluginId, mpsc::Sender<Arc<TransientEvent>>> = HashMap::new();
     let mut workers = JoinSet::new();
     while let Some(received) = stop.run_until_cancelled(events.recv()).await {
-        let relayed = match received {
-            Ok(relayed) => relayed,
+        let transient = match received {
+            Ok(transient) => transient,
             Err(RecvError::Lagged(count)) => {
                 warn_of_lag(count);
                 continue;
@@ -37,17 +37,17 @@ pub(super) async fn run(
         // Closing the queue of a plugin that is gone ends its worker.
         queues.retain(|id, _| !matches!(work.registry.find(id), Ok(None)));
         while workers.try_join_next().is_some() {}
-        for plugin in consumers(work, &relayed) {
+        for plugin in consumers(work, &transient) {
             let queue = queues.entry(plugin.id.clone()).or_insert_with(|| {
                 let (sender, receiver) = mpsc::channel(work.services.limits.events.pending.max(1));
                 workers.spawn(run_queue(work.clone(), plugin.id.clone(), receiver, stop.clone()));
                 sender
             });
-            if queue.try_send(relayed.clone()).is_err() {
+            if queue.try_send(transient.clone()).is_err() {
                 tracing::warn!(
                     "{} is too far behind, and misses a {}",
                     plugin.id,
-                    relayed.event.topic
+                    transient.event.topic
                 );
             }
         }
@@ -59,10 +59,10 @@ pub(super) fn warn_of_lag(count: u64) {
     tracing::warn!("{count} device and socket events came too fast to deliver");
 }
 
-/// Only installed plugins hear the device: one that was once run from a path should not go on
-/// listening.
-pub(super) fn consumers(work: &BackgroundWork, relayed: &TransientEvent) -> Vec<Arc<Plugin>> {
-    let candidates = match &relayed.recipients {
+/// The plugins that have a consumer for the event. Device events go only to plugins that are
+/// installed or that this host has loaded, so one that was once run from a path stops getting them.
+pub(super) fn consumers(work: &BackgroundWork, transient: &TransientEvent) -> Vec<Arc<Plugin>> {
+    let candidates = match &transient.recipients {
         Recipients::Owner(owner) => work.registry.find(owner).map(Vec::from_iter),
         Recipients::Device { .. } => work
             .registry
@@ -70,10 +70,11 @@ pub(super) fn consumers(work: &BackgroundWork, relayed: &TransientEvent) -> Vec<
             .map(|all| all.into_iter().filter(|plugin| work.registry.is_in_use(plugin)).collect()),
     };
     let mut plugins = candidates
-        .inspect_err(|error| tracing::warn!("a {} is lost: {error}", relayed.event.topic))
+        .inspect_err(|error| tracing::warn!("a {} is lost: {error}", transient.event.topic))
         .unwrap_or_default();
     plugins.retain(|plugin| {
-        relayed.is_for(plugin) && !plugin.consumers(&relayed.event.topic, &relayed.data).is_empty()
+        transient.is_for(plugin)
+            && !plugin.consumers(&transient.event.topic, &transient.data).is_empty()
     });
     plugins
 }
@@ -84,9 +85,9 @@ async fn run_queue(
     mut queue: mpsc::Receiver<Arc<TransientEvent>>,
     stop: CancellationToken,
 ) {
-    while let Some(Some(relayed)) = stop.run_until_cancelled(queue.recv()).await {
+    while let Some(Some(transient)) = stop.run_until_cancelled(queue.recv()).await {
         if let Ok(Some(plugin)) = work.plugins.try_find(&id) {
-            work.forward(plugin, &relayed).await;
+            work.forward(plugin, &transient).await;
         }
     }
 }
@@ -103,32 +104,32 @@ impl BackgroundWork {
             true => Recipients::Device { package: data["packageName"].as_str().map(str::to_owned) },
             false => Recipients::Owner(plugin.id.clone()),
         };
-        let relayed =
+        let transient =
             TransientEvent { recipients, event: new_event(&self.clock, topic, &data), data };
         self.extensions.ready(|extension| extension.id == plugin.id).await?;
-        relayed.publish(&self.extensions.directory, |extension| extension.id == plugin.id);
-        Ok(self.forward(plugin, &relayed).await)
+        transient.publish(&self.extensions.directory, |extension| extension.id == plugin.id);
+        Ok(self.forward(plugin, &transient).await)
     }
 
     pub(super) async fn forward(
         &self,
         plugin: Arc<Plugin>,
-        relayed: &TransientEvent,
+        transient: &TransientEvent,
     ) -> Vec<Outcome> {
-        let (topic, mut outcomes) = (&relayed.event.topic, Vec::new());
+        let (topic, mut outcomes) = (&transient.event.topic, Vec::new());
         // Checked again, since a grant may have ended while the event waited.
-        if !relayed.is_for(&plugin) {
+        if !transient.is_for(&plugin) {
             return outcomes;
         }
-        for tool in plugin.consumers(topic, &relayed.data) {
+        for tool in plugin.consumers(topic, &transient.data) {
             let context =
-                CallContext { ephemeral: relayed.is_ephemeral(), ..CallContext::default() };
+                CallContext { ephemeral: transient.is_ephemeral(), ..CallContext::default() };
             let result = self
                 .dispatcher
                 .call(Job::new(
                     plugin.clone(),
                     tool,
-                    Trigger::Event(relayed.event.clone()),
+                    Trigger::Event(transient.event.clone()),
                     context,
                 ))
                 .await;

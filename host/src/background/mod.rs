@@ -1,4 +1,4 @@
-//! The work that nobody asks for: tasks, webhooks, reminders, and events for consumers.
+//! Work that no request starts: tasks, webhooks, reminders, and events for consumers.
 
 mod delivery;
 mod firing;
@@ -29,9 +29,9 @@ use crate::{Clock, Error, ErrorKind, HostEvent, PluginId, Result};
 
 /// The wait before trying again after the store failed, or another process held a lock.
 const RETRY: Duration = Duration::from_secs(2);
-/// Expired files are looked for when the host is awake anyway, but no more often than this.
+/// The least time between searches for expired files. The timer loop never wakes just for this.
 const SWEEP_MS: u64 = 3_600_000;
-/// More reminders than this at once are one notification.
+/// If more reminders than this are due at once, they are combined into one notification.
 const SEPARATE_REMINDERS: usize = 3;
 
 /// Does a host's background work: all the time once it is started, or a step at a time on request.
@@ -47,8 +47,8 @@ pub(crate) struct BackgroundWork {
     pub(crate) clock: Clock,
 }
 
-/// A started host's background work. Dropping it stops that work at once; what was cut short runs again
-/// the next time.
+/// A started host's background work. Dropping it stops that work at once; what was cut short runs
+/// again the next time.
 #[derive(Debug)]
 #[must_use = "background work stops when this is dropped"]
 pub struct Background {
@@ -81,19 +81,20 @@ impl BackgroundWork {
             )
             .with_source(error)
         })?;
-        // The system limits each user's watchers, and a server may have more hosts than that.
+        // Watching can fail: the OS limits each user's file watchers, and a server may have more
+        // hosts than that.
         let watcher = self.store.signal.watch().inspect_err(|error| {
             tracing::warn!(
                 "other processes' changes are polled for, as they cannot be watched: {error}"
             )
         });
-        let (work, stop, relayed) =
+        let (work, stop, transient_events) =
             (self.clone(), CancellationToken::new(), self.relay.subscribe());
         let stopping = stop.clone();
         let task = runtime.spawn(async move {
             let (_, _, _leadership) = tokio::join!(
                 run_timers(&work, watcher.is_ok(), &stopping),
-                forwarding::run(&work, relayed, &stopping),
+                forwarding::run(&work, transient_events, &stopping),
                 acquire_leadership(&work, &stopping)
             );
             work.extensions.stop_all().await;
@@ -103,7 +104,8 @@ impl BackgroundWork {
 
     async fn announce_reminders(&self) -> Result<()> {
         let due = self.services.reminders.take_due().await.map_err(Error::from_service)?;
-        // Before any `await`, since they are marked as raised and would be lost if this were dropped.
+        // Send these before any `await`. The reminders are already marked as raised, so they would
+        // be lost if this future were dropped.
         for reminder in &due {
             let (id, title) = (reminder.id.clone(), reminder.title.clone());
             self.events.send(HostEvent::ReminderDue { id, title });
@@ -172,7 +174,8 @@ async fn run_timers(work: &Arc<BackgroundWork>, is_watching: bool, stop: &Cancel
             match next {
                 Ok(Some(time)) if time > now => work.clock.sleep_until(time).await,
                 Ok(None) => std::future::pending().await,
-                // A provider may go on naming a reminder that it does not hand over.
+                // Wait instead of spinning, since a provider's `next_due` may keep reporting a past
+                // time for which `take_due` returns nothing.
                 Ok(Some(_)) | Err(_) => tokio::time::sleep(RETRY).await,
             }
         };
@@ -202,7 +205,7 @@ async fn acquire_leadership(
     let acquire = async {
         loop {
             match work.store.try_lock_leader() {
-                // A pair drops in order, so the role ends before the lock does.
+                // A tuple's fields drop in order, so leadership ends before the lock is released.
                 Ok(Some(lock)) => return (work.extensions.become_leader(), lock),
                 Ok(None) => {}
                 Err(error) => {
@@ -210,8 +213,8 @@ async fn acquire_leadership(
                 }
             }
             tokio::time::sleep(RETRY).await;
-            // Without extensions there is nothing to take over, and no need to keep looking.
-            work.extensions.until_any_runs().await;
+            // Leadership only matters to extensions, so stop polling while there are none.
+            work.extensions.wait_for_any_supervisor().await;
         }
     };
     stop.run_until_cancelled(acquire).await

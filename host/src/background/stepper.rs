@@ -11,12 +11,11 @@ use crate::base::clock::system_time;
 use crate::events::TransientEvent;
 use crate::{Error, ErrorKind, Outcome, Result};
 
-/// Does the work of [`Host::start`](crate::Host::start)
-/// one step at a time, so that a test with a manual
-/// [`Clock`](crate::Clock) knows when all that was due has happened.
+/// Does the work of [`Host::start`](crate::Host::start) one step at a time, so that a test with a
+/// manual [`Clock`](crate::Clock) knows when all that was due has happened.
 pub struct Stepper {
     work: Arc<BackgroundWork>,
-    relayed: Receiver<Arc<TransientEvent>>,
+    transient_events: Receiver<Arc<TransientEvent>>,
     _leadership: Box<dyn Send + Sync>,
 }
 
@@ -28,7 +27,7 @@ impl BackgroundWork {
         })?;
         Ok(Stepper {
             work: self.clone(),
-            relayed: self.relay.subscribe(),
+            transient_events: self.relay.subscribe(),
             _leadership: Box::new((self.extensions.become_leader(), lock)),
         })
     }
@@ -40,14 +39,15 @@ impl Stepper {
     pub async fn catch_up(&mut self) -> Result<Vec<Outcome>> {
         let (work, mut outcomes) = (&self.work, Vec::new());
         work.plugins.settle_extensions().await?;
-        // The host cuts chains of immediate work at this depth; only outside events could go on.
+        // The depth limit ends chains of work that is due at once, so this many rounds are enough.
+        // The bound stops a stream of outside events from keeping the loop going.
         for _ in 0..=2 * usize::from(work.services.limits.events.depth) + 2 {
             let known = outcomes.len();
             loop {
-                match self.relayed.try_recv() {
-                    Ok(relayed) => {
-                        for plugin in forwarding::consumers(work, &relayed) {
-                            outcomes.extend(work.forward(plugin, &relayed).await);
+                match self.transient_events.try_recv() {
+                    Ok(transient) => {
+                        for plugin in forwarding::consumers(work, &transient) {
+                            outcomes.extend(work.forward(plugin, &transient).await);
                         }
                     }
                     Err(TryRecvError::Lagged(count)) => forwarding::warn_of_lag(count),
@@ -58,7 +58,7 @@ impl Stepper {
             work.plugins.settle_extensions().await?;
             // An extension's listener may have scheduled something for right now.
             let overdue = work.store.due_tasks(work.clock.millis())?;
-            if outcomes.len() == known && self.relayed.is_empty() && overdue.is_empty() {
+            if outcomes.len() == known && self.transient_events.is_empty() && overdue.is_empty() {
                 break;
             }
         }

@@ -1,4 +1,4 @@
-//! Takes requests from other services into the journal. The embedder brings the HTTP server.
+//! Checks webhook requests and stores them in the journal. The embedder provides the HTTP server.
 
 use chattree_wit::host::types::Event;
 use hmac::{Hmac, KeyInit, Mac};
@@ -156,7 +156,8 @@ impl BackgroundWork {
     }
 }
 
-/// A body as data for filters, and as the JSON for the plugin, whose numbers parsing would round.
+/// Returns the body parsed, for consumers' filters, and as JSON text for the plugin. The original
+/// text is kept because parsing would round its numbers.
 fn event_data(body: &[u8]) -> (Value, String) {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     let text = String::from_utf8_lossy(body);
@@ -170,7 +171,7 @@ fn event_data(body: &[u8]) -> (Value, String) {
     }
 }
 
-/// Compares in constant time. None is a credential that is missing or malformed.
+/// Compares in constant time. Returns `None` if the credential is missing or malformed.
 fn is_authentic<'h>(
     auth: WebhookAuth,
     secret: &str,

@@ -16,13 +16,13 @@ impl Admission {
         Self { running, queued: AtomicUsize::new(0), max_queued }
     }
 
-    /// Waits for a turn, first come first served. None means that the queue is full.
+    /// Waits for a permit, first come first served. Returns `None` if the queue is full.
     pub(crate) async fn enter(&self) -> Option<SemaphorePermit<'_>> {
         if let Ok(permit) = self.running.try_acquire() {
             return Some(permit);
         }
         let ahead = self.queued.fetch_add(1, Relaxed);
-        let _place = Place(&self.queued);
+        let _queued = QueueGuard(&self.queued);
         if ahead >= self.max_queued {
             return None;
         }
@@ -30,10 +30,10 @@ impl Admission {
     }
 }
 
-/// Leaves the queue when the call gets its turn, or is cancelled.
-struct Place<'a>(&'a AtomicUsize);
+/// Decrements the count of queued calls when a call is admitted, refused or cancelled.
+struct QueueGuard<'a>(&'a AtomicUsize);
 
-impl Drop for Place<'_> {
+impl Drop for QueueGuard<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Relaxed);
     }

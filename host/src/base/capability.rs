@@ -126,7 +126,7 @@ impl Capability {
     /// The capabilities that a name or a family such as `chattree.notes.*` stands for.
     pub fn matching(pattern: &str) -> Result<Vec<Self>, Error> {
         let matches = |capability: &Self| match pattern.strip_suffix('*') {
-            // An alias does not join a family: `storage.*` should not ask for a database.
+            // Wildcards ignore aliases, so that `storage.*` does not match `storage.database`.
             Some(family) => family.ends_with('.') && capability.name().starts_with(family),
             None => capability.names().contains(&pattern),
         };

@@ -36,7 +36,7 @@ impl CapabilitySet {
         self.iter().map(Capability::name).collect()
     }
 
-    /// Costs next to nothing for the empty set, which nearly every call has.
+    /// Skips the scan of all capabilities for the empty set, which nearly every call has.
     pub(crate) fn to_vec(self) -> Vec<Capability> {
         if self.is_empty() { Vec::new() } else { self.iter().collect() }
     }
@@ -78,7 +78,7 @@ impl Sub for CapabilitySet {
     }
 }
 
-/// The capabilities that an operation takes.
+/// The capabilities that an operation requires.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Needs {
     All(CapabilitySet),
@@ -99,7 +99,8 @@ impl Needs {
         capabilities
     }
 
-    /// What to add to `held`. Of alternatives it takes one, and one from `preferred` if it can.
+    /// The capabilities that `held` lacks. For `Any` that is one of the alternatives, chosen from
+    /// `preferred` if possible.
     pub(crate) fn missing(self, held: CapabilitySet, preferred: CapabilitySet) -> CapabilitySet {
         match self {
             Self::All(needed) => needed - held,

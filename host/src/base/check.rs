@@ -25,7 +25,7 @@ pub(crate) fn amount(what: &str, amount: usize, max: usize, unit: &str) -> Resul
     }
 }
 
-/// Refuses one more of `things` where the plugin has `count` already.
+/// Fails if a plugin that already has `count` of `things` may not add another.
 pub(crate) fn room_for_one(things: &str, count: usize, max: usize) -> Result<()> {
     match count < max {
         true => Ok(()),
@@ -42,8 +42,8 @@ pub(crate) fn not_blank(what: &str, text: &str) -> Result<()> {
     }
 }
 
-/// JSON of at most `max` bytes that its receivers can read, which rules out `1e400` or half a
-/// surrogate pair.
+/// Checks that `text` is JSON of at most `max` bytes. It parses the whole value, to refuse what a
+/// receiver could not parse, such as `1e400` or half a surrogate pair.
 pub(crate) fn json(what: &str, text: &str, max: usize) -> Result<()> {
     bytes(what, text.len(), max)?;
     serde_json::from_str::<Value>(text).map(drop).map_err(|error| not_json(what, &error))

@@ -1,4 +1,4 @@
-//! The wall clock, as a dependency.
+//! The wall clock, which tests can replace.
 
 use std::time::{Duration, SystemTime};
 
@@ -19,7 +19,7 @@ impl Clock {
         Self::default()
     }
 
-    /// A clock that stands at `start` until it is moved.
+    /// A clock that stays at `start` until it is set or advanced.
     pub fn manual(start: SystemTime) -> Self {
         Self { manual: Some(watch::Sender::new(timestamp(start))) }
     }
@@ -52,14 +52,15 @@ impl Clock {
 
     /// Returns once the clock shows `millis` or later.
     pub(crate) async fn sleep_until(&self, millis: i64) {
-        // Timers stand still while a laptop sleeps and ignore a clock that is set, so look again.
-        const LONGEST_NAP_MS: u64 = 60_000;
+        // Timers pause while the machine is suspended and ignore changes to the system clock, so
+        // sleep in short steps and read the clock after each.
+        const MAX_SLEEP_MS: u64 = 60_000;
         if let Some(manual) = &self.manual {
             // `self` holds the sender, so the channel cannot close.
             let _ = manual.subscribe().wait_for(|now| now.as_millisecond() >= millis).await;
         }
         while let Ok(left @ 1..) = u64::try_from(millis.saturating_sub(self.millis())) {
-            tokio::time::sleep(Duration::from_millis(left.min(LONGEST_NAP_MS))).await;
+            tokio::time::sleep(Duration::from_millis(left.min(MAX_SLEEP_MS))).await;
         }
     }
 }

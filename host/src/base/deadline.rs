@@ -1,4 +1,4 @@
-//! A call's time budget, which stands still while a person is asked.
+//! A call's time budget, which is paused while the call waits for the user.
 
 use std::time::{Duration, Instant};
 
@@ -40,7 +40,7 @@ impl Deadline {
         (state.left, state.since) = (budget, Instant::now());
     }
 
-    /// Runs `work`, or gives none at the deadline. Work that never waits sets no timer.
+    /// Runs `work`, or returns `None` at the deadline. No timer is set if `work` is ready at once.
     pub(crate) async fn limit<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;

@@ -14,7 +14,8 @@ pub(crate) fn remedy_or(usual: &'static str) -> &'static str {
 fn lacks_descriptors() -> bool {
     use rustix::io::Errno;
 
-    /// What failed has closed the few that it had opened by then.
+    /// The failed operation has already closed the few descriptors that it opened, so one
+    /// successful open would prove nothing.
     const SPARE: usize = 4;
     let opened: Result<Vec<_>, _> = (0..SPARE).map(|_| std::fs::File::open("/dev/null")).collect();
     opened.is_err_and(|it| matches!(Errno::from_io_error(&it), Some(Errno::MFILE | Errno::NFILE)))

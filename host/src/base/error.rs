@@ -27,7 +27,8 @@ pub struct Error {
     source: Source,
 }
 
-/// The cause is only ever read, so a panic cannot leave it half changed.
+/// An error's cause. `AssertUnwindSafe` is sound because the cause is only ever read, so a panic
+/// cannot leave it half changed.
 #[derive(Clone, Default)]
 struct Source(Option<Arc<AssertUnwindSafe<BoxedError>>>);
 
@@ -185,8 +186,8 @@ impl Error {
         self.denial.as_deref()
     }
 
-    /// What the plugin was denied before its call failed. That is often the real cause, whatever
-    /// the plugin blames.
+    /// The capabilities that the plugin was denied before its call failed. A denial is often the
+    /// real cause, whatever error the plugin reports.
     pub fn denied_capabilities(&self) -> &[Capability] {
         &self.denied_capabilities
     }
@@ -207,7 +208,7 @@ impl Error {
         object
     }
 
-    /// A service's refusal of something that the embedder asked for.
+    /// Converts a service's error, for an operation that the embedder requested.
     pub(crate) fn from_service(error: ServiceError) -> Self {
         match error {
             ServiceError::PermissionDenied(denial) => Self::denied(denial),

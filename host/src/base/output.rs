@@ -20,8 +20,8 @@ pub struct Output {
     pub files: Vec<Attachment>,
     /// Whether to show it as it is, or to give it to the model.
     pub audience: Audience,
-    /// What the plugin was denied during the call. Many answer as if nothing had happened, so tell
-    /// the user.
+    /// The capabilities that the plugin was denied during the call. Many plugins answer as if
+    /// nothing had happened, so tell the user.
     pub denied_capabilities: Vec<Capability>,
 }
 

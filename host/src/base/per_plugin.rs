@@ -16,7 +16,8 @@ impl<T> Default for PerPlugin<T> {
 }
 
 impl<T> PerPlugin<T> {
-    /// Looks at the plugin's value, if it has one. `look` must be quick: it holds up insertions.
+    /// Calls `look` on the plugin's value, if it has one. `look` must be quick, because it runs
+    /// under the read lock and so blocks insertions.
     #[inline]
     pub(crate) fn peek<R>(&self, plugin: &PluginId, look: impl FnOnce(&T) -> R) -> Option<R> {
         self.0.read().get(plugin).map(|value| look(value))

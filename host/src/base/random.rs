@@ -2,7 +2,8 @@
 
 /// Fills `bytes` with cryptographically secure random values.
 pub(crate) fn fill(bytes: &mut [u8]) {
-    // Going on without entropy would make handles and nonces guessable, and no input can cause it.
+    // Panicking is right here: without entropy, handles and nonces would be guessable, and no input
+    // can cause this failure.
     getrandom::fill(bytes).expect("the operating system has a random number generator");
 }
 

@@ -18,7 +18,7 @@ pub enum Consent {
     Never,
 }
 
-/// Puts questions to the user. The call's deadline stands still while they think.
+/// Puts questions to the user. The call's deadline is paused until they answer.
 #[async_trait]
 pub trait ConsentProvider: Send + Sync + 'static {
     /// A plugin is about to do `action`, and needs capabilities that it declares but that the user

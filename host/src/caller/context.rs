@@ -14,12 +14,12 @@ pub(crate) struct CallContext {
     pub(crate) slash_text: String,
     /// Granted for this call only.
     pub(crate) extra_grants: CapabilitySet,
-    /// The call handles a device notification, so nothing of it may reach the disk.
+    /// The call handles a device notification, so the host must write none of its content to disk.
     pub(crate) ephemeral: bool,
-    /// How many bus messages in a row led to this call.
+    /// The length of the chain of bus messages, immediate tasks or notices that led to this call.
     pub(crate) depth: u8,
     pub(crate) trace: Option<Trace>,
-    /// Those of the extension whose callback this is.
+    /// The extension's registrations, if this call is one of its callbacks.
     pub(crate) registrations: Option<Arc<Registrations>>,
 }
 

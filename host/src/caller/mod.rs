@@ -31,9 +31,9 @@ pub struct Caller(Arc<Inner>);
 
 struct Inner {
     plugin: Arc<Plugin>,
-    /// None outside a host, where nobody is asked and nothing is audited.
+    /// `None` for a caller from `Caller::builder`, which asks for no consent and audits nothing.
     gate: Option<Arc<PermissionGate>>,
-    /// What it held when the call began.
+    /// The capabilities that the plugin held when the call began.
     held: CapabilitySet,
     context: CallContext,
     deadline: Deadline,
@@ -86,7 +86,7 @@ impl Caller {
         &self.0.context
     }
 
-    /// Those of the extension that is calling.
+    /// The calling extension's registrations. Fails if the caller is not an active extension.
     pub(crate) fn registrations(&self) -> Result<&Arc<Registrations>, ServiceError> {
         self.0.context.registrations.as_ref().ok_or_else(|| {
             let message = "only an active extension can do this; build for the `extension` world, \
@@ -120,7 +120,7 @@ impl Caller {
         needs.is_met_by(self.0.held) || needs.is_met_by(self.held())
     }
 
-    /// Checks without asking anyone, and records a denial.
+    /// Checks `needs` without asking the user. If they are not met, records a denial and fails.
     #[inline]
     pub(crate) fn require_now(
         &self,
@@ -140,7 +140,8 @@ impl Caller {
         ServiceError::PermissionDenied(denial)
     }
 
-    /// Checks, asks the user about what is undecided, and records a denial.
+    /// Checks `needs`, and asks the user about undecided capabilities. If they are still not met,
+    /// records a denial and fails.
     pub(crate) async fn require(
         &self,
         needs: impl Into<Needs>,
@@ -165,7 +166,7 @@ impl Caller {
         Err(ServiceError::PermissionDenied(denial))
     }
 
-    /// Notes what is missing on this call, and describes it.
+    /// Records the missing capabilities as denied in this call, and builds the `Denial`.
     fn denial(&self, needs: Needs, action: &str) -> Denial {
         let missing = needs.missing(self.held(), self.plugin().grants.declared);
         self.record_denial(missing);
@@ -184,12 +185,13 @@ impl Caller {
         progress.denied = progress.denied | missing;
     }
 
-    /// All that this call has been denied, whatever the plugin made of it.
+    /// Every capability denied during this call, even if the plugin ignored the error.
     pub(crate) fn denied(&self) -> CapabilitySet {
         self.0.progress.lock().denied
     }
 
-    /// True once for each set, so that a plugin cannot ask the same question again within a call.
+    /// Marks the capabilities as asked for, and returns false if any already was, so that a plugin
+    /// cannot repeat a question within a call.
     fn first_time_asking(&self, capabilities: CapabilitySet) -> bool {
         let mut progress = self.0.progress.lock();
         let is_new = (progress.asked & capabilities).is_empty();

@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use crate::Capability;
 use crate::base::CapabilitySet;
 
-/// A plugin can make host calls without end; the rest are only counted.
+/// Bounds a trace's memory, since a plugin can make any number of host calls. Calls beyond this are
+/// only counted.
 const MAX_CALLS: usize = 10_000;
 
 /// Filled in by a call whose request was given it. Clones share their content.

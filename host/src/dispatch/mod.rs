@@ -89,13 +89,14 @@ impl Dispatcher {
 
     /// Runs a job as a tool: the hooks before it, the tool, and the hooks after it.
     pub(crate) async fn call(&self, job: Job) -> Result<Output> {
-        // A message that is published now must find its listeners there.
+        // Wait for the extensions that may hook this call. If the plugin can publish on the bus,
+        // also wait for those that may listen, so that they are subscribed before it does.
         let publishes = job.plugin.grants.declared.contains(Capability::BusWrite);
-        let takes_part = |extension: &Plugin| {
+        let is_involved = |extension: &Plugin| {
             extension.may_hold(Capability::HooksSubscribe)
                 || publishes && extension.may_hold(Capability::BusRead)
         };
-        if self.extensions.ready(takes_part).await?.is_empty() {
+        if self.extensions.ready(is_involved).await?.is_empty() {
             return self.executor.run(job, self).await;
         }
         Box::pin(self.call_with_hooks(job)).await
@@ -123,7 +124,8 @@ impl Dispatcher {
     }
 }
 
-/// Arguments that are nothing but `input` stand for slash text, unless the tool has its own use for them.
+/// Turns arguments into a trigger. Arguments that hold only `input` become slash text, unless the
+/// tool's own schema gives them a meaning.
 fn trigger_for(
     plugin: &Plugin,
     tool: &Target,
@@ -139,7 +141,8 @@ fn trigger_for(
         _ => plain_input(&arguments).filter(|_| registered_schema.is_none()),
     };
     let Some(text) = text else { return Trigger::Arguments(Value::Object(arguments).to_string()) };
-    // A model that presses a card's button may pass its whole line, the plugin's own command included.
+    // A model that presses a card's button may pass the button's whole command line, so strip a
+    // leading command of this plugin.
     let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let is_own_command =
         first.strip_prefix('/').is_some_and(|command| plugin.tool_named(command).is_some());

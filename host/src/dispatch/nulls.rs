@@ -1,4 +1,5 @@
-//! Clients and models send null for a value that they mean to leave out.
+//! Removes nulls from a tool's arguments, since clients and models send null for a value that they
+//! mean to leave out.
 
 use serde_json::{Map, Value};
 
@@ -27,7 +28,8 @@ fn has_null(value: &Value) -> bool {
 fn clean_object(object: &mut Object, schemas: &[&Value], root: &Value) {
     object.retain(|key, value| {
         let own = schemas.iter().filter_map(|schema| {
-            // Patterns are not matched here, and one of them may allow the null.
+            // `patternProperties` is not evaluated, and may allow the null, so ignore
+            // `additionalProperties` where it is present.
             let others = schema
                 .get("additionalProperties")
                 .filter(|_| schema["patternProperties"].is_null());
@@ -79,21 +81,22 @@ fn referred<'a>(schema: &Value, root: &'a Value) -> Option<&'a Value> {
     root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
 }
 
-/// What cannot be decided within the budget counts as allowed, so that the null stays.
+/// Whether `schema` accepts null. Returns true once `budget` subschemas have been read, so that the
+/// null stays when in doubt.
 fn allows_null(schema: &Value, root: &Value, budget: &mut usize) -> bool {
-    // `nullable` is how OpenAPI 3.0 says it.
+    // `nullable` is OpenAPI 3.0's way to allow null.
     if *budget == 0 || schema["nullable"] == true {
         return true;
     }
     *budget -= 1;
     let mut allows = |schema: &Value| allows_null(schema, root, budget);
     let list = |keyword| schema[keyword].as_array();
-    let is_typed_so = match &schema["type"] {
+    let type_allows_null = match &schema["type"] {
         Value::String(name) => name == "null",
         Value::Array(names) => names.iter().any(|name| name == "null"),
         _ => *schema != false,
     };
-    is_typed_so
+    type_allows_null
         && schema["const"].is_null()
         && list("enum").is_none_or(|values| values.contains(&Value::Null))
         && referred(schema, root).is_none_or(&mut allows)

@@ -30,8 +30,9 @@ impl Registered {
 }
 
 impl Dispatcher {
-    /// The extension that has registered a tool or a command of this name. A command has one holder,
-    /// and wins over tools, which several extensions may name alike.
+    /// The extension that has registered a tool or a command of this name. A command belongs to one
+    /// extension and takes precedence. Several extensions may have a tool of the same name, which
+    /// is a conflict.
     pub(super) async fn extension_with_tool(
         &self,
         name: &str,
@@ -56,7 +57,7 @@ impl Dispatcher {
         }
     }
 
-    /// A plugin's registered tool of this name, or else its first.
+    /// The plugin's registered tool of this name, or its first one if no name is given.
     pub(super) async fn registered_tool(
         &self,
         plugin: &Arc<Plugin>,
@@ -101,7 +102,7 @@ impl Residents for Dispatcher {
     }
 }
 
-/// Those that have the name as a command come first.
+/// The extensions that have registered `name`. Those that have it as a command come first.
 fn holders(
     name: &str,
     availabilities: Vec<(Arc<Plugin>, Availability)>,

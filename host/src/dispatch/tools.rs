@@ -60,7 +60,8 @@ impl Dispatcher {
         declared.chain(self.registered_tools(plugin)).collect()
     }
 
-    /// A plugin that was installed later takes a command over, since its manifest holds the name.
+    /// The tools and commands that the extension has registered. A command is left out if a plugin
+    /// that was installed later declares it, since a manifest's command takes precedence.
     pub(super) fn registered_tools(&self, plugin: &Arc<Plugin>) -> Vec<Tool> {
         let Some(registrations) = self.extensions.registrations(plugin) else {
             return Vec::new();

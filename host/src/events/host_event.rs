@@ -95,7 +95,7 @@ impl ExtensionState {
     }
 }
 
-/// Receives a host's events, from the moment that it was made.
+/// Receives the events that a host sends after this receiver was created.
 #[derive(Debug)]
 pub struct Events(broadcast::Receiver<HostEvent>);
 
@@ -139,7 +139,8 @@ impl EventSender {
         let _ = self.sender.send(event);
     }
 
-    /// Sends for a call, which cannot raise so many that it pushes other plugins' events out.
+    /// Sends an event that a call raised. Each call's events are limited, so that it cannot push
+    /// other plugins' events out of the channel.
     pub(crate) fn send_for(&self, caller: &Caller, event: HostEvent) -> Result<(), ServiceError> {
         if caller.count_host_event() > self.per_call {
             let message = format!(

@@ -1,4 +1,4 @@
-//! What came of a call that nobody was waiting for.
+//! The result of a background call.
 
 use std::time::SystemTime;
 

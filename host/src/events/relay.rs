@@ -1,4 +1,4 @@
-//! Carries the host's events that live in memory only to the plugins that may hear them.
+//! Passes device and socket events, which are never stored, to the plugins that may receive them.
 
 use std::sync::Arc;
 
@@ -14,12 +14,12 @@ use crate::{Clock, PluginId};
 
 const CAPACITY: usize = 4096;
 
-/// Who may hear an event, given the capability of its topic.
+/// Which plugins may receive an event. They also need the capability of its topic.
 #[derive(Clone, Debug)]
 pub(crate) enum Recipients {
     /// One plugin, as for its own sockets.
     Owner(PluginId),
-    /// Those whose scope has the package, if the event is about one.
+    /// Plugins whose manifest allows notifications from `package`, or all plugins if it is `None`.
     Device { package: Option<String> },
 }
 
@@ -32,10 +32,10 @@ pub(crate) struct TransientEvent {
 
 impl TransientEvent {
     pub(crate) fn is_for(&self, plugin: &Plugin) -> bool {
-        let may_hear = |needed| plugin.grants.held.contains(needed);
+        let holds = |needed| plugin.grants.held.contains(needed);
         self.is_in_scope_of(plugin)
             && plugin.enabled
-            && host_topic_capability(&self.event.topic).is_none_or(may_hear)
+            && host_topic_capability(&self.event.topic).is_none_or(holds)
     }
 
     fn is_in_scope_of(&self, plugin: &Plugin) -> bool {
@@ -47,8 +47,8 @@ impl TransientEvent {
         }
     }
 
-    /// Queues it for the listeners of the `wanted` extensions. There is no capability to check:
-    /// subscribing took the topic's, and losing that ends the activation.
+    /// Queues the event for the listeners of the `wanted` extensions. No capability is checked
+    /// here: subscribing required the topic's capability, and losing it ends the activation.
     pub(crate) fn publish(&self, directory: &Directory, wanted: impl Fn(&Plugin) -> bool) {
         directory.publish(self.event.clone(), 0, self.is_ephemeral(), |extension| {
             wanted(&extension.plugin) && self.is_in_scope_of(&extension.plugin)
@@ -75,11 +75,11 @@ impl Relay {
 
     /// Never waits. Manifests' consumers get the event only on a host that does background work.
     pub(crate) fn raise(&self, recipients: Recipients, topic: &str, data: Value) {
-        let relayed =
+        let transient =
             TransientEvent { recipients, event: new_event(&self.clock, topic, &data), data };
-        relayed.publish(&self.directory, |_| true);
+        transient.publish(&self.directory, |_| true);
         // There is no receiver unless background work has been started.
-        let _ = self.sender.send(Arc::new(relayed));
+        let _ = self.sender.send(Arc::new(transient));
     }
 
     pub(crate) fn subscribe(&self) -> broadcast::Receiver<Arc<TransientEvent>> {
@@ -87,7 +87,7 @@ impl Relay {
     }
 }
 
-/// An event whose source is the part of the host that its topic names.
+/// Builds an event whose source is the first segment of its topic, such as `device`.
 pub(crate) fn new_event(clock: &Clock, topic: &str, data: &Value) -> Event {
     let source = topic.split(['.', ':']).next().unwrap_or(topic).to_owned();
     Event {

@@ -25,7 +25,7 @@ pub(crate) struct Activation {
     instance: Mutex<Option<Box<Instance>>>,
     /// Why there is no instance any more.
     end: OnceLock<InstanceEnd>,
-    /// Whether it has done useful work, which ends a run of failures.
+    /// Set once it has done useful work, which resets the count of consecutive failures.
     pub(crate) has_served: OnceLock<()>,
 }
 
@@ -33,14 +33,16 @@ pub(super) struct Instance {
     pub(super) store: Store<Sandbox>,
     pub(super) handler: handler::Guest,
     pub(super) callbacks: callbacks::Guest,
-    /// Declared last, so that the store has left the pool before this is given back.
+    /// Declared last, so that the store returns its instance to the pool before the permit is
+    /// released.
     _slots: OwnedSemaphorePermit,
 }
 
 #[derive(Clone)]
 pub(crate) enum InstanceEnd {
     Failed(PluginError),
-    /// Its caller went away in the middle of a callback, or it is being replaced. That is no failure.
+    /// A callback was cancelled midway, or the instance is being replaced. Neither counts as a
+    /// failure.
     Interrupted,
 }
 
@@ -82,8 +84,8 @@ impl Activation {
         self.end.get()
     }
 
-    /// Waits for the instance and runs guest code on it. None means that the instance was lost
-    /// before this began, so nothing has happened.
+    /// Waits for the instance and runs guest code on it. Returns `None`, having run nothing, if the
+    /// instance had already ended.
     pub(super) async fn enter<T>(
         &self,
         caller: &Caller,
@@ -95,7 +97,8 @@ impl Activation {
             .limit(self.instance.lock())
             .await
             .ok_or_else(|| fault::timed_out_in_queue(caller))?;
-        // The deadline starts again, or a long queue would make a healthy instance time out.
+        // Restart the deadline, or time spent in a long queue would make a healthy instance time
+        // out.
         caller.deadline().restart(caller.plugin().budget.timeout);
         let Some(mut instance) = slot.take() else { return Ok(None) };
         let cancelled = EndOnDrop(self);
@@ -114,7 +117,8 @@ impl Activation {
         match &result {
             Ok(_) => *slot = Some(instance),
             Err(error) => {
-                // The cause can quote a device notification, and goes on to logs and other sessions.
+                // The cause is passed on to logs and other sessions, so leave out its text if that
+                // could quote a device notification or a restricted session.
                 let is_private =
                     caller.context().ephemeral || caller.session().details().restricted;
                 let cause = if is_private {
@@ -150,7 +154,8 @@ impl Activation {
     }
 }
 
-/// A component that is stopped halfway through a call can never be entered again.
+/// Marks the instance as ended if a callback's future is dropped, because a component that is
+/// stopped halfway through a call can never be entered again.
 struct EndOnDrop<'a>(&'a Activation);
 
 impl Drop for EndOnDrop<'_> {

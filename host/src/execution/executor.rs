@@ -1,4 +1,5 @@
-//! Runs one call: loads the code, admits the call, runs it fresh or resident, and checks its output.
+//! Runs one call: loads the code, admits the call, runs it fresh or resident, and checks its
+//! output.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -61,7 +62,7 @@ impl Executor {
         }
     }
 
-    /// Boxed, so that the future of a call, which its callers move about, stays small.
+    /// Runs a job. The future is boxed to keep callers' futures small, and so cheap to move.
     pub(crate) fn run<'a>(
         &'a self,
         job: Job,
@@ -82,7 +83,8 @@ impl Executor {
         }
     }
 
-    /// `denied` is what a lifecycle call that this job set off was denied, which counts as its own.
+    /// Runs a job in a new sandbox. `denied` holds the denials of the lifecycle call that this job
+    /// triggered, which are reported as the job's own.
     pub(super) async fn run_fresh(&self, mut job: Job, denied: CapabilitySet) -> Result<Output> {
         let state = self.state(&job.plugin);
         let executable = self.executable(&state, &job.plugin).await?;
@@ -103,7 +105,8 @@ impl Executor {
         self.accept(&caller, answer?)
     }
 
-    /// A call that finds the instance gone waits for the next, so that the call after a crash works.
+    /// If the instance has ended, this waits for its replacement, so that the call after a crash
+    /// works.
     async fn run_resident(&self, mut job: Job, residents: &impl Residents) -> Result<Output> {
         let call = Arc::new(job.take_call(&self.zone)?);
         let state = self.state(&job.plugin);
@@ -117,7 +120,8 @@ impl Executor {
         }
     }
 
-    /// Queues for the plugin first, so that one plugin's backlog never stands in the others' way.
+    /// Takes the plugin's permit, then the host's, then room in the pool. In that order, one
+    /// plugin's backlog never delays other plugins.
     async fn admit<'a>(
         &'a self,
         state: &'a PluginState,
@@ -169,7 +173,7 @@ impl Executor {
         self.state(plugin).keep_program(program);
     }
 
-    /// Frees the code and the queues of all other plugins.
+    /// Frees the code and the queues of every plugin for which `keep` returns false.
     pub(crate) fn retain(&self, keep: impl Fn(&PluginId) -> bool) {
         self.plugins.retain(keep);
     }

@@ -10,8 +10,9 @@ use crate::package::pending_lifecycle_call;
 use crate::registry::Plugin;
 
 impl Executor {
-    /// Makes that call if it is pending, and gives what it was denied. Other calls, in any process,
-    /// wait for it. If it fails, so does the call that led to it, and the next one tries again.
+    /// Makes the lifecycle call if one is pending, and returns the capabilities that it was denied.
+    /// Other calls, in any process, wait for it. If it fails, so does the call that triggered it,
+    /// and the next call tries again.
     pub(crate) async fn run_lifecycle(
         &self,
         plugin: &Arc<Plugin>,
@@ -21,9 +22,9 @@ impl Executor {
             return Ok(CapabilitySet::EMPTY);
         }
         let (store, id) = (self.store.clone(), plugin.id.clone());
-        let first_in_line = self.state(plugin).lifecycle_queue.clone().lock_owned().await;
+        let queue_guard = self.state(plugin).lifecycle_queue.clone().lock_owned().await;
         let _lock =
-            blocking(move || store.lock_lifecycle(&id).map(|lock| (lock, first_in_line))).await?;
+            blocking(move || store.lock_lifecycle(&id).map(|lock| (lock, queue_guard))).await?;
         let announced = self.store.announced_version(&plugin.id)?;
         let Some(trigger) = pending_lifecycle_call(&plugin.manifest, plugin.kind, announced) else {
             return Ok(CapabilitySet::EMPTY);

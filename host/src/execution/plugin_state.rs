@@ -11,7 +11,8 @@ use crate::runtime::{Executable, Program};
 
 pub(super) struct PluginState {
     pub(super) admission: Admission,
-    /// Lets one call at a time wait for the lifecycle lock, since each takes a blocking thread.
+    /// Lets one call at a time wait for the lifecycle lock, since each waiter occupies a blocking
+    /// thread.
     pub(super) lifecycle_queue: Arc<tokio::sync::Mutex<()>>,
     code: RwLock<Code>,
 }
@@ -42,7 +43,8 @@ impl PluginState {
     pub(super) fn keep_executable(&self, plugin: &Arc<Plugin>, executable: &Arc<Executable>) {
         self.keep_program(executable.program.clone());
         let executables = &mut self.code.write().executables;
-        // Concurrent first calls each make one.
+        // Concurrent first calls each build an executable for the same snapshot; keep only the
+        // last.
         executables.retain(|(it, _)| it.as_ptr() != Arc::as_ptr(plugin));
         executables.push((Arc::downgrade(plugin), executable.clone()));
     }

@@ -34,7 +34,7 @@ impl Executor {
             calls::Content::Text(text) => Content::Text(text),
             calls::Content::Card(calls::CardContent { text, card }) => {
                 caller.require_now(Capability::UiComponents, "returning a card").map_err(Error::from_service)?;
-                Content::Card { text, card: self.services.ui.tidy(card) }
+                Content::Card { text, card: self.services.ui.fit_to_limits(card) }
             }
             calls::Content::Data(json) => Content::Data(serde_json::from_str(&json).map_err(|error| {
                 Error::new(ErrorKind::Abi, format!("{id} returned data that is not JSON ({error}); return it as text instead"))

@@ -1,4 +1,4 @@
-//! The plugins that an extension needs to be there first.
+//! Checks the plugins that an extension depends on, which must be ready before it starts.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,14 +13,15 @@ use crate::{Error, ErrorKind, PluginId, Result};
 #[derive(PartialEq)]
 pub(super) enum Readiness {
     Ready,
-    /// One is starting or stopping.
+    /// A dependency is starting or stopping.
     Changing,
-    /// One has crashed and is coming back.
+    /// A dependency has crashed and will be restarted.
     Recovering,
 }
 
 impl ExtensionManager {
-    /// An error means that a dependency cannot be had until the user changes something.
+    /// Whether the plugin's dependencies are ready. An error means that one is unavailable until
+    /// the user changes something.
     pub(super) fn dependencies(&self, plugin: &Plugin) -> Result<Readiness> {
         let mut readiness = Readiness::Ready;
         for Dependency { id, version } in &plugin.manifest.dependencies {
@@ -46,7 +47,7 @@ impl ExtensionManager {
             if !dependency.runs_as_extension() {
                 continue;
             }
-            if self.leads_back_to(&plugin.id, &dependency)? {
+            if self.has_dependency_cycle(&plugin.id, &dependency)? {
                 return Err(unmet("depends on it in turn; remove one of those dependencies"));
             }
             let handle = self.handles.read().get(&dependency.id).cloned();
@@ -65,12 +66,12 @@ impl ExtensionManager {
         Ok(readiness)
     }
 
-    /// By id only: a command is no name for a dependency.
+    /// Finds a plugin by id only, since a dependency may not be named by a command.
     fn installed(&self, id: &str) -> Result<Option<Arc<Plugin>>> {
         Ok(self.registry.find(id)?.filter(|plugin| plugin.id.as_str() == id))
     }
 
-    fn leads_back_to(&self, origin: &PluginId, first: &Arc<Plugin>) -> Result<bool> {
+    fn has_dependency_cycle(&self, origin: &PluginId, first: &Arc<Plugin>) -> Result<bool> {
         let (mut seen, mut unvisited) = (HashSet::new(), vec![first.clone()]);
         while let Some(plugin) = unvisited.pop() {
             if plugin.runs_as_extension() && seen.insert(plugin.id.clone()) {
@@ -88,9 +89,9 @@ impl ExtensionManager {
             let status = handle.status.lock();
             matches!(status.phase, Phase::Active(_) | Phase::Stopping)
                 && status
-                    .start
+                    .start_state
                     .iter()
-                    .flat_map(|start| &start.plugin.manifest.dependencies)
+                    .flat_map(|start_state| &start_state.plugin.manifest.dependencies)
                     .any(|dependency| dependency.id == id.as_str())
         })
     }

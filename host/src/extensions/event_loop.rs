@@ -22,7 +22,7 @@ const CHANNEL_RETRY_MS: i64 = 30_000;
 
 pub(super) enum End {
     Failed(PluginError),
-    /// A callback was cancelled, and took the instance with it.
+    /// A callback was cancelled, which makes the instance unusable.
     Interrupted,
     /// It was stopped, or its code, grants or dependencies changed.
     Outdated,
@@ -32,10 +32,11 @@ pub(super) struct EventLoop<'a> {
     supervisor: &'a mut Supervisor,
     activation: &'a Activation,
     registrations: &'a Registrations,
-    start: &'a StartState,
-    /// The settings that it last heard of.
+    start_state: &'a StartState,
+    /// The settings that the extension was last given.
     config: Option<Value>,
-    /// How many changes in a row its own listeners have made.
+    /// How many times in a row the settings have changed. It ends the loop of a config listener
+    /// that changes them itself.
     config_depth: u8,
 }
 
@@ -43,14 +44,14 @@ impl<'a> EventLoop<'a> {
     pub(super) fn new(
         supervisor: &'a mut Supervisor,
         activation: &'a Activation,
-        start: &'a StartState,
+        start_state: &'a StartState,
         config: Option<Value>,
     ) -> Self {
         Self {
             supervisor,
             activation,
             registrations: &activation.registrations,
-            start,
+            start_state,
             config,
             config_depth: 0,
         }
@@ -60,7 +61,7 @@ impl<'a> EventLoop<'a> {
         if let Some(failure) = failure {
             let handlers = self.registrations.items.lock().error_listeners.clone();
             for handler in handlers {
-                let caller = self.caller(&self.start.plugin, 0);
+                let caller = self.caller(&self.start_state.plugin, 0);
                 self.logged(
                     &caller,
                     "the error callback",
@@ -74,7 +75,7 @@ impl<'a> EventLoop<'a> {
                 Some(InstanceEnd::Interrupted) => return End::Interrupted,
                 None => {}
             }
-            let is_supported = |plugin: &Arc<Plugin>| {
+            let has_dependencies_met = |plugin: &Arc<Plugin>| {
                 matches!(
                     self.supervisor.manager.dependencies(plugin),
                     Ok(Readiness::Ready | Readiness::Recovering)
@@ -83,13 +84,13 @@ impl<'a> EventLoop<'a> {
             let Some(plugin) = self
                 .supervisor
                 .current()
-                .filter(|plugin| self.start.is_valid_for(plugin))
-                .filter(is_supported)
+                .filter(|plugin| self.start_state.is_valid_for(plugin))
+                .filter(has_dependencies_met)
             else {
                 return End::Outdated;
             };
-            // One step at a time, so that each callback gets the grants of its own moment.
-            if self.follow_config(&plugin).await || self.review_channel(&plugin).await {
+            // Do one step in each iteration, so that each callback runs with the current grants.
+            if self.deliver_config_change(&plugin).await || self.review_channel(&plugin).await {
                 continue;
             }
             self.fire_jobs();
@@ -97,7 +98,8 @@ impl<'a> EventLoop<'a> {
                 Some(notice) => self.deliver(&plugin, notice).await,
                 None => self.wait_for_work().await,
             }
-            // Callbacks that never wait would otherwise keep this worker for a whole queue.
+            // Yield now and then, or callbacks that never wait would occupy this worker until the
+            // queue is empty.
             tokio::task::coop::consume_budget().await;
         }
     }
@@ -197,8 +199,8 @@ impl<'a> EventLoop<'a> {
         }
     }
 
-    /// Announces changed settings, and says whether there were any.
-    async fn follow_config(&mut self, plugin: &Arc<Plugin>) -> bool {
+    /// Tells the config listeners if the settings have changed, and returns whether they had.
+    async fn deliver_config_change(&mut self, plugin: &Arc<Plugin>) -> bool {
         let Some(config) =
             self.supervisor.config(plugin).filter(|config| Some(config) != self.config.as_ref())
         else {
@@ -227,7 +229,8 @@ impl<'a> EventLoop<'a> {
         true
     }
 
-    /// Starts or stops one channel that is not as it should be, and says whether there was one.
+    /// Takes one channel that is due for review and starts or stops it as needed. Returns whether
+    /// one was due.
     async fn review_channel(&self, plugin: &Arc<Plugin>) -> bool {
         let (now, is_leader) = (self.supervisor.manager.clock.millis(), self.is_leader());
         let due = self.registrations.items.lock().channels.iter().enumerate().find_map(
@@ -254,7 +257,8 @@ impl<'a> EventLoop<'a> {
         true
     }
 
-    /// Whether the channel runs afterwards.
+    /// Starts or stops the channel as its settings and the leadership require, and returns whether
+    /// it now runs.
     async fn switch_channel(
         &self,
         caller: &Caller,
@@ -317,7 +321,7 @@ impl<'a> EventLoop<'a> {
                 depth.saturating_add(1),
             );
             manager.events.send(HostEvent::CronMessage {
-                plugin: self.start.plugin.id.clone(),
+                plugin: self.start_state.plugin.id.clone(),
                 job,
                 message,
             });

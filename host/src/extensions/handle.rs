@@ -15,7 +15,8 @@ use crate::registry::Plugin;
 use crate::store::Store;
 use crate::{Capability, Error, ErrorKind, PluginId};
 
-/// What an extension would register more of, had it held them when it was activated.
+/// Capabilities that an extension uses to register things in `activate`. Gaining one restarts the
+/// extension, so that it can register them.
 const REGISTERING: CapabilitySet = {
     use Capability::*;
     CapabilitySet::of(&[
@@ -56,17 +57,17 @@ pub(super) struct SupervisorHandle {
     pub(super) id: PluginId,
     pub(super) status: Mutex<Status>,
     pub(super) values: Arc<Mutex<SessionValues>>,
-    /// Tells the supervisor that somebody is waiting for it to look at the registry.
+    /// Wakes the supervisor when a caller is waiting for it to read the registry again.
     pub(super) recheck: Notify,
     pub(super) stop: CancellationToken,
-    /// The generation of its settings that it has been told of.
+    /// The generation of the settings that the extension was last given.
     pub(super) settings_delivered: AtomicU64,
 }
 
 pub(super) struct Status {
     pub(super) phase: Phase,
     /// None until the supervisor has looked at the registry.
-    pub(super) start: Option<StartState>,
+    pub(super) start_state: Option<StartState>,
 }
 
 #[derive(Clone)]
@@ -80,9 +81,10 @@ pub(super) enum Phase {
 #[derive(Clone)]
 pub(crate) struct Failure {
     pub(crate) error: Error,
-    /// Another attempt is coming.
+    /// The supervisor will try to start it again.
     pub(crate) is_recovering: bool,
-    /// What it had registered when it last worked. Its guards go on denying by these.
+    /// What it had registered when it last worked. The `PreToolUse` hooks among these deny the
+    /// tools that they match for as long as it is down.
     pub(crate) last: Option<Arc<Registrations>>,
 }
 
@@ -90,9 +92,10 @@ pub(crate) struct Failure {
 #[derive(Clone)]
 pub(super) struct StartState {
     pub(super) plugin: Arc<Plugin>,
-    /// With what the user allowed during `activate`.
+    /// The capabilities that it held, including those that the user allowed during `activate`.
     pub(super) held: CapabilitySet,
-    /// It has not activated, so any new grant may be what it lacked.
+    /// `activate` has not succeeded yet. Any new grant may be the one that it lacked, and so is a
+    /// reason to try again.
     pub(super) never_activated: bool,
 }
 
@@ -142,7 +145,7 @@ impl Availability {
 
 impl SupervisorHandle {
     pub(super) fn new(id: PluginId) -> Arc<Self> {
-        let status = Mutex::new(Status { phase: Phase::Starting, start: None });
+        let status = Mutex::new(Status { phase: Phase::Starting, start_state: None });
         Arc::new(Self {
             id,
             status,
@@ -162,7 +165,10 @@ impl SupervisorHandle {
     pub(super) fn availability(&self, plugin: &Arc<Plugin>) -> Availability {
         let status = self.status.lock();
         if self.stop.is_cancelled()
-            || !status.start.as_ref().is_some_and(|start| start.is_valid_for(plugin))
+            || !status
+                .start_state
+                .as_ref()
+                .is_some_and(|start_state| start_state.is_valid_for(plugin))
         {
             return Availability::Changing;
         }
@@ -172,7 +178,7 @@ impl SupervisorHandle {
             Phase::Active(activation) => match activation.end() {
                 None => Availability::Active(activation.clone()),
                 Some(InstanceEnd::Interrupted) => Availability::Changing,
-                // The supervisor is about to say the same.
+                // The supervisor has not yet seen this failure, but is about to record it.
                 Some(InstanceEnd::Failed(failure)) => Availability::Failed(Failure {
                     error: Error::new(ErrorKind::Trap, failure.cause.clone()),
                     is_recovering: true,

@@ -16,7 +16,7 @@ use crate::registrations::{Hook, HookEvent, Verdict};
 use crate::registry::Plugin;
 use crate::{Caller, Capability, Error, ErrorKind, PluginId, Result, Session};
 
-/// A reason or a question from a hook.
+/// The limit on a hook's reason for a denial, or its question.
 const MESSAGE_BYTES: usize = 2048;
 
 /// An extension's text for the system prompt.
@@ -158,14 +158,15 @@ impl Hooks {
         }
     }
 
-    /// For what has already happened, so that neither an answer nor a failure changes anything.
+    /// Fires a hook for something that has already happened, so answers and failures are ignored.
     pub(crate) async fn notify(&self, hook: Hook) {
         if let Err(error) = self.answers(hook).await {
             tracing::warn!("hooks were skipped: {error}");
         }
     }
 
-    /// Every handler's decision, by plugin id and then registration. Extensions run side by side.
+    /// Every handler's decision, ordered by plugin id and then by registration. Extensions run
+    /// concurrently.
     async fn answers(&self, mut hook: Hook) -> Result<Vec<(Caller, Decision)>> {
         hook.cut_output(self.extensions.executor.services.limits.extensions.hook_output_bytes);
         let hook = Arc::new(hook);
@@ -213,7 +214,8 @@ impl Hooks {
                     Ok(Decision::Deny(reason)) => Decision::Deny(self.sanitize(&plugin, reason)),
                     Ok(Decision::Ask(question)) => Decision::Ask(self.sanitize(&plugin, question)),
                     Ok(answer) => answer,
-                    // Another call took the instance with it while this one queued, so ask the next instance.
+                    // Another call ended the instance while this one was queued, so ask its
+                    // replacement.
                     Err(error) if error.kind() == ErrorKind::Busy && answers.is_empty() => {
                         let Some(next) = self
                             .extensions

@@ -10,7 +10,8 @@ use crate::execution::Activation;
 use crate::registrations::{Handler, Notice, Overlay, Theme, Widget, fit_spans};
 use crate::{Caller, Error, ErrorKind, HostEvent, PluginId, Result, Session};
 
-/// The most lines, and characters in a line, of an overlay; also what 0 stands for.
+/// The limit on an overlay's height in lines and its width in characters. A requested size of 0
+/// means this limit.
 const MAX_OVERLAY_SIDE: u32 = 1000;
 
 /// Renders extensions' parts of the interface, and passes the user's input to them.

@@ -18,7 +18,8 @@ use crate::registry::{Plugin, Registry};
 use crate::store::Store;
 use crate::{Clock, Error, ErrorKind, PluginId, PluginKind, Result};
 
-/// No generation of the registry is odd.
+/// The value of `listed` that forces a new listing. It is odd, and a settled generation of the
+/// registry is always even.
 const UNLISTED: u64 = u64::MAX;
 
 pub(crate) struct ExtensionManager {
@@ -31,7 +32,7 @@ pub(crate) struct ExtensionManager {
     pub(super) handles: RwLock<BTreeMap<PluginId, Arc<SupervisorHandle>>>,
     /// The registry's generation at which every extension had a supervisor.
     listed: AtomicU64,
-    /// Marked whenever a phase, or the leadership, changes.
+    /// Notified whenever a phase, or the leadership, changes.
     pub(super) changes: watch::Sender<()>,
     pub(super) is_leader: AtomicBool,
 }
@@ -67,7 +68,8 @@ impl ExtensionManager {
         }
         let mut supervisors = Vec::new();
         {
-            // Under the lock, so that no call sees the listing as done before its guards are here.
+            // Update `listed` under the lock. Otherwise a call could see the listing as done before
+            // the handles are added, and skip those extensions' `PreToolUse` hooks.
             let mut handles = self.handles.write();
             for plugin in self.registry.extensions()? {
                 if !handles.contains_key(&plugin.id) {
@@ -92,19 +94,20 @@ impl ExtensionManager {
         self.listed.store(UNLISTED, SeqCst);
     }
 
-    pub(super) fn leave(&self, id: &PluginId) {
+    pub(super) fn remove_supervisor(&self, id: &PluginId) {
         let mut handles = self.handles.write();
         handles.remove(id);
         self.listed.store(UNLISTED, SeqCst);
         self.changes.send_replace(());
     }
 
-    /// Every running extension by id, without waiting.
+    /// The availability of every extension that has a supervisor, ordered by id. It does not wait.
     pub(crate) fn availabilities(&self) -> Result<Vec<(Arc<Plugin>, Availability)>> {
         self.availabilities_of(|_| true, false)
     }
 
-    /// With `needs_settings`, one that has yet to hear of changed settings counts as changing.
+    /// With `needs_settings`, an extension that has not yet been given its changed settings counts
+    /// as `Changing`.
     fn availabilities_of(
         &self,
         wanted: impl Fn(&Plugin) -> bool,
@@ -134,7 +137,7 @@ impl ExtensionManager {
         Ok(availabilities)
     }
 
-    /// The `wanted` extensions by id, once each is active or has failed.
+    /// Waits until each `wanted` extension is active or has failed, and returns them ordered by id.
     pub(crate) async fn ready(
         self: &Arc<Self>,
         wanted: impl Fn(&Plugin) -> bool,
@@ -164,7 +167,8 @@ impl ExtensionManager {
         loop {
             self.start_missing()?;
             let availabilities = self.availabilities_of(&wanted, true)?;
-            // A supervisor may have left since the listing, and its extension must not go unseen.
+            // A supervisor may have exited since `start_missing`. List again, so that its extension
+            // is not missed.
             let was_relisted =
                 self.listed.load(SeqCst) == UNLISTED && self.store.registry_generation().is_some();
             if was_relisted {
@@ -173,7 +177,8 @@ impl ExtensionManager {
             if !availabilities.iter().any(|(_, availability)| is_pending(availability)) {
                 return Ok(availabilities);
             }
-            // Subscribing is left until it is needed, and so takes one more look before waiting.
+            // Subscribe only when a wait is needed. Then check once more before waiting, so that a
+            // change just before the subscription is not missed.
             match &mut changes {
                 None => changes = Some(self.changes.subscribe()),
                 Some(changes) => drop(changes.changed().await),
@@ -193,7 +198,8 @@ impl ExtensionManager {
             .into_iter();
             Ok(availabilities.filter_map(|(_, availability)| availability.active()).collect())
         };
-        // A chain of notices is no longer than its limit; only outside events could keep this going.
+        // The depth limit ends chains of notices, so the rounds below are enough. Their bound stops
+        // a stream of outside events from keeping the loop going.
         let mut quiet_rounds = 0;
         for _ in 0..=2 * usize::from(self.executor.services.limits.events.depth) + 2 {
             let activations = activations().await?;
@@ -212,7 +218,7 @@ impl ExtensionManager {
         Ok(())
     }
 
-    /// Those that are active now.
+    /// The activations of the extensions that are active now.
     pub(super) fn activations(&self) -> Result<Vec<Arc<Activation>>> {
         Ok(self.availabilities()?.into_iter().filter_map(|(_, it)| it.active()).collect())
     }
@@ -236,7 +242,8 @@ impl ExtensionManager {
         }
     }
 
-    /// What an extension has registered, or had when it crashed, if it is coming back.
+    /// What an extension has registered. For one that has crashed and will be restarted, what it
+    /// had registered before.
     pub(crate) fn registrations(&self, plugin: &Arc<Plugin>) -> Option<Arc<Registrations>> {
         match self.handles.read().get(&plugin.id)?.availability(plugin) {
             Availability::Failed(failure) if !failure.is_recovering => None,
@@ -291,7 +298,7 @@ impl ExtensionManager {
         }
     }
 
-    pub(crate) async fn until_any_runs(&self) {
+    pub(crate) async fn wait_for_any_supervisor(&self) {
         let mut changes = self.changes.subscribe();
         let is_empty = || self.handles.read().is_empty();
         while is_empty() && changes.changed().await.is_ok() {}

@@ -4,9 +4,9 @@
 //! [`Host::start`](crate::Host::start) starts them all, and runs their channels and cron jobs.
 
 // Each extension has a supervisor task, which activates it, delivers its notices and restarts it.
-// Tools and hooks run on their caller's task instead, one at a time. Nobody tells a supervisor to
-// stop or restart: everyone compares what it was activated with to the registry, so a change by any
-// process takes effect at the next call.
+// Tools and hooks run on their caller's task instead, one at a time. A change to a plugin sends no
+// restart message: the supervisor and every caller compare what the extension was started with to
+// the registry, so a change by any process takes effect at the next call.
 
 mod channels;
 mod dependencies;

@@ -35,7 +35,7 @@ pub(super) struct Supervisor {
 #[derive(Default)]
 struct FailureHistory {
     failures: u32,
-    /// For the error callback.
+    /// The last failure, which the next activation's error callback receives.
     latest: Option<PluginError>,
     last_working: Option<Arc<Registrations>>,
 }
@@ -56,22 +56,25 @@ impl Supervisor {
     pub(super) async fn run(mut self) {
         let mut history = FailureHistory::default();
         while let Some(plugin) = self.current() {
-            let mut start = StartState { held: plugin.grants.held, plugin, never_activated: true };
-            self.note_settings(&start.plugin);
-            match self.manager.dependencies(&start.plugin) {
-                Ok(Readiness::Ready) => history = self.run_activation(&mut start, history).await,
+            let mut start_state =
+                StartState { held: plugin.grants.held, plugin, never_activated: true };
+            self.note_settings(&start_state.plugin);
+            match self.manager.dependencies(&start_state.plugin) {
+                Ok(Readiness::Ready) => {
+                    history = self.run_activation(&mut start_state, history).await
+                }
                 Ok(_) => {
-                    self.set(Phase::Starting, &start);
+                    self.set_phase(Phase::Starting, &start_state);
                     self.changed().await;
                 }
                 Err(error) => {
-                    self.set(
+                    self.set_phase(
                         Phase::Failed(Failure {
                             error,
                             is_recovering: false,
                             last: history.last_working.clone(),
                         }),
-                        &start,
+                        &start_state,
                     );
                     self.changed().await;
                 }
@@ -105,7 +108,8 @@ impl Supervisor {
         self.settings_read.store(generation.unwrap_or(u64::MAX), SeqCst);
     }
 
-    /// Lets the calls go on that wait for the extension to hear of the settings that were last read.
+    /// Marks the settings that were last read as delivered, which wakes the calls that wait for
+    /// that.
     pub(super) fn confirm_settings(&self) {
         let read = self.settings_read.load(SeqCst);
         if self.handle.settings_delivered.swap(read, SeqCst) != read {
@@ -118,29 +122,29 @@ impl Supervisor {
         self.manager.executor.services.settings.0.merged(plugin).ok()
     }
 
-    /// One activation, from its start to the moment for the next.
+    /// Activates the extension, runs it until it ends, and returns when the next attempt is due.
     async fn run_activation(
         &mut self,
-        start: &mut StartState,
+        start_state: &mut StartState,
         mut history: FailureHistory,
     ) -> FailureHistory {
         if history.failures == 0 {
-            self.set(Phase::Starting, start);
+            self.set_phase(Phase::Starting, start_state);
         }
-        let config = self.config(&start.plugin);
+        let config = self.config(&start_state.plugin);
         let registrations = Registrations::new(
-            start.plugin.clone(),
+            start_state.plugin.clone(),
             self.handle.values.clone(),
             &self.manager.executor.services.limits.extensions,
         );
         self.manager.directory.insert(&registrations);
-        let (error, phase) = match self.activate(registrations.clone(), start).await {
+        let (error, phase) = match self.activate(registrations.clone(), start_state).await {
             Err(error) => (error, "activate".to_owned()),
             Ok(activation) => {
                 registrations.commit();
-                start.never_activated = false;
-                self.set(Phase::Active(activation.clone()), start);
-                let end = EventLoop::new(self, &activation, start, config.clone())
+                start_state.never_activated = false;
+                self.set_phase(Phase::Active(activation.clone()), start_state);
+                let end = EventLoop::new(self, &activation, start_state, config.clone())
                     .run(history.latest.take())
                     .await;
                 let failures =
@@ -154,15 +158,15 @@ impl Supervisor {
                     End::Interrupted => {
                         return self.clean_up(
                             Some(Phase::Starting),
-                            start,
+                            start_state,
                             FailureHistory { failures: 0, ..history },
                         );
                     }
                     End::Outdated => {
-                        self.deactivate(&activation, start).await;
+                        self.deactivate(&activation, start_state).await;
                         return self.clean_up(
                             Some(Phase::Starting),
-                            start,
+                            start_state,
                             FailureHistory::default(),
                         );
                     }
@@ -171,33 +175,33 @@ impl Supervisor {
         };
         history.failures += 1;
         history.latest = Some(PluginError { phase, cause: error.to_string() });
-        let history = self.clean_up(None, start, history);
-        self.back_off(error, start, history).await
+        let history = self.clean_up(None, start_state, history);
+        self.back_off(error, start_state, history).await
     }
 
     async fn activate(
         &self,
         registrations: Arc<Registrations>,
-        start: &mut StartState,
+        start_state: &mut StartState,
     ) -> Result<Arc<Activation>> {
         let executor = &self.manager.executor;
-        executor.run_lifecycle(&start.plugin, CapabilitySet::EMPTY).await?;
+        executor.run_lifecycle(&start_state.plugin, CapabilitySet::EMPTY).await?;
         let activation = Activation::new(executor.clone(), registrations).await?;
-        let caller = activation.caller(&start.plugin, CallContext::default());
+        let caller = activation.caller(&start_state.plugin, CallContext::default());
         let activated = activation.activate(&caller).await;
-        start.held = caller.held();
+        start_state.held = caller.held();
         activated.map(|()| activation)
     }
 
-    /// Dependents go first.
-    async fn deactivate(&mut self, activation: &Arc<Activation>, start: &StartState) {
-        self.set(Phase::Stopping, start);
+    /// Waits for the extension's dependents to deactivate, and then deactivates it.
+    async fn deactivate(&mut self, activation: &Arc<Activation>, start_state: &StartState) {
+        self.set_phase(Phase::Stopping, start_state);
         while self.manager.has_running_dependents(&self.handle.id)
             && self.manager_changes.changed().await.is_ok()
         {}
-        // `deactivate` runs with the grants of now, and not at all after an uninstall.
+        // `deactivate` runs with the current grants, and not at all after an uninstall.
         if let Ok(Some(plugin)) = self.manager.registry.find(&self.handle.id) {
-            EventLoop::new(self, activation, start, None).stop_channels(&plugin).await;
+            EventLoop::new(self, activation, start_state, None).stop_channels(&plugin).await;
             if let Err(error) =
                 activation.deactivate(&activation.caller(&plugin, CallContext::default())).await
             {
@@ -207,17 +211,18 @@ impl Supervisor {
         activation.discard().await;
     }
 
-    /// The next instance will not know this one's sockets, so they end with it.
+    /// Removes the instance's registrations and closes its sockets, whose ids the next instance
+    /// would not know.
     fn clean_up(
         &self,
         phase: Option<Phase>,
-        start: &StartState,
+        start_state: &StartState,
         history: FailureHistory,
     ) -> FailureHistory {
         self.manager.directory.remove(&self.handle.id);
         self.manager.executor.services.release(&self.handle.id, CapabilitySet::EMPTY);
         if let Some(phase) = phase.filter(|_| self.current().is_some()) {
-            self.set(phase, start);
+            self.set_phase(phase, start_state);
         }
         history
     }
@@ -226,11 +231,11 @@ impl Supervisor {
     async fn back_off(
         &mut self,
         error: Error,
-        start: &StartState,
+        start_state: &StartState,
         history: FailureHistory,
     ) -> FailureHistory {
         let limits = self.manager.executor.services.limits.extensions;
-        // Trying again cannot bring a grant, and would only ask the user again.
+        // A retry cannot supply a missing grant, and would only ask the user again.
         let is_recovering =
             history.failures < limits.failures && error.kind() != ErrorKind::PermissionDenied;
         let outlook = if is_recovering {
@@ -239,14 +244,14 @@ impl Supervisor {
             "it stays off until its code, grants or settings change"
         };
         self.log(
-            &start.plugin,
+            &start_state.plugin,
             LogLevel::Error,
             &format!("the extension failed, and {outlook}: {error}"),
         );
-        let config = self.config(&start.plugin);
-        self.set(
+        let config = self.config(&start_state.plugin);
+        self.set_phase(
             Phase::Failed(Failure { error, is_recovering, last: history.last_working.clone() }),
-            start,
+            start_state,
         );
 
         let delay = Duration::from_millis(
@@ -254,7 +259,7 @@ impl Supervisor {
         );
         let mut delay = std::pin::pin!(tokio::time::sleep(delay));
         loop {
-            match self.current().filter(|plugin| start.is_valid_for(plugin)) {
+            match self.current().filter(|plugin| start_state.is_valid_for(plugin)) {
                 None => return FailureHistory::default(),
                 Some(plugin) if self.config(&plugin) != config => {
                     return FailureHistory { failures: 0, ..history };
@@ -271,9 +276,9 @@ impl Supervisor {
         self.manager.executor.services.logs.write_for(plugin, level, message, &[]);
     }
 
-    fn set(&self, phase: Phase, start: &StartState) {
+    fn set_phase(&self, phase: Phase, start_state: &StartState) {
         let state = phase.state();
-        let is_news = {
+        let phase_changed = {
             let mut status = self.handle.status.lock();
             let summary = |phase: &Phase| {
                 (
@@ -285,17 +290,21 @@ impl Supervisor {
                     },
                 )
             };
-            let same_start =
-                status.start.as_ref().is_some_and(|old| Arc::ptr_eq(&old.plugin, &start.plugin));
-            let changed_phase = summary(&status.phase) != summary(&phase) || status.start.is_none();
-            (status.phase, status.start) = (phase, Some(start.clone()));
-            // Supervisors wake each other through this, so only a real change may be announced.
-            if changed_phase || !same_start {
+            let same_snapshot = status
+                .start_state
+                .as_ref()
+                .is_some_and(|old| Arc::ptr_eq(&old.plugin, &start_state.plugin));
+            let phase_changed =
+                summary(&status.phase) != summary(&phase) || status.start_state.is_none();
+            (status.phase, status.start_state) = (phase, Some(start_state.clone()));
+            // Every supervisor wakes on `changes` and may then call `set_phase`, so sending without
+            // a real change would loop for ever.
+            if phase_changed || !same_snapshot {
                 self.manager.changes.send_replace(());
             }
-            changed_phase
+            phase_changed
         };
-        if is_news {
+        if phase_changed {
             self.announce(state);
         }
     }
@@ -317,12 +326,13 @@ impl Supervisor {
     }
 }
 
-/// Also runs when the tokio runtime drops the task, so that no caller waits for a supervisor that is gone.
+/// Also runs when the tokio runtime drops the task, so that no caller waits for a supervisor that
+/// is gone.
 impl Drop for Supervisor {
     fn drop(&mut self) {
         self.manager.directory.remove(&self.handle.id);
         self.handle.status.lock().phase = Phase::Stopping;
-        self.manager.leave(&self.handle.id);
+        self.manager.remove_supervisor(&self.handle.id);
         self.announce(ExtensionState::Inactive);
     }
 }

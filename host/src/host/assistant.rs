@@ -14,14 +14,15 @@ impl Host {
         self.0.hooks.start_session(session).await
     }
 
-    /// Fires `SessionEnd`, and then drops the values and hooks that extensions keep for the session.
+    /// Fires `SessionEnd`, and then drops the values and hooks that extensions keep for the
+    /// session.
     pub async fn end_session(&self, session: &Session) -> Result<()> {
         self.0.hooks.end_session(session).await
     }
 
     /// Fires `UserPromptSubmit`. An error of the kind
-    /// [`ErrorKind::DeniedByHook`](crate::ErrorKind::DeniedByHook) means that the
-    /// prompt must not go to the model.
+    /// [`DeniedByHook`](crate::ErrorKind::DeniedByHook) means that the prompt must not go to the
+    /// model.
     pub async fn submit_prompt(&self, session: &Session, prompt: &str) -> Result<()> {
         self.0.hooks.submit_prompt(session, prompt).await
     }
@@ -37,8 +38,8 @@ impl Host {
         self.0.hooks.run_tool(session, name, arguments, tool).await
     }
 
-    /// The sections that extensions add to the system prompt, by plugin id and then in the order that
-    /// they were registered. Empty and failed ones are left out.
+    /// The sections that extensions add to the system prompt, by plugin id and then in the order
+    /// that they were registered. Empty and failed ones are left out.
     pub async fn enrich(&self, session: &Session) -> Result<Vec<Section>> {
         self.0.hooks.enrich(session).await
     }

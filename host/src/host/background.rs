@@ -1,4 +1,4 @@
-//! Tasks, webhooks and events: the work that nobody asks for.
+//! Background work: tasks, webhooks and events.
 
 use std::time::SystemTime;
 
@@ -18,8 +18,9 @@ impl Host {
         self.0.background.start()
     }
 
-    /// Takes on extensions' channels and cron jobs, and keeps device and socket events for
-    /// [`Stepper::catch_up`]. It fails while anything else does this home's background work.
+    /// Makes this process the one that runs extensions' channels and cron jobs, and queues device
+    /// and socket events for [`Stepper::catch_up`]. It fails while anything else does this home's
+    /// background work.
     pub fn stepper(&self) -> Result<Stepper> {
         self.0.background.stepper()
     }
@@ -34,8 +35,8 @@ impl Host {
         self.0.background.outcomes(plugin, limit)
     }
 
-    /// When [`Self::run_due`] next has something to do, which is now at the earliest. A server can drop
-    /// an idle host until then.
+    /// The next time at which [`Self::run_due`] has something to do, or now if work is overdue. A
+    /// server can drop an idle host until then.
     pub async fn next_due(&self) -> Result<Option<SystemTime>> {
         self.0.background.next_due().await
     }
@@ -52,9 +53,9 @@ impl Host {
         self.0.background.run_task(plugin, task).await
     }
 
-    /// Calls a plugin's consumers with an event of your own, now and once, as if the host had raised
-    /// it. For a topic of the host's, the plugin needs that topic's capability, and for a `device.*`
-    /// one, the `packageName` in `data` must be in its scope.
+    /// Calls a plugin's consumers with an event of your own, now and once, as if the host had
+    /// raised it. For a topic of the host's, the plugin needs that topic's capability, and for a
+    /// `device.*` one, the `packageName` in `data` must be in its scope.
     pub async fn send_event(&self, plugin: &str, topic: &str, data: Value) -> Result<Vec<Outcome>> {
         self.0.background.send_event(plugin, topic, data).await
     }

@@ -219,7 +219,8 @@ fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
     }
 }
 
-/// No memory can outgrow a slot, and no plugin may take more than half of the pool.
+/// Lowers the limits to fit the runtime's pool: a memory must fit in a slot, and one plugin may
+/// take at most half of the slots.
 fn fit_to_pool(limits: &mut Limits, runtime: &Runtime) {
     let call = &mut limits.call;
     call.max_legacy_memory_pages = call.max_legacy_memory_pages.min(runtime.memory_pages());

@@ -11,8 +11,8 @@ impl Host {
         self.0.plugins.settle_extensions().await
     }
 
-    /// Waits until the extensions that are active have handled what is queued for them, and what that
-    /// leads to. Call it before exiting, or they miss the last events.
+    /// Waits until the extensions that are active have handled what is queued for them, and what
+    /// that leads to. Call it before exiting, or they miss the last events.
     pub async fn flush(&self) {
         if let Err(error) = self.0.extensions.drain(false).await {
             tracing::warn!("extensions may have missed events: {error}");

@@ -55,7 +55,8 @@ impl Host {
         self.0.interface.overlay_key(session, key).await
     }
 
-    /// Closes the overlay on show, whatever its extension wants. Always give the user a way to this.
+    /// Closes the overlay on show without asking its extension. Always give the user a way to do
+    /// this.
     pub fn hide_overlay(&self) {
         self.0.interface.hide_overlay()
     }

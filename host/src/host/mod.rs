@@ -1,4 +1,4 @@
-//! The public face of a home. Each file adds one group of methods to [`Host`], which only delegate.
+//! The public API of a home. Each file adds one group of methods to [`Host`], which only delegate.
 
 mod assistant;
 mod background;
@@ -26,8 +26,8 @@ use crate::{Attachment, Events, Limits, Runtime};
 
 /// One user's plugins, grants and data. Clones are cheap and share everything.
 ///
-/// Where a method takes a `plugin`, give its id, or one of its commands or aliases. Methods that are
-/// not `async` do at most one short write to the home's database. If another process has that
+/// Where a method takes a `plugin`, give its id, or one of its commands or aliases. Methods that
+/// are not `async` do at most one short write to the home's database. If another process has that
 /// locked, they wait for up to ten seconds, while a multi-threaded tokio runtime goes on with its
 /// other tasks.
 #[derive(Clone)]

@@ -38,14 +38,14 @@ impl Host {
     /// Makes the folder or archive at `path` callable by the id that this returns, without
     /// installing it. Load it again to pick up changes.
     ///
-    /// It holds no commands. Its data and grants belong to that path, apart from any installed plugin
-    /// of the same id.
+    /// It claims no slash commands. Its data and grants belong to that path, and are separate from
+    /// those of any installed plugin with the same id.
     pub async fn load(&self, path: impl AsRef<Path>) -> Result<PluginInfo> {
         self.0.plugins.load(path).await
     }
 
-    /// Removes a plugin with its tasks, sockets, grants and secrets. Its storage, database, files and
-    /// other settings stay for a later install.
+    /// Removes a plugin with its tasks, sockets, grants and secrets. Its storage, database, files
+    /// and other settings stay for a later install.
     pub async fn uninstall(&self, plugin: &str) -> Result<()> {
         self.0.plugins.uninstall(plugin).await
     }
@@ -74,9 +74,9 @@ impl Host {
         self.0.plugins.decide(plugin, capabilities.into_iter().collect(), true)
     }
 
-    /// Grants capabilities for as long as this host lives, and stores nothing. Those that the plugin
-    /// does not declare are ignored. Unlike [`Request::grant`](crate::Request::grant), this covers an
-    /// extension's activation.
+    /// Grants capabilities for as long as this host lives, and stores nothing. Those that the
+    /// plugin does not declare are ignored. Unlike [`Request::grant`](crate::Request::grant), this
+    /// covers an extension's activation.
     pub fn grant_temporarily(
         &self,
         plugin: &str,
@@ -95,8 +95,8 @@ impl Host {
         self.0.plugins.decide(plugin, capabilities.into_iter().collect(), false)
     }
 
-    /// The last `limit` entries of the audit log, oldest first: those of one plugin, which may be the
-    /// id of one that is gone, or all.
+    /// The last `limit` entries of the audit log, oldest first: those of one plugin, which may be
+    /// the id of one that is gone, or all.
     pub fn audit(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<AuditEntry>> {
         self.0.plugins.audit(plugin, limit)
     }

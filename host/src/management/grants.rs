@@ -1,4 +1,4 @@
-//! Switching plugins on and off, their grants, and their records.
+//! Enabling and disabling plugins, changing their grants, and reading their audit entries and logs.
 
 use super::PluginManager;
 use crate::base::CapabilitySet;

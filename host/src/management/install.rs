@@ -112,7 +112,8 @@ impl PluginManager {
             this.store.blocking_writer()?.uninstall(&id)?;
             this.reconcile()?;
             if purge {
-                // The files go before their owner's row, so that a purge that fails can be repeated.
+                // Delete the files before the row that records their owner, so that a failed purge
+                // can be repeated.
                 match std::fs::remove_dir_all(this.store.plugin_folder(&id)) {
                     Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
                         return Err(StoreError::from(error).into());

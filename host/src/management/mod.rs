@@ -20,7 +20,8 @@ use crate::services::Services;
 use crate::store::Store;
 use crate::{Error, ErrorKind, HostEvent, PluginInfo, Result};
 
-/// Supervisors do not hold it, so it goes with the last host and its background work, and stops them.
+/// Dropping this stops the extensions. Supervisors hold no reference to it, so it is dropped with
+/// the last clone of the host and its background work.
 pub(crate) struct PluginManager {
     store: Arc<Store>,
     registry: Arc<Registry>,
@@ -45,7 +46,7 @@ impl PluginManager {
         Self { store, registry, services, executor, extensions, events, reconciled }
     }
 
-    /// By id, without those that run from a path.
+    /// The installed plugins, ordered by id. Those that run from a path are left out.
     pub(crate) fn installed(&self) -> Result<Vec<PluginInfo>> {
         let installed = self.registry.all()?.into_iter().filter(|plugin| plugin.path.is_none());
         Ok(installed.map(PluginInfo).collect())
@@ -123,8 +124,8 @@ impl PluginManager {
         Ok(())
     }
 
-    /// Starts the extensions that are not running, and waits until each is active and has handled its
-    /// notices, or has given up.
+    /// Starts the extensions that are not running, and waits until each is active and has handled
+    /// its notices, or has given up.
     pub(crate) async fn settle_extensions(&self) -> Result<()> {
         self.reconcile()?;
         self.extensions.recovered(|_| true).await?;

@@ -61,7 +61,8 @@ pub trait CalendarProvider: Send + Sync + 'static {
     /// All calendars, of which one is the default.
     async fn calendars(&self, caller: &Caller) -> Result<Vec<CalendarInfo>, ServiceError>;
 
-    /// Whether plugins get the calendars in that order. Otherwise the default is moved to the front.
+    /// Whether plugins get the calendars in the order of [`Self::calendars`]. Otherwise the default
+    /// is moved to the front.
     fn keeps_its_order(&self) -> bool {
         false
     }

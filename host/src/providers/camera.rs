@@ -41,7 +41,7 @@ impl Photo {
     }
 }
 
-/// Takes photos. The call's deadline stands still meanwhile, so bound the wait yourself.
+/// Takes photos. The call's deadline is paused meanwhile, so set a timeout of your own.
 #[async_trait]
 pub trait CameraProvider: Send + Sync + 'static {
     /// A photo, or none if the user cancels.

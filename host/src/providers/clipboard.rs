@@ -7,7 +7,8 @@ use crate::{Caller, ServiceError};
 /// Reads and replaces the clipboard's text.
 #[async_trait]
 pub trait ClipboardProvider: Send + Sync + 'static {
-    /// The text, which is empty if the clipboard is or holds something else.
+    /// The clipboard's text. It is empty if the clipboard is empty or holds something other than
+    /// text.
     async fn read(&self, caller: &Caller) -> Result<String, ServiceError>;
 
     /// Replaces the text.

@@ -9,7 +9,7 @@ use crate::{Caller, ServiceError};
 #[async_trait]
 pub trait CompletionProvider: Send + Sync + 'static {
     /// Answers one prompt. The request is within the limits, and always has `max_tokens`. The host
-    /// keeps to `timeout_ms` by dropping the future.
+    /// enforces `timeout_ms` by dropping the future.
     async fn complete(
         &self,
         caller: &Caller,

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use super::Result;
 use crate::ServiceError;
 
-/// 0001-01-03 to 9999-12-01: what has a year of four digits in every time zone.
+/// 0001-01-03 to 9999-12-01, so that the year has four digits in every time zone.
 pub(crate) const TIMES: RangeInclusive<i64> = -62_135_424_000_000..=253_399_622_400_000;
 
 /// Checks the times that an event is to have, as far as they are known.

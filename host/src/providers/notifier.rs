@@ -29,8 +29,8 @@ pub trait Notifier: Send + Sync + 'static {
     async fn announce(&self, title: &str, body: &str) -> Result<(), ServiceError>;
 }
 
-/// The device behind a [`NotificationHub`](super::NotificationHub). It is asked only about notifications that are on show
-/// and within the plugin's scope.
+/// The device behind a [`NotificationHub`](super::NotificationHub). It is asked only about
+/// notifications that are on show and within the plugin's scope.
 #[async_trait]
 pub trait NotificationSource: Send + Sync + 'static {
     /// Answers a notification inline.

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use crate::{Caller, ServiceError};
 
-/// Lets the user choose a file for a plugin. The call's deadline stands still meanwhile.
+/// Lets the user choose a file for a plugin. The call's deadline is paused meanwhile.
 #[async_trait]
 pub trait FilePicker: Send + Sync + 'static {
     /// The file that the user chose, or none if they cancelled. The plugin gets a copy and its

@@ -12,7 +12,8 @@ use crate::PluginId;
 
 #[derive(Default)]
 pub(crate) struct Directory {
-    /// Those that are activating too, so that their names are taken and their notices kept.
+    /// Includes extensions that are still activating, so that their names are reserved and their
+    /// notices are queued.
     entries: RwLock<BTreeMap<PluginId, Arc<Registrations>>>,
     pub(crate) overlay: Mutex<Option<Overlay>>,
     /// The width that widgets are rendered for; 0 is unbounded.
@@ -37,17 +38,19 @@ impl Directory {
         self.entries.read().values().cloned().collect()
     }
 
-    /// Queues an event for the listeners of its topic among the extensions that `may_hear` it.
+    /// Queues an event for the listeners of its topic, in the extensions that `may_receive`
+    /// accepts.
     pub(crate) fn publish(
         &self,
         event: Event,
         depth: u8,
         ephemeral: bool,
-        may_hear: impl Fn(&Registrations) -> bool,
+        may_receive: impl Fn(&Registrations) -> bool,
     ) {
         let event = Arc::new(event);
         for registrations in self.all() {
-            if may_hear(&registrations) && !registrations.topic_handlers(&event.topic).is_empty() {
+            if may_receive(&registrations) && !registrations.topic_handlers(&event.topic).is_empty()
+            {
                 registrations.mailbox.post(Notice::Event {
                     event: event.clone(),
                     depth,

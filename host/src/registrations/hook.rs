@@ -1,4 +1,4 @@
-//! What hooks are fired for, and which ones hear it.
+//! Hook events, their payloads, and which subscriptions match them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -109,7 +109,7 @@ impl Hook {
         Self { event, session: session.clone(), payload, private: session.details().restricted }
     }
 
-    /// The same facts for a later event.
+    /// Reuses the payload for a later event, such as `PostToolUse` after `PreToolUse`.
     pub(crate) fn then(mut self, event: HookEvent) -> Self {
         (self.event, self.payload.event) = (event, event.name().to_owned());
         self
@@ -193,13 +193,13 @@ pub enum Verdict {
 pub(crate) struct Subscription {
     pub(crate) event: HookEvent,
     pub(crate) matcher: Matcher,
-    /// The only session that it hears.
+    /// If set, the subscription matches this session only.
     pub(crate) session: Option<String>,
     pub(crate) handler: u32,
 }
 
 impl Subscription {
-    pub(crate) fn hears(&self, hook: &Hook) -> bool {
+    pub(crate) fn matches(&self, hook: &Hook) -> bool {
         self.event == hook.event
             && self.session.as_deref().is_none_or(|session| session == hook.session.id())
             && hook.payload.tool_name.as_deref().is_none_or(|tool| self.matcher.matches(tool))

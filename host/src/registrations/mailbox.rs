@@ -1,4 +1,4 @@
-//! What waits for an extension until its current callback has returned.
+//! The queue of notices that wait until an extension's current callback has returned.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -26,7 +26,8 @@ pub(crate) enum Notice {
         widget: String,
         depth: u8,
     },
-    /// Its sender is dropped when all before it have been handled, or never will be.
+    /// A marker to wait on. Its sender is dropped once all earlier notices have been handled, or
+    /// when the queue is closed.
     Flush {
         _reached: oneshot::Sender<()>,
     },
@@ -59,7 +60,8 @@ impl Mailbox {
             Notice::Event { .. } | Notice::Hook { .. } if queue.len() >= self.capacity => {
                 self.dropped.fetch_add(1, Relaxed);
             }
-            // There is at most one render for each widget, and one flush for each waiter.
+            // Renders and flushes ignore the capacity, since there is at most one render for each
+            // widget and one flush for each waiter.
             _ => queue.push_back(notice),
         }
         self.wake.notify_one();

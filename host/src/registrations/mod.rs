@@ -39,11 +39,11 @@ pub(crate) struct Registrations {
     pub(crate) plugin: Arc<Plugin>,
     pub(crate) items: Mutex<Items>,
     pub(crate) mailbox: Mailbox,
-    /// These outlast a restart.
+    /// Shared with the supervisor, so that the values survive a restart.
     pub(crate) values: Arc<Mutex<SessionValues>>,
     pub(crate) tool_calls: AtomicU64,
     pub(crate) hook_calls: AtomicU64,
-    /// Nothing shows until `activate` has succeeded.
+    /// Set once `activate` has succeeded. Until then, front ends are not told of the registrations.
     committed: AtomicBool,
     max_items: usize,
 }
@@ -82,7 +82,8 @@ pub(crate) struct RegisteredChannel {
     pub(crate) handler: Handler,
     pub(crate) config_schema: Value,
     pub(crate) is_running: bool,
-    /// When to ask whether it should run; none until the settings change.
+    /// When to next ask the extension whether the channel should run. `None` means not until the
+    /// settings change.
     pub(crate) review_at: Option<i64>,
 }
 
@@ -93,7 +94,7 @@ pub(crate) struct CronJob {
     pub(crate) next_run: i64,
     /// How many immediate firings in a row led to it.
     pub(crate) depth: u8,
-    /// A job from `activate` exists in every process, so only the leading one fires it.
+    /// A job from `activate` exists in every process, so only the leader fires it.
     pub(crate) needs_leader: bool,
 }
 
@@ -105,15 +106,18 @@ pub(crate) struct SessionValues {
 }
 
 impl SessionValues {
-    /// What an entry counts as, so that empty ones are not free.
-    pub(crate) fn weight(session: &str, key: &str, value: &str) -> usize {
+    /// The bytes that an entry counts against the limit. The fixed overhead makes empty entries
+    /// count too.
+    pub(crate) fn counted_bytes(session: &str, key: &str, value: &str) -> usize {
         session.len() + key.len() + value.len() + 64
     }
 
     pub(crate) fn end_session(&mut self, session: &str) {
         let values = self.sessions.remove(session).unwrap_or_default();
-        self.bytes -=
-            values.iter().map(|(key, value)| Self::weight(session, key, value)).sum::<usize>();
+        self.bytes -= values
+            .iter()
+            .map(|(key, value)| Self::counted_bytes(session, key, value))
+            .sum::<usize>();
     }
 }
 
@@ -155,13 +159,13 @@ impl Registrations {
         self.committed.load(SeqCst)
     }
 
-    /// The handlers that hear a hook, in the order that they were registered.
+    /// The handlers whose subscriptions match a hook, in the order that they were registered.
     pub(crate) fn hook_handlers(&self, hook: &Hook) -> Vec<u32> {
         self.items
             .lock()
             .hooks
             .iter()
-            .filter(|subscription| subscription.hears(hook))
+            .filter(|subscription| subscription.matches(hook))
             .map(|subscription| subscription.handler)
             .collect()
     }

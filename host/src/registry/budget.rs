@@ -5,8 +5,8 @@ use std::time::Duration;
 use crate::limits::CallLimits;
 use crate::{Manifest, PluginKind};
 
-/// Ways to get more of something: through the manifest's key, or once that has reached the host's
-/// ceiling, through the host's.
+/// The two remedies for a limit that was reached: raise the manifest's key or, if that is already
+/// at the host's ceiling, raise the ceiling.
 macro_rules! remedies {
     ($manifest_key:literal, $ceiling:literal) => {
         [
@@ -25,7 +25,7 @@ pub(crate) struct Budget {
     pub(crate) remedies: Remedies,
 }
 
-/// How to get more of each, as the end of a message.
+/// How to raise each limit, worded to end an error message.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Remedies {
     pub(crate) time: &'static str,

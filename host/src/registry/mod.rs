@@ -25,7 +25,8 @@ pub(crate) struct Registry {
     store: Arc<Store>,
     limits: Arc<Limits>,
     lookups: RwLock<Lookups>,
-    /// The plugins that this process has looked up, and so may hold sockets, connections or code for.
+    /// The plugins that this process has looked up, and so may hold sockets, connections or code
+    /// for.
     touched: Mutex<HashSet<PluginId>>,
     /// The plugins that this host has loaded from a path.
     loaded: Mutex<HashSet<PluginId>>,
@@ -33,13 +34,14 @@ pub(crate) struct Registry {
     temporary_grants: Mutex<HashMap<PluginId, CapabilitySet>>,
 }
 
-/// Plugins by each name that they were asked for. They are read one by one, so that a call costs
-/// the same however many are installed.
+/// Caches plugins under each name that they were looked up by. They are read one by one, so that a
+/// call costs the same however many are installed.
 #[derive(Default)]
 struct Lookups {
     generation: Option<u64>,
     plugins: HashMap<String, Arc<Plugin>>,
-    /// Names that no plugin has. The tools that extensions register are asked for by these.
+    /// Names that no plugin has. Misses are cached because every call of a tool that an extension
+    /// registered looks its name up here first.
     unknown: HashSet<String>,
 }
 
@@ -116,8 +118,8 @@ impl Registry {
         Ok(plugins)
     }
 
-    /// False for a plugin that was once run from a path, until this host loads it again. Its row stays
-    /// so that its data does, but it gets no events and is not started as an extension.
+    /// False for a plugin that was once run from a path, until this host loads it again. Its row
+    /// stays so that its data does, but it gets no events and is not started as an extension.
     pub(crate) fn is_in_use(&self, plugin: &Plugin) -> bool {
         plugin.path.is_none() || self.loaded.lock().contains(&plugin.id)
     }

@@ -15,7 +15,7 @@ use crate::permissions::Grants;
 use crate::store::PluginRow;
 use crate::{Capability, Error, ErrorKind, Manifest, PluginId, PluginKind, Result};
 
-/// A call keeps the snapshot that it began with.
+/// A plugin's manifest and grants at one moment. A call keeps the snapshot that it began with.
 pub(crate) struct Plugin {
     pub(crate) id: PluginId,
     pub(crate) manifest: Manifest,
@@ -61,7 +61,7 @@ impl Plugin {
         (!self.tools.is_empty()).then_some(0)
     }
 
-    /// It holds the capability, or may yet get it by asking.
+    /// Whether the plugin holds the capability, or could still get it by asking the user.
     pub(crate) fn may_hold(&self, capability: Capability) -> bool {
         (self.grants.declared - self.grants.revoked).contains(capability)
     }

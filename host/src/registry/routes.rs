@@ -17,7 +17,8 @@ pub(super) struct Route {
 }
 
 impl Route {
-    /// None for a consumer that can never take anything.
+    /// Returns `None` for a consumer that can never match, because it requires an unknown
+    /// capability or its filter is invalid.
     fn new(consumer: &EventConsumer) -> Option<Self> {
         let required =
             consumer.required_permissions.iter().map(|name| Capability::matching(name).ok());

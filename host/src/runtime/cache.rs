@@ -53,7 +53,8 @@ impl DiskCache {
         if checksum(name, &code) != expected {
             return Err(io::Error::other("the entry is damaged"));
         }
-        // The time only orders eviction, so a read-only cache is still a hit.
+        // The modification time only orders eviction, so failing to set it in a read-only cache is
+        // harmless.
         let _ = file.set_modified(SystemTime::now());
         Ok(code)
     }
@@ -61,7 +62,8 @@ impl DiskCache {
     fn write(&self, name: &str, code: &[u8]) -> io::Result<()> {
         create_private_dir(&self.dir)?;
         require_private(&fs::metadata(&self.dir)?)?;
-        // With the same extension, so that one left by a killed process is evicted in its turn.
+        // The temporary file has an entry's extension, so that `trim` evicts one that a killed
+        // process left behind.
         let mut file =
             tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.dir)?;
         file.write_all(&checksum(name, code))?;
@@ -108,7 +110,7 @@ fn require_private(metadata: &fs::Metadata) -> io::Result<()> {
     })
 }
 
-/// Elsewhere, a user's folders inherit private access rules.
+/// Outside Unix there is no check, since a user's folders inherit private access rules.
 #[cfg(not(unix))]
 fn require_private(_: &fs::Metadata) -> io::Result<()> {
     Ok(())

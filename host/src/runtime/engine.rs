@@ -9,7 +9,8 @@ pub(super) const TABLES_PER_SLOT: u32 = 2;
 pub(super) const TABLE_ELEMENTS: usize = 100_000;
 /// Core instances cost no address space, so a slot has room for far more than Python's 14.
 pub(super) const CORE_INSTANCES_PER_SLOT: u32 = 128;
-/// wasmtime's units of fuel in one of ours, which pays for an instruction or for copying so many bytes.
+/// wasmtime's units of fuel in one unit of a plugin's budget. One unit of the budget pays for one
+/// instruction, or for copying this many bytes.
 pub(super) const FUEL_SCALE: u8 = 64;
 const MEMORIES_PER_PROGRAM: u32 = 8;
 const TABLES_PER_PROGRAM: u32 = 16;
@@ -41,13 +42,14 @@ fn common() -> Config {
     let mut config = Config::new();
     // Fuel does not see time spent in cheap host calls, so deadlines need epochs as well.
     config.consume_fuel(true).operator_cost(costs()).epoch_interruption(true);
-    // With it, every component call takes a slower path, for a feature that the WIT does not use.
+    // Concurrency support puts every component call on a slower path, and the WIT does not use it.
     config.concurrency_support(false);
     config
 }
 
-/// Makes copying cheap by making all else dear. It cannot be free: wasmtime leaves out its fuel and
-/// epoch checks around a copy that costs next to nothing, however long that takes.
+/// Multiplies every instruction's fuel cost by `FUEL_SCALE`, so that copying can cost less than one
+/// unit of the budget a byte. Copying cannot be made free: wasmtime leaves out its fuel and epoch
+/// checks around a copy whose cost is near zero, however long that copy takes.
 fn costs() -> OperatorCost {
     let mut costs = OperatorCost::new();
     macro_rules! scale {
@@ -76,7 +78,7 @@ fn pooled(capacity: Capacity) -> Config {
         .max_core_instance_size(4 << 20)
         .max_memory_size(usize::try_from(capacity.memory_pages * PAGE_BYTES).unwrap_or(usize::MAX))
         .table_elements(TABLE_ELEMENTS)
-        // Clearing a little memory by hand is cheaper than giving it back and faulting it in again.
+        // Zeroing a little memory is cheaper than returning it to the OS and faulting it in again.
         .linear_memory_keep_resident(2 * PAGE_BYTES as usize)
         .table_keep_resident(16 * 1024);
     let mut config = common();

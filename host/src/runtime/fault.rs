@@ -1,4 +1,4 @@
-//! Puts a guest's failure into words.
+//! Turns a guest's failure into an error that names the cause and the remedy.
 
 use chattree_adapter::Fault;
 use wasmtime::{Trap, WasmBacktrace};
@@ -7,7 +7,8 @@ use crate::base::descriptors;
 use crate::base::text::prefix;
 use crate::{Caller, Error, ErrorKind};
 
-/// Abort messages and function names are the guest's own text.
+/// The limit on each part of an error message, since the guest controls the length of its abort
+/// messages and function names.
 const MAX_PART_BYTES: usize = 4096;
 
 pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -> Error {
@@ -57,11 +58,12 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
         message.push('\n');
         message.push_str(prefix(part, MAX_PART_BYTES));
     }
-    // No source is kept: the guest's own error may quote secrets, which only the message is cleaned of.
+    // No source is kept: the guest's own error may quote secrets, and those are redacted only from
+    // the message.
     Error::new(kind, message)
 }
 
-/// The operating system refused wasmtime something, such as a descriptor or a mapping.
+/// Whether the operating system refused wasmtime something, such as a descriptor or a mapping.
 fn is_from_the_system(error: &wasmtime::Error) -> bool {
     error.chain().any(|cause| {
         #[cfg(unix)]

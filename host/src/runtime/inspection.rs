@@ -147,7 +147,8 @@ impl Runtime {
     }
 }
 
-/// Cards go out as results, and events arrive as calls.
+/// The capabilities that a component can use without importing anything: it can return a card as
+/// its result, and it receives events as calls.
 fn reachable_without_imports(manifest: &Manifest) -> CapabilitySet {
     use Capability::*;
     let mut reachable = vec![UiComponents];

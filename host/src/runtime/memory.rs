@@ -10,7 +10,8 @@ pub(super) struct Limiter {
     pub(super) used_bytes: u64,
     /// The growth in progress, to take back if it fails.
     growth: u64,
-    /// A guest that is refused memory usually traps next, and this tells why.
+    /// Whether growth was refused. A guest usually traps right after that, and this lets the error
+    /// name the real cause.
     pub(super) refused: bool,
 }
 

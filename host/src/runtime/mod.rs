@@ -151,7 +151,8 @@ impl Runtime {
         let program = match blocking(move || runtime.0.compiler.cached(&hash, kind)).await {
             Some(program) => program?,
             None => {
-                // The permit and the lock go along, since dropping this future does not stop the compiler.
+                // Move the permit and the lock into the closure, because dropping this future does
+                // not stop the compiler.
                 let permit = self.0.compilations.clone().acquire_owned().await;
                 let (runtime, hash) = (self.clone(), sha256.to_owned());
                 let compile = move || {
@@ -167,10 +168,10 @@ impl Runtime {
                 program?
             }
         };
-        if program.weight > self.0.capacity.calls {
+        if program.slots > self.0.capacity.calls {
             let message = format!(
                 "it takes {} slots, and the runtime has {}; give the runtime more",
-                program.weight, self.0.capacity.calls
+                program.slots, self.0.capacity.calls
             );
             return Err(Error::new(ErrorKind::InvalidModule, message));
         }
@@ -193,12 +194,13 @@ impl Runtime {
 
     /// Waits for room in the pool.
     pub(crate) async fn reserve_call(&self, program: &Program) -> Option<SemaphorePermit<'_>> {
-        self.0.call_slots.acquire_many(program.weight).await.ok()
+        self.0.call_slots.acquire_many(program.slots).await.ok()
     }
 
-    /// Takes room for an extension. Waiting would be no use, since those that have it stay.
+    /// Reserves room in the pool for an extension. It fails instead of waiting, because extensions
+    /// keep their slots indefinitely.
     pub(crate) fn reserve_resident(&self, program: &Program) -> Result<OwnedSemaphorePermit> {
-        self.0.resident_slots.clone().try_acquire_many_owned(program.weight).map_err(|_| {
+        self.0.resident_slots.clone().try_acquire_many_owned(program.slots).map_err(|_| {
             let message = format!(
                 "all {} slots for extensions are taken; disable one, or give the runtime more",
                 self.0.capacity.residents
@@ -207,7 +209,7 @@ impl Runtime {
         })
     }
 
-    /// Runs guest code under the caller's deadline, or gives none when that passes.
+    /// Runs guest code under the caller's deadline, and returns `None` if the deadline passes.
     ///
     /// The future comes pinned because it is large, and taking it by value would copy it.
     pub(crate) async fn supervise<T>(

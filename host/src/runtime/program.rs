@@ -1,4 +1,4 @@
-//! A binary that is compiled and linked, and how it gets that way.
+//! Compiles and links a plugin's binary, or loads it from the disk cache.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
@@ -16,7 +16,7 @@ use crate::{Error, ErrorKind, PluginKind, Result, services};
 pub(crate) struct Program {
     pub(crate) code: Code,
     /// The slots of the pool that an instance takes.
-    pub(super) weight: u32,
+    pub(super) slots: u32,
     pub(super) initial_pages: u64,
 }
 
@@ -133,7 +133,7 @@ impl Compiler {
         ))
     }
 
-    /// wasmtime stops at the first import that it lacks; an author wants to hear of them all.
+    /// Builds an error that lists every missing import, since wasmtime reports only the first.
     fn unlinkable(&self, component: &Component, error: &wasmtime::Error) -> Error {
         const REMEDY: &str = "a plugin may import chattree:plugin@1 and WASI 0.2 only, so remove that import or upgrade the host";
         let is_ours = |name: &str| {
@@ -152,9 +152,9 @@ impl Compiler {
 
 impl Program {
     fn new(code: Code, resources: &ResourcesRequired) -> Self {
-        let weight =
+        let slots =
             resources.num_memories.max(resources.num_tables.div_ceil(TABLES_PER_SLOT)).max(1);
-        Self { code, weight, initial_pages: resources.max_initial_memory_size.unwrap_or(0) }
+        Self { code, slots, initial_pages: resources.max_initial_memory_size.unwrap_or(0) }
     }
 
     pub(crate) async fn instantiate_extension(

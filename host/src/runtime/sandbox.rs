@@ -12,7 +12,7 @@ use super::{Runtime, fault};
 use crate::services::{Imports, Services};
 use crate::{Caller, Limits, Result};
 
-/// Reading the clock would be a tenth of a cheap host call.
+/// Reading the clock at every host call would add a tenth to the cost of a cheap one.
 const HOST_CALLS_PER_CLOCK_READING: u32 = 16;
 
 pub(crate) struct Sandbox {
@@ -46,7 +46,8 @@ impl Sandbox {
         store.epoch_deadline_callback(|store| {
             Ok(match store.data().imports.caller.time_left().is_zero() {
                 true => UpdateDeadline::Interrupt,
-                // tokio's own yield lets timers and sockets have their turn too.
+                // Unlike wasmtime's plain yield, tokio's also lets the runtime poll timers and
+                // sockets.
                 false => UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())),
             })
         });
@@ -54,8 +55,8 @@ impl Sandbox {
         store
     }
 
-    /// Epochs are checked only in loops and at the start of functions, which a long row of host
-    /// calls need not have.
+    /// Checks the deadline every few host calls. wasmtime checks the epoch only in loops and at the
+    /// start of functions, and a long sequence of host calls may contain neither.
     fn count_host_call(&mut self) -> wasmtime::Result<()> {
         self.host_calls = self.host_calls.wrapping_add(1);
         let is_late = self.host_calls.is_multiple_of(HOST_CALLS_PER_CLOCK_READING)
@@ -75,15 +76,16 @@ impl Sandbox {
     }
 
     fn refuel(store: &mut Store<Self>) {
-        store.set_fuel(store.data().full_tank()).expect("the engine consumes fuel");
+        store.set_fuel(store.data().initial_fuel()).expect("the engine consumes fuel");
         store.set_epoch_deadline(1);
     }
 
-    fn full_tank(&self) -> u64 {
+    fn initial_fuel(&self) -> u64 {
         self.imports.caller.plugin().budget.fuel.saturating_mul(FUEL_SCALE.into())
     }
 
-    /// Ends a run of guest code, whose outcome is none if the deadline cut it short.
+    /// Ends a run of guest code: flushes its output, records its usage and explains any fault.
+    /// `outcome` is `None` if the deadline passed.
     pub(crate) fn conclude<T>(
         store: &mut Store<Self>,
         outcome: Option<Result<T, Fault>>,
@@ -93,7 +95,7 @@ impl Sandbox {
             wasi.flush();
         }
         if let Some(trace) = &caller.context().trace {
-            let used = store.data().full_tank() - store.get_fuel().unwrap_or(0);
+            let used = store.data().initial_fuel() - store.get_fuel().unwrap_or(0);
             trace.set_usage(used.div_ceil(FUEL_SCALE.into()), limiter.used_bytes);
         }
         let error = match outcome {
@@ -106,8 +108,8 @@ impl Sandbox {
     }
 }
 
-/// The largest value that any service takes, and half as much again so that one a little too large
-/// gets that service's error and not a trap.
+/// The size of the largest argument that any service accepts, plus half, so that an argument that
+/// is a little too large gets that service's error instead of a trap.
 fn largest_argument(limits: &Limits) -> usize {
     let values = [
         limits.database.value_bytes,

@@ -48,7 +48,8 @@ impl Ticker {
 impl Shared {
     fn tick(&self, engine: &EngineWeak) {
         while !self.stopped.load(SeqCst) {
-            // Either `enter` sees the flag or this sees its count, so no wake-up is lost.
+            // Either `enter` sees `parked` set or this thread sees `running` raised, so no wake-up
+            // is lost.
             self.parked.store(true, SeqCst);
             if self.running.load(SeqCst) == 0 {
                 thread::park();

@@ -34,11 +34,13 @@ pub(super) fn add_to_linker(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()
     Ok(())
 }
 
-/// wasmtime keeps a method or an authority of any length, outside the plugin's memory limit.
+/// Limits the length of a request's method and authority. wasmtime would store them at any length,
+/// outside the plugin's memory limit.
 fn bound_request_parts(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
     type Context<'a> = StoreContextMut<'a, Sandbox>;
     type Request = Resource<types::OutgoingRequest>;
-    // The version has to be wasmtime's own, or this would hide its whole interface.
+    // The version must be the one that wasmtime links. With any other, these two functions would
+    // hide the rest of wasmtime's interface.
     let mut http = linker.instance("wasi:http/types@0.2.12")?;
     http.func_wrap(
         "[method]outgoing-request.set-method",
@@ -56,7 +58,7 @@ fn bound_request_parts(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
     )
 }
 
-/// Whether `import` is from a WASI package that is linked, if only to refuse.
+/// Whether `import` is from a linked WASI package, including those whose functions only refuse.
 pub(super) fn provides(import: &str) -> bool {
     let package = import.strip_prefix("wasi:").and_then(|rest| rest.split('/').next());
     import.contains("@0.2.")
@@ -153,7 +155,8 @@ impl Lines {
             if self.imports.caller.time_left().is_zero() {
                 return;
             }
-            // The log cuts the line anyway, but needs a secret whole to hide it.
+            // Keep far more than a log line holds, because a secret must be whole to be redacted
+            // before the line is cut.
             let room = WRITE_BYTES.saturating_sub(self.unfinished.len());
             self.unfinished.extend(piece.iter().take(room));
             if piece.ends_with(b"\n") {

@@ -8,7 +8,8 @@ pub(crate) struct Operation {
     pub(super) name: &'static str,
     /// Checked before the service sees the call.
     pub(crate) needs: Needs,
-    /// Checked by the service, because it depends on the arguments or is no reason to fail.
+    /// Checked by the service itself, because the need depends on the arguments, or because the
+    /// function works without them.
     pub(crate) may_use: CapabilitySet,
 }
 

@@ -60,7 +60,8 @@ impl Bus {
             time: self.clock.millis(),
             data,
         };
-        // What a device notification led to may quote it, so its listeners do not log either.
+        // A message that a device notification led to may quote it, so the listeners' calls are
+        // ephemeral too and write no log.
         self.directory.publish(event, context.depth + 1, context.ephemeral, |_| true);
         Ok(())
     }

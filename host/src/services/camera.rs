@@ -46,7 +46,8 @@ impl Camera {
         let message = "this host has no camera; set a command for camera in its configuration";
         let provider =
             self.provider.as_ref().ok_or_else(|| ServiceError::Unsupported(message.into()))?;
-        // The deadline cannot end a loop of captures, since it stands still during each.
+        // Count captures, because the deadline is paused during each and so cannot end a loop of
+        // them.
         check::amount("one call", caller.count_host_event(), self.per_call, "photos and notices")?;
         let request = PhotoRequest { facing, quality, max_bytes: self.max_bytes };
         let photo = caller.waiting_for_person(provider.capture(caller, request)).await?;

@@ -99,7 +99,8 @@ impl Channels {
             )));
         }
         let InboundMessage { sender, chat_id, content, media, metadata } = &message;
-        // One more for each address, so that empty ones are not free.
+        // Each media address counts one extra byte, so that empty ones also count against the
+        // limit.
         let bytes = [sender, chat_id, content]
             .into_iter()
             .chain(media)

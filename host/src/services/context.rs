@@ -28,7 +28,7 @@ impl Context {
     async fn read(&self, caller: &Caller) -> Current {
         let session = caller.session().details();
         let authorized = match session.restricted {
-            // Consent would show nothing here, so the user is spared the question.
+            // A restricted session reveals nothing even with consent, so do not ask the user.
             true => caller.holds(Capability::ContextRead),
             false => caller.require(Capability::ContextRead, "context.read").await.is_ok(),
         };

@@ -1,4 +1,4 @@
-//! Counts what each plugin has created through a provider, which knows nothing of quotas.
+//! Counts what each plugin has created through a provider, since providers do not enforce quotas.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::store::Store;
 
 pub(super) struct Creations {
     store: Arc<Store>,
-    /// In the plural, for the table and for messages.
+    /// What is counted, in the plural. It is the key in the store, and appears in messages.
     kind: &'static str,
     max: usize,
 }
@@ -18,8 +18,8 @@ impl Creations {
         Self { store: dependencies.store.clone(), kind, max: dependencies.limits.notes.per_plugin }
     }
 
-    /// Runs `create` if the plugin has room. The row comes first, so that calls cannot overshoot
-    /// together, and one that is cancelled midway still counts.
+    /// Runs `create` if the plugin is under its limit. A row is reserved first, so that concurrent
+    /// calls cannot exceed the limit, and a call that is cancelled midway still counts.
     pub(super) async fn count<T>(
         &self,
         caller: &Caller,
@@ -35,7 +35,7 @@ impl Creations {
         created
     }
 
-    /// Gives the room back to whichever plugin created `id`.
+    /// Stops counting `id` against whichever plugin created it.
     pub(super) async fn forget(&self, id: &str) -> Result<()> {
         Ok(self.store.writer().await?.remove_creation(self.kind, id)?)
     }

@@ -100,8 +100,10 @@ pub(crate) trait Service {
     /// Must be quick and touch no disk: every command of the CLI builds all services.
     fn new(dependencies: &Dependencies) -> Self;
 
-    /// A plugin was uninstalled, disabled or updated, or lost a capability. Ends what it has in
-    /// memory and is no longer `held` for.
+    /// Frees what the service keeps in memory for the plugin, such as sockets, if that needs a
+    /// capability outside `held`. It is called after any change to the registry, and when an
+    /// extension's instance ends. `held` is empty in that last case, and for a plugin that is
+    /// disabled or uninstalled.
     fn release(&self, _plugin: &PluginId, _held: CapabilitySet) {}
 }
 
@@ -177,8 +179,8 @@ services! {
 }
 
 impl Services {
-    /// An error that a plugin returned, for the embedder. A denial is the plugin's own claim, so it
-    /// is cut to size and always names the plugin that made it.
+    /// Converts an error that a plugin returned into one for the embedder. A plugin can make up a
+    /// denial, so its text is truncated and its plugin id is replaced with the caller's.
     pub(crate) fn reported(&self, caller: &Caller, error: ServiceError) -> Error {
         const MESSAGE_BYTES: usize = 16 * 1024;
         let clean = |text: String, max| {
@@ -193,7 +195,8 @@ impl Services {
                     clean(denial.action, 100)
                 },
                 missing_capabilities: (denial.missing_capabilities.into_iter())
-                    // Front ends put these in a command for the user to run.
+                    // Allow plain names only, since front ends put them in a command for the user
+                    // to run.
                     .filter(|name| text::is_name(name, 100, "._"))
                     .take(crate::Capability::ALL.len())
                     .collect(),

@@ -68,7 +68,7 @@ impl Notes {
 
     async fn create(&self, caller: &Caller, title: String, content: String) -> Result<Note> {
         self.check(Some(&title), Some(&content))?;
-        let _turn =
+        let _quota_guard =
             self.quota.admit(caller.plugin_id(), || self.provider.count_created(caller)).await?;
         self.provider.create(caller, title, content).await
     }

@@ -70,14 +70,16 @@ impl Open {
         })
     }
 
-    /// The opener gets the address as it was parsed, so it cannot read another scheme into it.
+    /// Passes on the normalised address, so that the opener cannot parse a different scheme than
+    /// the one that was checked.
     async fn open(&self, caller: &Caller, address: &Url) -> Result<()> {
         let message =
             "this host cannot open addresses; its application can add that with Providers::opener";
         let opener =
             self.opener.as_ref().ok_or_else(|| ServiceError::Unsupported(message.into()))?;
         check::amount("one call", caller.count_host_event(), self.per_call, "windows and notices")?;
-        // The parser leaves these in an address without a host, where a launcher could split at them.
+        // The URL parser leaves spaces and quotes in an address without a host, and a launcher
+        // could split its arguments at them.
         opener.open(caller, &address.as_str().replace(' ', "%20").replace('"', "%22")).await
     }
 }

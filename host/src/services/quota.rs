@@ -1,4 +1,4 @@
-//! The limit on how many of the user's things one plugin has created.
+//! Limits how many notes or reminders one plugin may create.
 
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
@@ -6,8 +6,8 @@ use super::Result;
 use crate::PluginId;
 use crate::base::{PerPlugin, check};
 
-/// A provider counts and creates in two steps, so a plugin's calls do that one at a time.
-/// The lock is per process, so each further process can exceed the limit by one.
+/// A provider counts and creates in two steps, so a lock makes a plugin's calls do that one at a
+/// time. The lock is per process, so each further process can exceed the limit by one.
 pub(super) struct Quota {
     things: &'static str,
     max: usize,
@@ -19,7 +19,8 @@ impl Quota {
         Self { things, max, locks: PerPlugin::default() }
     }
 
-    /// Checks that there is room for one more, which stays free while the result is held.
+    /// Checks that the plugin may create one more. Hold the returned guard until it has been
+    /// created.
     pub(super) async fn admit<F: Future<Output = Result<usize>>>(
         &self,
         plugin: &PluginId,

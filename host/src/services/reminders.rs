@@ -61,7 +61,8 @@ impl Reminders {
         contain("raising reminders", self.provider.take_due(self.clock.millis())).await
     }
 
-    /// When [`Self::take_due`] next has something to give. The store's signal tells of a change.
+    /// When [`Self::take_due`] next has something to return. The store's signal is raised when a
+    /// plugin changes that time.
     pub(crate) async fn next_due(&self) -> Result<Option<i64>> {
         contain("raising reminders", self.provider.next_due()).await
     }
@@ -89,7 +90,7 @@ impl Reminders {
         scheduled_at: Option<i64>,
     ) -> Result<Reminder> {
         self.check(Some(&title), scheduled_at)?;
-        let _turn =
+        let _quota_guard =
             self.quota.admit(caller.plugin_id(), || self.provider.count_created(caller)).await?;
         let reminder = self.provider.create(caller, title, scheduled_at).await?;
         self.signal_change(scheduled_at);
@@ -127,7 +128,8 @@ impl Reminders {
             .ok_or_else(|| missing(&id))
     }
 
-    /// Wakes whichever process waits for the next reminder, if a time was touched.
+    /// Wakes whichever process waits for the next reminder, if the change involved a scheduled
+    /// time.
     fn signal_change(&self, scheduled_at: Option<i64>) {
         if scheduled_at.is_some() {
             self.store.signal.raise();

@@ -54,7 +54,8 @@ impl Scheduler {
         }
         if let Some(payload) = &payload {
             check::bytes("a task's payload", payload.len(), self.limits.payload_bytes)?;
-            // A firing's data holds the payload, so it must parse one level further down.
+            // A firing's data nests the payload one level deeper, so check it inside an array,
+            // where it must still be within the parser's depth limit.
             serde_json::from_str::<[serde_json::Value; 1]>(&format!("[{payload}]"))
                 .map_err(|error| check::not_json("a task's payload", &error))?;
         }

@@ -18,7 +18,8 @@ bind!(settings {
     sync fn set(key: String, value: String) -> Result<()> = [];
 });
 
-/// Redacting anything shorter would garble text, and give the secret away.
+/// Shorter secrets are not redacted. They would match ordinary text, which would garble it and let
+/// a reader work out the secret.
 const MIN_SECRET_BYTES: usize = 4;
 
 pub(crate) struct Settings(pub(crate) SettingStore);

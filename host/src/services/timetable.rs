@@ -20,16 +20,18 @@ pub(crate) struct Timetable {
 }
 
 impl Timetable {
-    /// The first run of something that is scheduled `now`, and its place in a chain of such runs.
+    /// The first run of something that is scheduled `now`, and its depth in a chain of immediate
+    /// runs.
     ///
-    /// One-shots that each schedule the next for right now would get round the shortest interval,
-    /// so a chain of them pauses for that long every few links.
+    /// One-shots that each schedule the next for right now would evade the minimum interval. So
+    /// once a chain reaches `max_depth`, its next run is delayed by that interval and the depth
+    /// starts again.
     pub(crate) fn first_in_chain(&self, timing: &Timing, now: i64, depth: u8) -> Result<(i64, u8)> {
-        let (first, unhurried) =
+        let (first, after_min_interval) =
             (self.first(timing, now)?, now.saturating_add_unsigned(self.min_interval_ms));
         Ok(match depth {
-            _ if first >= unhurried || !matches!(timing, Timing::At(_)) => (first, 0),
-            depth if depth >= self.max_depth => (unhurried, 0),
+            _ if first >= after_min_interval || !matches!(timing, Timing::At(_)) => (first, 0),
+            depth if depth >= self.max_depth => (after_min_interval, 0),
             depth => (first, depth),
         })
     }
@@ -53,7 +55,8 @@ impl Timetable {
         timestamp(first).map(|_| first)
     }
 
-    /// Among enough runs to cover the minutes of an hour.
+    /// The shortest gap between the next 61 runs, which are enough to cover every minute of an
+    /// hour.
     fn shortest_gap(&self, expression: &str, first: i64) -> u64 {
         const MINUTE_MS: u64 = 60_000;
         if self.min_interval_ms <= MINUTE_MS {
@@ -64,7 +67,8 @@ impl Timetable {
         runs.windows(2).map(|pair| pair[1].abs_diff(pair[0])).min().unwrap_or(u64::MAX)
     }
 
-    /// The run after the one that was `due`. It is later than `now`, so missed runs collapse into one.
+    /// The run after the one that was `due`. It is later than `now`, so missed runs collapse into
+    /// one.
     pub(crate) fn next(&self, timing: &Timing, due: i64, now: i64) -> Option<i64> {
         match timing {
             Timing::At(_) => None,
@@ -77,7 +81,8 @@ impl Timetable {
         }
     }
 
-    /// A fixed time that daylight saving skips runs after the gap, and one that it repeats runs once.
+    /// A fixed time that daylight saving skips runs after the gap, and one that it repeats runs
+    /// once.
     fn cron_after(&self, expression: &str, after: i64) -> Result<i64> {
         check::chars("a cron expression", expression, MAX_CRON_CHARS)?;
         let invalid = |error| {

@@ -88,7 +88,8 @@ impl Tools {
                 quoted(&name)
             )));
         }
-        // A copy that runs from a path holds no commands, so it may have those of the installed one.
+        // Ignore the `@` suffix of ids. A copy that runs from a path claims no commands in the
+        // store, and may register the same ones as the installed plugin.
         let is_other = |id: &str| id.split('@').next() != Some(&caller.plugin().manifest.id);
         let _naming = self.directory.naming.lock();
         let has_it = |other: &&Arc<Registrations>| {

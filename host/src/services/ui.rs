@@ -1,4 +1,4 @@
-//! Cards and alerts. One walk both fits a card to the limits and lists what that took.
+//! Cards and alerts. A single pass over a card both cuts it to the limits and lists the violations.
 
 use std::fmt::Arguments;
 
@@ -29,13 +29,13 @@ impl Service for Ui {
 
 impl Ui {
     /// The card as it may be shown.
-    pub(crate) fn tidy(&self, mut card: Card) -> Card {
-        Fitting::of(&mut card, &self.limits);
+    pub(crate) fn fit_to_limits(&self, mut card: Card) -> Card {
+        CardLimiter::apply(&mut card, &self.limits);
         card
     }
 
     async fn render(&self, caller: &Caller, card: Card) -> Result<Card> {
-        let card = self.tidy(card);
+        let card = self.fit_to_limits(card);
         let (plugin, session) = (caller.plugin_id().clone(), caller.session().id().to_owned());
         self.events.send_for(caller, HostEvent::Card { plugin, session, card: card.clone() })?;
         Ok(card)
@@ -53,29 +53,29 @@ impl Ui {
     }
 
     fn validate(&self, _: &Caller, mut card: Card) -> Result<Vec<String>> {
-        Ok(Fitting::of(&mut card, &self.limits))
+        Ok(CardLimiter::apply(&mut card, &self.limits))
     }
 }
 
-struct Fitting<'a> {
+struct CardLimiter<'a> {
     limits: &'a CardLimits,
-    breaches: Vec<String>,
+    violations: Vec<String>,
 }
 
-impl Fitting<'_> {
-    fn of(card: &mut Card, limits: &CardLimits) -> Vec<String> {
-        let mut fitting = Fitting { limits, breaches: Vec::new() };
-        fitting.text(format_args!("title"), &mut card.title, limits.title_chars);
-        fitting.text(format_args!("subtitle"), &mut card.subtitle, limits.subtitle_chars);
-        fitting.text(format_args!("icon"), &mut card.icon, limits.badge_chars);
+impl CardLimiter<'_> {
+    fn apply(card: &mut Card, limits: &CardLimits) -> Vec<String> {
+        let mut limiter = CardLimiter { limits, violations: Vec::new() };
+        limiter.text(format_args!("title"), &mut card.title, limits.title_chars);
+        limiter.text(format_args!("subtitle"), &mut card.subtitle, limits.subtitle_chars);
+        limiter.text(format_args!("icon"), &mut card.icon, limits.badge_chars);
         if let Some(badge) = &mut card.badge {
-            fitting.badge(format_args!("badge"), badge);
+            limiter.badge(format_args!("badge"), badge);
         }
-        fitting.count(format_args!("elements"), &mut card.elements, limits.elements);
+        limiter.count(format_args!("elements"), &mut card.elements, limits.elements);
         for (index, element) in card.elements.iter_mut().enumerate() {
-            fitting.element(format_args!("elements[{index}]"), element);
+            limiter.element(format_args!("elements[{index}]"), element);
         }
-        fitting.breaches
+        limiter.violations
     }
 
     fn text<'t>(
@@ -85,13 +85,13 @@ impl Fitting<'_> {
         max: usize,
     ) {
         if text.into_iter().any(|text| text::shorten(text, max)) {
-            self.breaches.push(format!("{at} is longer than {max} characters"));
+            self.violations.push(format!("{at} is longer than {max} characters"));
         }
     }
 
     fn count<T>(&mut self, at: Arguments<'_>, items: &mut Vec<T>, max: usize) {
         if items.len() > max {
-            self.breaches.push(format!("{at} has {} entries and may have {max}", items.len()));
+            self.violations.push(format!("{at} has {} entries and may have {max}", items.len()));
             items.truncate(max);
         }
     }
@@ -111,7 +111,7 @@ impl Fitting<'_> {
             Element::Badge(badge) => self.badge(at, badge),
             Element::Progress(progress) => {
                 if !(0.0..=100.0).contains(&progress.percent) {
-                    self.breaches.push(format!(
+                    self.violations.push(format!(
                         "{at} has the progress {}, which must be from 0 to 100",
                         progress.percent
                     ));
@@ -157,7 +157,7 @@ impl Fitting<'_> {
                     || serde_json::from_str::<serde_json::Value>(&custom.data).is_err()
                 {
                     let max = limits.text_chars;
-                    self.breaches
+                    self.violations
                         .push(format!("{at}.data must be JSON of at most {max} characters"));
                     custom.data = "null".into();
                 }
@@ -172,7 +172,8 @@ impl Fitting<'_> {
         }
     }
 
-    /// Whether to keep the button. A payload is never shortened, since it would then do something else.
+    /// Whether to keep the button. A payload is never shortened, since it would then do something
+    /// else.
     fn button(&mut self, at: Arguments<'_>, button: &mut Button) -> bool {
         self.text(format_args!("{at}.label"), [&mut button.label], self.limits.label_chars);
         self.text(format_args!("{at}.confirm"), &mut button.confirm, self.limits.value_chars);
@@ -182,7 +183,7 @@ impl Fitting<'_> {
         let is_web = |url: &str| {
             url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
         };
-        let breach = match &button.action {
+        let violation = match &button.action {
             _ if payload.chars().count() > self.limits.text_chars => {
                 format!("{at}.payload is longer than {} characters", self.limits.text_chars)
             }
@@ -191,7 +192,7 @@ impl Fitting<'_> {
             }
             _ => return true,
         };
-        self.breaches.push(breach);
+        self.violations.push(violation);
         false
     }
 }

@@ -24,11 +24,12 @@ impl Values {
     fn set(&self, caller: &Caller, key: String, value: String) -> Result<()> {
         check::json("a session value", &value, self.max_bytes)?;
         let session = caller.session().id();
-        let weight = |value: &String| SessionValues::weight(session, &key, value);
+        let counted_bytes = |value: &String| SessionValues::counted_bytes(session, &key, value);
         let value = Some(value).filter(|value| value.trim() != "null");
         let mut all = caller.registrations()?.values.lock();
         let old = all.sessions.get(session).and_then(|values| values.get(&key));
-        let bytes = all.bytes - old.map_or(0, weight) + value.as_ref().map_or(0, weight);
+        let bytes =
+            all.bytes - old.map_or(0, counted_bytes) + value.as_ref().map_or(0, counted_bytes);
         check::bytes("an extension's session values", bytes, self.max_bytes)?;
         all.bytes = bytes;
         let values = all.sessions.entry(session.to_owned()).or_default();

@@ -91,7 +91,7 @@ impl Widgets {
                 quoted(&id)
             )));
         }
-        // A render that asks for the next would never end.
+        // Limit the depth, or a render that requests another render would loop for ever.
         let depth = caller.context().depth;
         if depth < self.max_depth {
             registrations.mailbox.post(Notice::Render { widget: id, depth: depth + 1 });
@@ -118,7 +118,7 @@ impl Widgets {
         colors: Vec<ThemeColor>,
     ) -> Result<()> {
         check::amount("a theme", colors.len(), MAX_COLORS, "colours")?;
-        // Front ends put these in style sheets and escape sequences.
+        // Allow plain text only, since front ends put these in style sheets and escape sequences.
         let is_plain =
             |text: &str, extra| text::is_name(&text.to_ascii_lowercase(), MAX_COLOR_BYTES, extra);
         if let Some(odd) = colors
@@ -173,7 +173,8 @@ impl Widgets {
         let mut next = shown.clone();
         switch(&mut next);
         if next != *shown {
-            // The lock keeps a front end from looking until the change is made.
+            // Announcing first is safe: a front end cannot read the overlay until the lock is
+            // released.
             self.announce(caller)?;
             *shown = next;
         }

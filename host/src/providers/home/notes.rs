@@ -1,4 +1,5 @@
-//! A page of notes is megabytes, and indexing one takes milliseconds, so both leave the async worker.
+//! Notes in the home's store. A page of notes can be megabytes, and indexing a note takes
+//! milliseconds, so searches, listings and writes run on a blocking thread.
 
 use std::sync::Arc;
 

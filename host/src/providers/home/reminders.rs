@@ -1,5 +1,6 @@
-//! Reminders are small and every statement has an index, so nothing here leaves the calling thread,
-//! and a dropped future cannot lose a reminder that it has taken.
+//! Reminders in the home's store. They are small and every statement uses an index, so everything
+//! runs on the calling thread. With no `await` after the write, cancelling `take_due` cannot lose a
+//! reminder.
 
 use std::sync::Arc;
 

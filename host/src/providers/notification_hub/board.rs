@@ -19,7 +19,8 @@ pub(crate) struct Board {
     /// In the order of posting, as is `recent`.
     active: VecDeque<Shown>,
     recent: VecDeque<Posting>,
-    /// The last handles that were used, to tell a second use from a late one.
+    /// The most recently used handles, to tell a handle that was already used from one that
+    /// expired.
     used: VecDeque<String>,
 }
 
@@ -41,7 +42,7 @@ struct Handle {
     expires: i64,
 }
 
-/// A button that was just used up.
+/// A button that was just pressed, and cannot be pressed again.
 pub(crate) struct Press {
     pub(crate) posting: Posting,
     pub(crate) index: u32,
@@ -49,7 +50,8 @@ pub(crate) struct Press {
 }
 
 impl Button {
-    /// A handle with at least half of its life left, so that whoever gets it has time to use it.
+    /// Returns a handle with at least half of its lifetime left, so that the plugin has time to use
+    /// it. A pressed button keeps its last handle.
     fn handle(&mut self, now: i64, lifetime: i64) -> String {
         let is_fresh = |handle: &&Handle| handle.expires.saturating_sub(now) > lifetime / 2;
         if let Some(handle) = self.handles.last().filter(|last| self.is_pressed || is_fresh(last)) {
@@ -106,8 +108,8 @@ impl Board {
         self.active().any(|active| Arc::ptr_eq(active, posting))
     }
 
-    /// A posting as plugins get it: with handles while it is on show, and afterwards with nothing
-    /// to answer or press.
+    /// A posting as plugins get it. While it is on show its actions have handles; afterwards it has
+    /// no actions and takes no reply.
     pub(crate) fn present(&mut self, posting: &Posting, now: i64) -> DeviceNotification {
         let lifetime = self.limits.action_lifetime_ms.try_into().unwrap_or(i64::MAX);
         let mut notification = DeviceNotification::clone(posting);
@@ -141,7 +143,8 @@ impl Board {
         })
     }
 
-    /// Uses up a button. It stays used until the device posts the notification again.
+    /// Marks a button as pressed. It cannot be pressed again until the device reposts the
+    /// notification.
     pub(crate) fn press(&mut self, target: &ActionTarget, now: i64) -> Result<Press> {
         const USED: &str = "ACTION_ALREADY_USED: an action works once";
         const EXPIRED: &str = "ACTION_EXPIRED: the handle is unknown or too old, or its \
@@ -167,7 +170,7 @@ impl Board {
     }
 }
 
-/// By the time of posting, and then by arrival.
+/// Sorts by the time of posting, and then by arrival, newest first.
 pub(crate) fn newest_first(mut postings: Vec<Posting>) -> Vec<Posting> {
     postings.reverse();
     postings.sort_by_key(|posting| Reverse(posting.post_time));

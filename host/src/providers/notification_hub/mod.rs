@@ -14,13 +14,14 @@ use crate::events::{Recipients, Relay};
 use crate::{Clock, Limits, ServiceError};
 use board::{Board, Posting};
 
-/// Android shows three, and a watch a few more.
+/// The limit on a notification's actions. Android shows three, and a watch a few more.
 const MAX_ACTIONS: usize = 32;
 
 /// Feeds a device's notifications to the plugins of one host. Clones share everything.
 ///
-/// The hub lives in this process's memory and writes nothing down. Scope, the recent notifications
-/// and action handles are its business, so a source posts all that it sees.
+/// The hub lives in this process's memory and writes nothing to disk. It enforces each plugin's
+/// scope, and keeps the recent notifications and action handles, so a source can post everything
+/// that it sees.
 #[derive(Clone)]
 pub struct NotificationHub(Arc<Inner>);
 
@@ -68,7 +69,7 @@ impl NotificationHub {
         let mut state = self.lock();
         let replaced = state.source.replace(source.clone());
         self.change_status(&mut state, HubStatus::Active);
-        // A source may use the hub while it is dropped.
+        // Unlock first, because the replaced source's `Drop` may call into the hub.
         drop(state);
         drop(replaced);
         AttachedSource { hub: self.clone(), source }
@@ -88,7 +89,7 @@ impl NotificationHub {
     }
 
     /// Adds a notification, or updates the one on show with its logical id. The hub makes the
-    /// actions' handles itself, and takes a `post_time` of 0 for now.
+    /// actions' handles itself, and replaces a `post_time` of 0 with the current time.
     ///
     /// It refuses one without a logical id or a package name, with more than 32 actions, or whose
     /// JSON is over [`message_bytes`](crate::limits::EventLimits::message_bytes).
@@ -104,7 +105,8 @@ impl NotificationHub {
         }
         let posting = Arc::new(notification);
         let board = &mut self.lock().board;
-        // Another app's notification of the same id has other listeners, who must hear of its end.
+        // If another app's notification has this id, raise its removal, since different plugins may
+        // be listening to that app.
         if board.find(&posting.logical_id).is_some_and(|it| it.package_name != posting.package_name)
         {
             board.remove(&posting.logical_id).inspect(|other| self.raise_removed(other));

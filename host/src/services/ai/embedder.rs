@@ -10,7 +10,8 @@ use crate::{Caller, ServiceError};
 
 /// Small enough for a model on a laptop to answer well within a call's default time.
 pub(super) const BATCH: usize = 16;
-/// No model has room for fewer tokens than this, so a shorter text is refused for another reason.
+/// A refused passage of at most this size is not split further. Every model accepts that many
+/// tokens, so length was not the reason.
 const SHORTEST_SPLIT_BYTES: usize = 100;
 
 /// A passage's vector, or why the model refuses it.
@@ -27,8 +28,8 @@ impl Embedder<'_> {
         self.provider.model_id()
     }
 
-    /// One vector for text of any length. Models cut off or refuse long text, so that gets the mean
-    /// of its passages.
+    /// One vector for text of any length. Models truncate or refuse long text, so it is split into
+    /// passages and their vectors are averaged.
     pub(super) async fn whole(&self, text: String) -> Result<Vec<f32>> {
         let cut = move || chunks::spans(&text).into_iter().map(|span| text[span].into()).collect();
         let passages: Vec<String> = blocking(cut).await;
@@ -44,7 +45,7 @@ impl Embedder<'_> {
     }
 
     /// As [`Self::each`], but a passage that the model refuses has the reason in place of a vector.
-    pub(super) async fn each_that_is_taken(
+    pub(super) async fn each_or_refusal(
         &self,
         passages: &[String],
     ) -> Result<Vec<Result<UnitVector, String>>> {
@@ -60,12 +61,13 @@ impl Embedder<'_> {
             }
         }
         let is_even = vectors.iter().all(|vector| vector.len() == vectors[0].len());
-        if is_even { Ok(vectors) } else { Err(self.uneven()) }
+        if is_even { Ok(vectors) } else { Err(self.size_mismatch()) }
     }
 
-    /// Endpoints limit how many passages they take, and how long, and do not say so beforehand. So
-    /// what is refused is halved. A passage that is refused even so ends the list, unless it `goes_on`.
-    async fn batch(&self, passages: &[String], goes_on: bool) -> Result<Vec<Answer>> {
+    /// Embeds a batch, and halves it whenever it is refused, because endpoints have unpublished
+    /// limits on the number and length of passages. If a single passage is still refused, the
+    /// answers end with that refusal, unless `continue_on_refusal` is set.
+    async fn batch(&self, passages: &[String], continue_on_refusal: bool) -> Result<Vec<Answer>> {
         let refusal = match self.request(passages).await {
             Err(ServiceError::InvalidArgument(refusal)) => refusal,
             answer => return Ok(answer?.into_iter().map(Ok).collect()),
@@ -74,14 +76,14 @@ impl Embedder<'_> {
             return Ok(vec![Box::pin(self.in_halves(passage, refusal)).await?]);
         }
         let (first, second) = passages.split_at(passages.len() / 2);
-        let mut answers = Box::pin(self.batch(first, goes_on)).await?;
-        if goes_on || answers.iter().all(Result::is_ok) {
-            answers.extend(Box::pin(self.batch(second, goes_on)).await?);
+        let mut answers = Box::pin(self.batch(first, continue_on_refusal)).await?;
+        if continue_on_refusal || answers.iter().all(Result::is_ok) {
+            answers.extend(Box::pin(self.batch(second, continue_on_refusal)).await?);
         }
         Ok(answers)
     }
 
-    /// The mean of the halves of a passage that was refused.
+    /// Embeds each half of a passage that was refused, and returns the mean of the two vectors.
     async fn in_halves(&self, passage: &str, refusal: String) -> Result<Answer> {
         if passage.len() <= SHORTEST_SPLIT_BYTES {
             return Ok(Err(refusal));
@@ -100,21 +102,25 @@ impl Embedder<'_> {
     async fn request(&self, passages: &[String]) -> Result<Vec<Vec<f32>>> {
         let vectors = self.provider.embed(self.caller, passages).await?;
         if vectors.len() != passages.len() {
-            Err(self.faulty(&format!("{} vectors for {} texts", vectors.len(), passages.len())))
+            Err(self.invalid_answer(&format!(
+                "{} vectors for {} texts",
+                vectors.len(),
+                passages.len()
+            )))
         } else if vectors.iter().any(Vec::is_empty) {
-            Err(self.faulty("an empty vector"))
+            Err(self.invalid_answer("an empty vector"))
         } else if !vectors.iter().flatten().all(|value| value.is_finite()) {
-            Err(self.faulty("a value that is not a finite number"))
+            Err(self.invalid_answer("a value that is not a finite number"))
         } else {
             Ok(vectors)
         }
     }
 
-    pub(super) fn uneven(&self) -> ServiceError {
-        self.faulty("vectors of different sizes")
+    pub(super) fn size_mismatch(&self) -> ServiceError {
+        self.invalid_answer("vectors of different sizes")
     }
 
-    fn faulty(&self, answer: &str) -> ServiceError {
+    fn invalid_answer(&self, answer: &str) -> ServiceError {
         ServiceError::Failed(format!(
             "the model {} gave {answer}; check that it is an embedding model",
             quoted(self.model())

@@ -10,15 +10,15 @@ use crate::providers::Note;
 use crate::services::Result;
 use crate::store::{ScoredSource, Scorer, SourceText, Store};
 
-/// Sources that are read at once.
+/// How many notes or documents are read at once.
 pub(super) const PAGE: usize = 32;
 
 pub(super) fn passage<'t>(text: &'t SourceText, span: &Span) -> &'t str {
-    // A provider of notes may have changed one without saying so.
+    // The span may not fit, if a notes provider changed the note but not its `updated_at`.
     text.content.get(span.clone()).unwrap_or_default()
 }
 
-/// What the model reads. The title tells it what a passage from the middle is about.
+/// The text to embed for a passage. The title gives context to a passage from the middle.
 pub(super) fn model_input(text: &SourceText, span: &Span) -> String {
     format!("{}\n{}", text.title, passage(text, span)).trim().to_owned()
 }
@@ -90,7 +90,8 @@ impl Index {
         Ok(self.store.on_thread(page).await?)
     }
 
-    /// These notes with their passages. One that is new or has changed is cut up first.
+    /// Scores the passages of these notes. A note that is new or has changed is split into passages
+    /// first.
     pub(super) async fn notes(
         &self,
         caller: &Caller,
@@ -113,7 +114,7 @@ impl Index {
         Ok(self.store.on_thread(all).await?)
     }
 
-    /// Forgets every note but these.
+    /// Removes every note but these from the index.
     pub(super) async fn keep_notes(&self, caller: &Caller, ids: HashSet<String>) -> Result<()> {
         let caller = caller.clone();
         let forget_others = move |store: &Store| {

@@ -102,9 +102,9 @@ impl Ai {
             check::result_count(top_k, self.limits.default_results, self.limits.max_results);
         let mut search =
             Search::new(self.embedder(caller)?, &self.index, query, count, floor).await?;
-        search.cover_documents().await?;
+        search.scan_documents().await?;
         if caller.holds(Capability::NotesRead) {
-            search.cover_notes(&*self.notes).await?;
+            search.scan_notes(&*self.notes).await?;
         }
         Ok(search.finish())
     }

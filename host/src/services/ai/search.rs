@@ -23,7 +23,8 @@ pub(super) struct Search<'a> {
     floor: f64,
     /// The best first, and at most `count`.
     best: Vec<Passage>,
-    /// Time that embedding leaves to the plugin, so that it can tell the user to try again.
+    /// Embedding stops this long before the deadline, so that the plugin has time to tell the user
+    /// to try again.
     reserve: Duration,
     embedded: usize,
 }
@@ -42,17 +43,17 @@ impl<'a> Search<'a> {
         Ok(Self { embedder, index, query, count, floor, best: Vec::new(), reserve, embedded: 0 })
     }
 
-    pub(super) async fn cover_documents(&mut self) -> Result<()> {
+    pub(super) async fn scan_documents(&mut self) -> Result<()> {
         let mut after = String::new();
         loop {
             let page = self.index.documents(self.embedder.caller, after, &self.query).await?;
             let Some(last) = page.last() else { return Ok(()) };
             after = last.text.id.clone();
-            self.cover(page, false).await?;
+            self.scan_page(page, false).await?;
         }
     }
 
-    pub(super) async fn cover_notes(&mut self, notes: &dyn NotesProvider) -> Result<()> {
+    pub(super) async fn scan_notes(&mut self, notes: &dyn NotesProvider) -> Result<()> {
         let (mut after, mut seen) = (None, HashSet::new());
         loop {
             let mut page = notes.list(self.embedder.caller, after.as_deref(), PAGE).await?;
@@ -64,7 +65,7 @@ impl<'a> Search<'a> {
             page.retain(|note| !(note.title.trim().is_empty() && note.content.trim().is_empty()));
             seen.extend(page.iter().map(|note| note.id.clone()));
             let page = self.index.notes(self.embedder.caller, page, &self.query).await?;
-            self.cover(page, true).await?;
+            self.scan_page(page, true).await?;
         }
     }
 
@@ -72,14 +73,14 @@ impl<'a> Search<'a> {
         self.best
     }
 
-    async fn cover(&mut self, mut page: Vec<ScoredSource>, is_note: bool) -> Result<()> {
+    async fn scan_page(&mut self, mut page: Vec<ScoredSource>, is_note: bool) -> Result<()> {
         let mut stale = Vec::new();
         for ScoredSource { text, passages } in &mut page {
             let lacking = passages.iter_mut().filter(|passage| passage.similarity.is_none());
             stale.extend(lacking.map(|passage| (&*text, passage)));
         }
         for batch in stale.chunks_mut(BATCH) {
-            self.catch_up(batch).await?;
+            self.embed_missing(batch).await?;
         }
         for ScoredSource { text, passages } in &page {
             for (chunk_index, passage) in (0..).zip(passages) {
@@ -89,12 +90,16 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Each batch is saved, so a backlog that outlasts one call shrinks with every search.
-    async fn catch_up(&mut self, batch: &mut [(&SourceText, &mut ScoredPassage)]) -> Result<()> {
+    /// Embeds, scores and saves a batch of passages that lack a vector. Since each batch is saved,
+    /// a backlog that is too large for one call shrinks with every search.
+    async fn embed_missing(
+        &mut self,
+        batch: &mut [(&SourceText, &mut ScoredPassage)],
+    ) -> Result<()> {
         let inputs: Vec<_> =
             batch.iter().map(|(text, passage)| model_input(text, &passage.span)).collect();
         let time = self.embedder.caller.time_left().saturating_sub(self.reserve);
-        let vectors = tokio::time::timeout(time, self.embedder.each_that_is_taken(&inputs)).await;
+        let vectors = tokio::time::timeout(time, self.embedder.each_or_refusal(&inputs)).await;
         let vectors = vectors.map_err(|_| {
             ServiceError::Timeout(format!(
                 "the search index is still being built, and this search added {} passages to it; \
@@ -113,7 +118,7 @@ impl<'a> Search<'a> {
             };
             let Ok(vector) = vector.inspect_err(skip) else { continue };
             let similarity = self.query.vector.similarity(&vector);
-            passage.similarity = Some(similarity.ok_or_else(|| self.embedder.uneven())?);
+            passage.similarity = Some(similarity.ok_or_else(|| self.embedder.size_mismatch())?);
             rows.push((passage.number, vector));
         }
         self.embedded += rows.len();

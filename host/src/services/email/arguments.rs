@@ -8,7 +8,8 @@ use crate::limits::EmailLimits;
 use crate::providers::mail::address::domain_of;
 use crate::services::Result;
 
-// A word cannot be folded, and these keep the longest within the 998 bytes of a line (RFC 5322).
+// A header can be folded only between words, so these limits keep the longest possible word within
+// the 998 bytes of a line (RFC 5322).
 const RECIPIENT_BYTES: usize = 512;
 const SUBJECT_CHARS: usize = 900;
 

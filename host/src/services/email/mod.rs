@@ -19,7 +19,7 @@ use crate::providers::{MailLogin, MailProvider, MailServer};
 use crate::store::{MailAccount, Store};
 use crate::{Caller, Clock, PluginId, ServiceError};
 
-/// How long the user's "no" stands, so that a plugin cannot ask them again and again.
+/// How long a refusal by the user is remembered, so that a plugin cannot keep asking.
 const REFUSAL_MS: u64 = 60_000;
 
 bind!(email {
@@ -68,7 +68,8 @@ impl Email {
     async fn configure(&self, caller: &Caller, setup: AccountSetup) -> Result<Account> {
         let provider = self.provider()?;
         arguments::password(&setup.password)?;
-        // A server that was only guessed must not keep a plugin from reading.
+        // Test the SMTP server only if the plugin named it. A wrong guess at it must not stop the
+        // plugin from reading mail.
         let names_outgoing = setup.smtp_host.is_some() || setup.smtp_port.is_some();
         let login = self.login_to(presets::complete(&setup)?, setup.password)?;
         let saved =
@@ -78,10 +79,10 @@ impl Email {
             format!("replace it with {} at {}", saved.account.address, saved.account.imap_host);
         let owner = self.confirm_change(caller, &change).await?;
         let incoming = provider.log_in(caller, &login, MailServer::Incoming);
-        self.in_time(caller, "logging in to the IMAP server", incoming).await?;
+        self.with_timeout(caller, "logging in to the IMAP server", incoming).await?;
         if names_outgoing {
             let outgoing = provider.log_in(caller, &login, MailServer::Outgoing);
-            self.in_time(caller, "logging in to the SMTP server", outgoing).await?;
+            self.with_timeout(caller, "logging in to the SMTP server", outgoing).await?;
         }
         self.store.writer().await?.replace_mail_account(caller.plugin_id(), owner, Some(&saved))?;
         Ok(login.account)
@@ -92,7 +93,7 @@ impl Email {
         let count =
             check::result_count(limit, self.limits.default_results, self.limits.max_results);
         let listing = provider.inbox(caller, &login, count);
-        let mut mailbox = self.in_time(caller, "listing the inbox", listing).await?;
+        let mut mailbox = self.with_timeout(caller, "listing the inbox", listing).await?;
         mailbox.messages.truncate(count);
         Ok(mailbox)
     }
@@ -100,8 +101,9 @@ impl Email {
     async fn read(&self, caller: &Caller, id: String) -> Result<Mail> {
         let (provider, login) = (self.provider()?, self.login()?);
         let reading = provider.read(caller, &login, &id);
-        let mail = self.in_time(caller, "reading the message", reading).await?;
-        // Characters, because decoding to UTF-8 can make a message that fitted larger.
+        let mail = self.with_timeout(caller, "reading the message", reading).await?;
+        // Count characters, not bytes: decoding to UTF-8 can enlarge a message that was within the
+        // limit.
         check::chars("a message that is read", &mail.body, self.limits.read_bytes)?;
         Ok(mail)
     }
@@ -110,7 +112,7 @@ impl Email {
         arguments::outgoing(&mail, &self.limits)?;
         let (provider, login) = (self.provider()?, self.login()?);
         let sending = provider.send(caller, &login, mail);
-        self.in_time(caller, "sending the message, which may still arrive,", sending).await
+        self.with_timeout(caller, "sending the message, which may still arrive,", sending).await
     }
 
     async fn disconnect(&self, caller: &Caller) -> Result<()> {
@@ -145,7 +147,8 @@ impl Email {
         Ok(MailLogin { account, user_name, password })
     }
 
-    /// Asks the user if the account is another plugin's, and then gives that plugin.
+    /// If another plugin set up the account, asks the user to allow the change, and returns that
+    /// plugin's id. Returns `None` if there was no need to ask.
     async fn confirm_change(&self, caller: &Caller, change: &str) -> Result<Option<String>> {
         let (plugin, saved) = (caller.plugin_id(), self.store.mail_account()?);
         let Some(MailAccount { owner, account, .. }) =
@@ -176,8 +179,9 @@ impl Email {
         )))
     }
 
-    /// Gives up a little before the call's deadline, so that the plugin learns why.
-    async fn in_time<T>(
+    /// Runs `work` with a timeout that ends a little before the call's deadline, so that the plugin
+    /// gets an error that names the cause.
+    async fn with_timeout<T>(
         &self,
         caller: &Caller,
         what: &str,

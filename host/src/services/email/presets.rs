@@ -1,4 +1,4 @@
-//! The servers that a plugin leaves out.
+//! Default servers for a mail account, where the plugin names none.
 
 use chattree_wit::host::email::{Account, AccountSetup};
 
@@ -52,7 +52,8 @@ pub(super) fn complete(setup: &AccountSetup) -> Result<Account> {
             "0 is not a port; leave it out, or give one such as 993 or 587".into(),
         ));
     }
-    // A named server decides, because a company's own domain may be hosted by a known provider.
+    // Match on the IMAP server if one is named, because a company's own domain may be hosted by a
+    // known provider.
     let preset = PRESETS.iter().find(|(_, imap, _, _, domains)| match &imap_host {
         Some(named) => named == imap,
         None => domains.contains(&domain.as_str()),

@@ -43,7 +43,8 @@ impl Files {
         let picker = self.picker.as_ref().ok_or_else(|| {
             ServiceError::Unsupported("nobody can be asked for a file here; run the plugin from a terminal, or give the host a file picker".into())
         })?;
-        // The deadline stands still for each question, so it cannot end a plugin that keeps asking.
+        // Count questions, because the deadline is paused during each and so cannot end a plugin
+        // that keeps asking.
         check::amount(
             "one call",
             caller.count_host_event(),

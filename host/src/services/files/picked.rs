@@ -47,7 +47,7 @@ pub(super) fn load(
         };
         ServiceError::Failed(format!("the chosen file cannot be read: {cause}; choose another"))
     };
-    // Before opening, which would wait for ever on a pipe.
+    // Check before opening, because opening a pipe could block for ever.
     if !path.metadata().map_err(unreadable)?.is_file() {
         return Err(ServiceError::InvalidArgument(
             "the choice is a folder or a device; choose a file".into(),

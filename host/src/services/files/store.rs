@@ -104,7 +104,8 @@ impl FileStore {
             tracing::warn!("an expired file stays for now: {error}");
         }
         let handle = random::id("f_");
-        // The row comes first: a crash then leaves a row that expires, not a file that nothing counts.
+        // Add the row before the file. A crash between them then leaves a row that expires, not a
+        // file that no quota counts.
         let writer = self.store.blocking_writer_within(time_left)?;
         writer.add_file(&plugin, &handle, content.len(), &self.limits)?;
         let relative = Path::new(&handle).join(&name);
@@ -133,7 +134,7 @@ impl FileStore {
     ) -> Result<(), StoreError> {
         let cutoff = self.clock.millis() - i64::from(self.limits.keep_days) * DAY_MS;
         let expired = self.store.files_created_by(cutoff)?;
-        // One file that cannot go does not keep the others.
+        // Try every file before returning an error, so that one failure does not keep the others.
         let outcomes: Vec<_> = expired
             .iter()
             .map(|(plugin, handle)| self.remove(plugin, handle, &time_left))
@@ -169,7 +170,7 @@ impl FileStore {
     }
 }
 
-/// Separators, and what could hide or reorder part of a name where it is shown.
+/// Whether `c` is a path separator, or could hide or reorder part of a name where it is shown.
 pub(super) fn is_unfit_for_name(c: char) -> bool {
     c.is_control() || matches!(c, '/' | '\\' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }

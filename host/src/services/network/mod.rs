@@ -22,21 +22,21 @@ bind!(network {
 pub(crate) struct Network {
     client: HttpClient,
     limits: HttpLimits,
-    turns: Mutex<HashMap<PluginId, Arc<Semaphore>>>,
+    request_permits: Mutex<HashMap<PluginId, Arc<Semaphore>>>,
 }
 
 impl Service for Network {
     fn new(dependencies: &Dependencies) -> Self {
         let limits = dependencies.limits.http;
         let client = HttpClient::new(dependencies.connector.clone(), limits.redirects);
-        Self { client, limits, turns: Mutex::default() }
+        Self { client, limits, request_permits: Mutex::default() }
     }
 
     fn release(&self, plugin: &PluginId, held: CapabilitySet) {
         if !held.contains(Capability::NetworkHttp) {
             self.client.close_idle(plugin);
         }
-        self.turns.lock().retain(|_, turns| Arc::strong_count(turns) > 1);
+        self.request_permits.lock().retain(|_, semaphore| Arc::strong_count(semaphore) > 1);
     }
 }
 
@@ -45,7 +45,7 @@ impl Network {
         let Request { method, url, headers, body, timeout_ms } = request;
         check::bytes("a request's body", body.len(), self.limits.request_bytes)?;
         let request = Outgoing::new(&method, &url, headers::parse(&headers)?, body.into())?;
-        let _turn = self.take_turn(caller)?;
+        let _permit = self.acquire_permit(caller)?;
         let timeout_ms = timeout_ms.map(u64::from);
         let response = self.exchange(caller, "network.send", request, timeout_ms).await?;
         Ok(Response {
@@ -56,12 +56,12 @@ impl Network {
     }
 
     /// Counts a request against the plugin, over all its calls, until the permit is dropped.
-    fn take_turn(&self, caller: &Caller) -> Result<OwnedSemaphorePermit> {
+    fn acquire_permit(&self, caller: &Caller) -> Result<OwnedSemaphorePermit> {
         let most = self.limits.concurrent_requests.min(Semaphore::MAX_PERMITS);
-        let mut all = self.turns.lock();
-        let turns = all.entry(caller.plugin_id().clone());
-        let turns = turns.or_insert_with(|| Arc::new(Semaphore::new(most)));
-        turns.clone().try_acquire_owned().map_err(|_| {
+        let mut all = self.request_permits.lock();
+        let semaphore = all.entry(caller.plugin_id().clone());
+        let semaphore = semaphore.or_insert_with(|| Arc::new(Semaphore::new(most)));
+        semaphore.clone().try_acquire_owned().map_err(|_| {
             ServiceError::LimitExceeded(format!(
                 "the plugin has its limit of {most} requests at once; let one finish first"
             ))

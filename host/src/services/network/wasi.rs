@@ -19,7 +19,7 @@ const ACTION: &str = "wasi:http";
 const CHUNK_BYTES: usize = 16 * 1024;
 
 /// A response with a larger body counts as a running request until it is read or dropped. Smaller
-/// ones go free, because JavaScript drops a body that nobody reads only when it collects garbage.
+/// ones do not count, because JavaScript drops an unread body only when it collects garbage.
 const UNCOUNTED_BYTES: usize = 16 * 1024;
 
 type Done = Box<dyn Future<Output = Result<(), Error>> + Send>;
@@ -32,8 +32,8 @@ impl WasiHttpHooks for Imports {
         _: Done,
     ) -> Box<dyn Future<Output = Result<(Response<WasiBody>, Done), Error>> + Send> {
         let imports = self.clone();
-        // wasmtime runs this as a task, which it aborts with the instance. A resident instance
-        // stays, so the deadline of the callback applies too.
+        // wasmtime runs this as a task, and aborts it when the instance is dropped. A resident
+        // instance outlives the callback, so the callback's deadline is applied here too.
         Box::new(async move {
             let work = imports.fetch(request, options.unwrap_or_default());
             let response = imports.caller.deadline().limit(work).await;
@@ -56,7 +56,7 @@ impl Imports {
         let _timer = caller.context().trace.as_ref().map(|trace| trace.time(ACTION));
         let refuse = |error: ServiceError| self.explain(&error, code(&error));
         caller.require(Capability::NetworkHttp, ACTION).await.map_err(refuse)?;
-        let turn = (network.take_turn(caller))
+        let permit = (network.acquire_permit(caller))
             .map_err(|error| self.explain(&error, Error::ConnectionLimitReached))?;
 
         let (head, body) = request.into_parts();
@@ -69,8 +69,8 @@ impl Imports {
         let response =
             contain(ACTION, network.exchange(caller, ACTION, request, timeout_ms(options))).await;
         Ok(response.map_err(refuse)?.map(|body| {
-            let turn = (body.len() > UNCOUNTED_BYTES).then_some(turn);
-            let body = Bytes::from_owner(Unread { body, _turn: turn });
+            let permit = (body.len() > UNCOUNTED_BYTES).then_some(permit);
+            let body = Bytes::from_owner(UnreadBody { body, _permit: permit });
             Full::new(body).map_err(Error::from).boxed_unsync()
         }))
     }
@@ -106,20 +106,20 @@ fn code(error: &ServiceError) -> Error {
     }
 }
 
-/// The guest gets a response only when it is whole, so its timeouts add up to one. Without a limit
-/// on the first byte it is willing to wait, and gets the default.
+/// Sums the guest's timeouts into one, since it gets a response only when that is complete. Returns
+/// `None`, for the default, if the guest set no timeout on the first byte.
 fn timeout_ms(options: RequestOptions) -> Option<u64> {
     let others = [options.connect_timeout, options.between_bytes_timeout].into_iter().flatten();
     let total = others.fold(options.first_byte_timeout?, std::time::Duration::saturating_add);
     Some(total.as_millis().try_into().unwrap_or(u64::MAX))
 }
 
-struct Unread {
+struct UnreadBody {
     body: Vec<u8>,
-    _turn: Option<OwnedSemaphorePermit>,
+    _permit: Option<OwnedSemaphorePermit>,
 }
 
-impl AsRef<[u8]> for Unread {
+impl AsRef<[u8]> for UnreadBody {
     fn as_ref(&self) -> &[u8] {
         &self.body
     }

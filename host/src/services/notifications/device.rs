@@ -83,7 +83,7 @@ impl Notifications {
         logical_id: String,
         message: String,
     ) -> Result<()> {
-        let (source, posting) = self.reach(caller, &logical_id)?;
+        let (source, posting) = self.source_and_posting(caller, &logical_id)?;
         check::not_blank("a reply", &message)?;
         check::chars("a reply", &message, self.limits.reply_chars)?;
         if !posting.can_reply {
@@ -94,13 +94,13 @@ impl Notifications {
     }
 
     pub(super) async fn dismiss(&self, caller: &Caller, logical_id: String) -> Result<()> {
-        let (source, posting) = self.reach(caller, &logical_id)?;
+        let (source, posting) = self.source_and_posting(caller, &logical_id)?;
         if !posting.is_clearable {
             let message = "this notification cannot be cleared; it goes when its app removes it";
             return Err(ServiceError::InvalidArgument(message.into()));
         }
         source.dismiss(caller, &logical_id).await?;
-        // What the device has posted under this id in the meantime is news, and stays.
+        // If the device has posted again under this id in the meantime, keep the new posting.
         if self.hub.lock().board.is_active(&posting) {
             self.hub.remove(&logical_id);
         }
@@ -136,8 +136,8 @@ impl Notifications {
         Ok(press.handle)
     }
 
-    /// The device, and a notification on it that the plugin may act on.
-    fn reach(
+    /// The attached source and the notification with this id, if the plugin may act on it.
+    fn source_and_posting(
         &self,
         caller: &Caller,
         logical_id: &str,
@@ -168,8 +168,9 @@ fn check_package(caller: &Caller, package: &str) -> Result<()> {
     if in_scope(caller, package) { Ok(()) } else { Err(out_of_scope(&quoted(package))) }
 }
 
-/// Android's ids are `<package>_<number>_<tag>`. One that is not on show is judged by its start, so
-/// that the answer does not tell a plugin what other apps are showing.
+/// Checks that a notification id is within the plugin's scope. Android's ids are
+/// `<package>_<number>_<tag>`, so an id that is not on show is checked by its package prefix. The
+/// error is then the same either way, and does not reveal what other apps are showing.
 fn check_id(caller: &Caller, board: &Board, logical_id: &str) -> Result<()> {
     let is_allowed = match board.find(logical_id) {
         Some(posting) => in_scope(caller, &posting.package_name),

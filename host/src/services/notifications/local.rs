@@ -82,7 +82,8 @@ impl Notifications {
         }
     }
 
-    /// For the functions that have no result, and so can only log what went wrong.
+    /// Checks the capability and sends the event. A failure is only logged, because the WIT
+    /// functions that use this return no result.
     async fn raise(&self, caller: &Caller, action: &str, event: HostEvent) {
         let allowed = caller.require(Capability::NotificationsSend, action).await;
         if let Err(error) = allowed.and_then(|()| self.events.send_for(caller, event)) {
@@ -95,7 +96,8 @@ impl Notifications {
     }
 }
 
-/// A desktop that hangs must not make a call miss its deadline after the event has gone out.
+/// At most half of the call's remaining time, so that a notifier that hangs cannot make the call
+/// time out after its host event has been sent.
 fn notifier_timeout(caller: &Caller) -> Duration {
     NOTIFIER_TIMEOUT.min(caller.time_left() / 2)
 }

@@ -38,7 +38,8 @@ impl Handshake {
         })?;
         let mut all = headers::parse(&options.headers)?;
         headers::prepare(&mut all);
-        // The host speaks no extension, and its own handshake headers replace the plugin's.
+        // The host supports no WebSocket extension, and its own handshake headers replace the
+        // plugin's.
         all.remove(header::SEC_WEBSOCKET_EXTENSIONS);
         all.extend(std::mem::take(request.headers_mut()));
         if !options.protocols.is_empty() {

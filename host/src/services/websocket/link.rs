@@ -1,4 +1,4 @@
-//! One socket, as its plugin's calls and the task that pumps it both see it.
+//! The state of one socket, shared between its plugin's calls and the task that runs its `Pump`.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -30,7 +30,7 @@ impl Closing {
         Self { code: 1001, reason: String::new() }
     }
 
-    /// What a plugin asked for, if that may be sent.
+    /// The code and reason that a plugin asked for, if a close frame may carry them.
     pub(super) fn chosen(code: Option<u16>, reason: Option<String>) -> Result<Self> {
         const REASON_BYTES: usize = 123;
         let closing = Self::new(code.unwrap_or(1000), reason.unwrap_or_default());
@@ -81,7 +81,7 @@ struct State {
     phase: SocketState,
     needs: CapabilitySet,
     protocol: Option<String>,
-    /// The first reason that anyone gave.
+    /// The first reason for closing, whether it came from the plugin, the peer or the host.
     closing: Option<Closing>,
     inbox: VecDeque<ReceivedMessage>,
     inbox_bytes: usize,
@@ -155,7 +155,7 @@ impl Link {
     pub(super) fn ask_to_close(&self, closing: Closing) -> bool {
         self.state.send_if_modified(|state| {
             state.phase = match state.phase {
-                // No pump runs yet that would finish it.
+                // During the handshake there is no pump to complete the close.
                 SocketState::Connecting => SocketState::Closed,
                 SocketState::Connected => SocketState::Closing,
                 SocketState::Closing | SocketState::Closed => return false,
@@ -169,8 +169,8 @@ impl Link {
         self.state.send_modify(|state| state.phase = SocketState::Closed);
     }
 
-    /// Returns once the message is with the operating system, so that a slow peer slows the plugin
-    /// down, and a process that exits after the call has lost nothing.
+    /// Returns once the message has been written to the operating system, so that a slow peer slows
+    /// the plugin down, and a process that exits after the call has lost nothing.
     pub(super) async fn send(&self, message: Message) -> Result<()> {
         let (written, confirmation) = oneshot::channel();
         let buffered = Buffered { total: self.buffered.clone(), bytes: size(&message) };
@@ -191,7 +191,8 @@ impl Link {
         });
     }
 
-    /// Takes up to `most` messages, and stops short of `most_bytes`, which any one message fits.
+    /// Takes up to `most` messages, with at most `most_bytes` in total. That must be at least the
+    /// limit on one message.
     pub(super) fn take(&self, most: usize, most_bytes: usize) -> Batch {
         let mut batch = Batch { messages: Vec::new(), remaining: 0, is_open: false };
         self.state.send_modify(|state| {
@@ -209,15 +210,15 @@ impl Link {
         batch
     }
 
-    pub(super) async fn has_room(&self, limits: &WebSocketLimits) {
+    pub(super) async fn wait_for_room(&self, limits: &WebSocketLimits) {
         self.until(|state| {
             state.inbox.len() < limits.queued_messages && state.inbox_bytes < limits.queued_bytes
         })
         .await;
     }
 
-    /// Waits for a message, or for the end of all messages.
-    pub(super) async fn has_news(&self) {
+    /// Waits until a message is queued or the socket has closed.
+    pub(super) async fn wait_for_message(&self) {
         self.until(|state| !state.inbox.is_empty() || state.phase == SocketState::Closed).await;
     }
 

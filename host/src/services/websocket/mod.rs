@@ -84,7 +84,7 @@ impl WebSockets {
         if opened.reach == Reach::Private {
             link.also_needs(Capability::NetworkLocal);
         }
-        if self.has_lapsed(caller, link.needs())? || !link.open(opened.protocol) {
+        if self.has_lost_grants(caller, link.needs())? || !link.open(opened.protocol) {
             return Err(ServiceError::Failed(
                 "the socket was closed while it opened; check the plugin's grants, and connect again"
                     .into(),
@@ -106,14 +106,15 @@ impl WebSockets {
         Ok(socket)
     }
 
-    /// Takes a place before the handshake, so that calls at once cannot pass the limit together.
+    /// Counts the socket before its handshake, so that concurrent calls cannot exceed the limit.
     fn reserve<'a>(&'a self, caller: &'a Caller, link: &'a Arc<Link>) -> Result<Reservation<'a>> {
         let most = self.limits.websocket.sockets;
         let mut all = self.entries.lock();
         let entries = all.entry(caller.plugin_id().clone()).or_default();
         let open = entries.iter().filter(|entry| !entry.0.is_closed()).count();
         check::room_for_one("open sockets", open, most)?;
-        // A closed socket stays for its last messages and its code, until its place is needed.
+        // A closed socket is kept, so that the plugin can read its last messages and close code,
+        // until the list reaches twice the limit.
         if entries.len() >= most.saturating_mul(2) {
             let closed = entries.iter().enumerate().filter(|(_, entry)| entry.0.is_closed());
             if let Some((at, _)) = closed.min_by_key(|(_, entry)| entry.0.has_messages()) {
@@ -124,9 +125,10 @@ impl WebSockets {
         Ok(Reservation { sockets: self, plugin: caller.plugin_id(), link })
     }
 
-    /// A call keeps the grants that it began with, but a socket outlives the call, and `release` may
-    /// have come before there was a socket to end.
-    fn has_lapsed(&self, caller: &Caller, needs: CapabilitySet) -> Result<bool> {
+    /// Whether the plugin has lost any of `needs`, or was disabled or removed, since the call
+    /// began. A call keeps the grants that it began with, but a socket outlives the call, and
+    /// `release` may have run before there was a socket to close.
+    fn has_lost_grants(&self, caller: &Caller, needs: CapabilitySet) -> Result<bool> {
         let row = self.store.plugin(caller.plugin_id())?.filter(|row| row.enabled);
         let relied_on = needs & caller.plugin().grants.held;
         let grants = row.map(|row| Grants::new(row.manifest.declared_for(row.kind), row.decisions));
@@ -173,11 +175,12 @@ impl WebSockets {
         wait_ms: Option<u32>,
     ) -> Result<Batch> {
         let link = self.find(caller, &id)?;
-        // An empty batch is of more use to the plugin than a call that times out.
+        // Stop waiting before the deadline: an empty batch is of more use to the plugin than a
+        // timeout.
         let wait = Duration::from_millis(wait_ms.unwrap_or(0).into());
         let wait = wait.min(caller.time_left() / 10 * 9);
         if !wait.is_zero() {
-            let _ = tokio::time::timeout(wait, link.has_news()).await;
+            let _ = tokio::time::timeout(wait, link.wait_for_message()).await;
         }
         let limits = &self.limits.websocket;
         let count = check::result_count(max_messages, DEFAULT_BATCH, limits.queued_messages);
@@ -209,7 +212,7 @@ impl WebSockets {
     }
 }
 
-/// Gives a socket's place back if its handshake fails or is cancelled.
+/// Removes a socket's entry if its handshake fails or is cancelled.
 struct Reservation<'a> {
     sockets: &'a WebSockets,
     plugin: &'a PluginId,

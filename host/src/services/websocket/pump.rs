@@ -1,4 +1,4 @@
-//! The task that moves one socket's messages, between calls too.
+//! The task that reads and writes one socket's messages, during and between calls.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +23,7 @@ use crate::network::Stream;
 use crate::{Clock, PluginId};
 
 /// How long a peer has to take the close frame and hang up.
-const FAREWELL: Duration = Duration::from_secs(1);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Wire = WebSocketStream<Stream>;
 
@@ -43,17 +43,17 @@ impl Pump {
             biased;
             asked = self.link.closing() => asked,
             cause = self.read(&mut source) => cause,
-            // A failed write ends nothing: what the peer sent before it left is still to be read,
-            // and the reader then finds the cause.
+            // A failed write does not end the pump. Messages that the peer sent before it
+            // disconnected must still be read, and the reader then reports the cause.
             never = self.write(&mut sink, outbox).then(|_| std::future::pending()) => never,
         };
-        let is_news = self.link.ask_to_close(cause.clone());
+        let was_open = self.link.ask_to_close(cause.clone());
         if let Ok(wire) = sink.reunite(source) {
             // The socket is closed whether or not the peer takes part.
-            let _ = timeout(FAREWELL, farewell(wire, &cause)).await;
+            let _ = timeout(CLOSE_TIMEOUT, close_gracefully(wire, &cause)).await;
         }
         self.link.finish();
-        if is_news {
+        if was_open {
             let data =
                 json!({"socketId": self.link.id, "code": cause.code, "reason": cause.reason});
             self.raise("websocket.closed", data);
@@ -61,12 +61,13 @@ impl Pump {
     }
 
     async fn read(&self, source: &mut SplitStream<Wire>) -> Closing {
-        // A ping goes out within one interval, and the peer has a second one to answer.
-        let patience = self.ping_interval.map_or(Duration::MAX, |interval| interval * 2);
+        // A ping goes out within one interval, and the peer has one more interval to answer.
+        let read_timeout = self.ping_interval.map_or(Duration::MAX, |interval| interval * 2);
         loop {
-            // Unread data fills the TCP window, which makes the peer wait.
-            self.link.has_room(&self.limits).await;
-            let message = match timeout(patience, source.next()).await {
+            // While the inbox is full, stop reading. The TCP window then fills, and the peer has to
+            // wait.
+            self.link.wait_for_room(&self.limits).await;
+            let message = match timeout(read_timeout, source.next()).await {
                 Ok(Some(Ok(Frame::Text(text)))) => Message::Text(text.as_str().to_owned()),
                 Ok(Some(Ok(Frame::Binary(bytes)))) => Message::Binary(bytes.into()),
                 Ok(Some(Ok(Frame::Close(Some(frame))))) => {
@@ -133,7 +134,7 @@ impl Pump {
 
 /// Sends the close frame, or the answer to the peer's, and reads until the peer hangs up: closing
 /// with data unread would reset the connection, and the peer might never see the frame.
-async fn farewell(mut wire: Wire, closing: &Closing) -> std::io::Result<()> {
+async fn close_gracefully(mut wire: Wire, closing: &Closing) -> std::io::Result<()> {
     let frame = CloseFrame { code: closing.code.into(), reason: closing.reason.as_str().into() };
     if closing.can_be_sent() {
         // This fails if the peer closed first, and the flush then sends the answer.

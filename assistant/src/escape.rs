@@ -1,4 +1,5 @@
-//! Keeps a plugin's text from steering the terminal.
+//! Spells out the control characters in a plugin's text, so that it cannot steer a terminal or
+//! disguise what it says.
 
 use serde_json::Value;
 
@@ -8,7 +9,7 @@ fn is_unsafe(c: char) -> bool {
 }
 
 /// `text` with its newlines and tabs, and other controls spelled out, as in `\u{1b}`.
-pub(crate) fn text(text: &str) -> String {
+pub fn text(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
         match is_unsafe(c) && !matches!(c, '\n' | '\t') {
@@ -20,12 +21,12 @@ pub(crate) fn text(text: &str) -> String {
 }
 
 /// As [`text`], on one line, so that a name cannot pose as a further line of ours.
-pub(crate) fn line(line: &str) -> String {
+pub fn line(line: &str) -> String {
     text(line).replace(['\n', '\t'], " ")
 }
 
 /// JSON for the same value, in which the controls that JSON allows raw are escaped too.
-pub(crate) fn json(value: &Value, pretty: bool) -> String {
+pub fn json(value: &Value, pretty: bool) -> String {
     let json = if pretty { format!("{value:#}") } else { value.to_string() };
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
@@ -35,12 +36,4 @@ pub(crate) fn json(value: &Value, pretty: bool) -> String {
         }
     }
     safe
-}
-
-/// `word` as one argument in a command that the user may paste.
-pub(crate) fn shell_word(word: &str) -> String {
-    match word.chars().all(|c| c.is_alphanumeric() || "_-./@:+,".contains(c)) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }

@@ -1,25 +1,26 @@
-//! Mends a tool's schema. Clients, and the model APIs behind them, refuse a whole request over one
-//! schema that is not what they expect.
+//! Rewrites a tool's schema into the subset that model APIs take. They refuse a whole request over
+//! one schema that is outside it.
 
-use rmcp::model::JsonObject;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
+
+type JsonObject = Map<String, Value>;
 
 const MAX_KEY: usize = 64;
 const HASH_BYTES: usize = 3;
 
-pub(super) fn strict(schema: JsonObject) -> JsonObject {
-    let mut schema = outline(schema);
+pub(crate) fn strict(schema: JsonObject) -> JsonObject {
+    let mut schema = flatten(schema);
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        let mend = |(key, mut property): (String, Value)| {
-            give_arrays_items(&mut property);
+        let rewrite = |(key, mut property): (String, Value)| {
+            add_missing_items(&mut property);
             let alias = alias(&key);
             if alias.is_some() {
                 property["title"] = key.as_str().into();
             }
             (alias.unwrap_or(key), property)
         };
-        *properties = std::mem::take(properties).into_iter().map(mend).collect();
+        *properties = std::mem::take(properties).into_iter().map(rewrite).collect();
     }
     for name in schema.get_mut("required").and_then(Value::as_array_mut).into_iter().flatten() {
         if let Some(alias) = name.as_str().and_then(alias) {
@@ -29,17 +30,18 @@ pub(super) fn strict(schema: JsonObject) -> JsonObject {
     schema
 }
 
-/// Gives arguments that follow the [`strict`] schema the keys of the tool's own.
-pub(super) fn restore_keys(schema: JsonObject, arguments: &mut JsonObject) {
-    for key in outline(schema)["properties"].as_object().into_iter().flat_map(JsonObject::keys) {
+/// Renames the aliases that [`strict`] introduced back to the tool's own keys.
+pub(crate) fn restore_keys(schema: JsonObject, arguments: &mut JsonObject) {
+    for key in flatten(schema)["properties"].as_object().into_iter().flat_map(JsonObject::keys) {
         if let Some(value) = alias(key).and_then(|alias| arguments.shift_remove(&alias)) {
             arguments.insert(key.clone(), value);
         }
     }
 }
 
-/// One object whose properties are all objects, with those of its alternatives among them.
-fn outline(mut schema: JsonObject) -> JsonObject {
+/// Merges the properties of a top-level `allOf`, `anyOf` or `oneOf` into one object schema, and
+/// replaces boolean schemas of properties.
+fn flatten(mut schema: JsonObject) -> JsonObject {
     let properties_of = |schema: Option<&Value>| schema.and_then(Value::as_object).cloned();
     let mut properties = properties_of(schema.get("properties")).unwrap_or_default();
     for keyword in ["allOf", "anyOf", "oneOf"] {
@@ -62,17 +64,17 @@ fn outline(mut schema: JsonObject) -> JsonObject {
     schema
 }
 
-fn give_arrays_items(schema: &mut Value) {
+fn add_missing_items(schema: &mut Value) {
     let Value::Object(schema) = schema else { return };
     if schema.get("type").is_some_and(|kind| kind == "array") {
         schema.entry("items").or_insert(json!({}));
     }
     for (keyword, part) in schema {
         match (keyword.as_str(), part) {
-            ("items", part) => give_arrays_items(part),
-            ("properties", Value::Object(parts)) => parts.values_mut().for_each(give_arrays_items),
+            ("items", part) => add_missing_items(part),
+            ("properties", Value::Object(parts)) => parts.values_mut().for_each(add_missing_items),
             ("allOf" | "anyOf" | "oneOf", Value::Array(parts)) => {
-                parts.iter_mut().for_each(give_arrays_items);
+                parts.iter_mut().for_each(add_missing_items);
             }
             _ => {}
         }

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use chattree_host::{Error, ErrorKind};
+use chattree_server::wire;
 
 use crate::terminal::{Console, Screen, escape, style};
 
@@ -31,6 +32,18 @@ impl From<Error> for Failure {
     }
 }
 
+impl From<chattree_home::Error> for Failure {
+    fn from(error: chattree_home::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<chattree_server::Error> for Failure {
+    fn from(error: chattree_server::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
 impl Failure {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Error::new(kind, message).into()
@@ -50,7 +63,7 @@ impl Failure {
             }
         };
         let screen = console.stderr();
-        if !console.is_json() || console.print_json(&error.to_json()).is_err() {
+        if !console.is_json() || console.print_json(&wire::Failure::from(error)).is_err() {
             console.note(&labelled(screen, style::ERROR, "error", &error.to_string()));
         }
         if let Some(hint) = hint {

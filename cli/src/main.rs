@@ -3,12 +3,8 @@
 mod authoring;
 mod chat;
 mod commands;
-mod denials;
 mod failure;
-mod home;
-mod mcp;
 mod scenario;
-mod serve;
 mod stop;
 mod terminal;
 

@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct AiConfig {
+pub(crate) struct AiConfig {
     #[serde(deserialize_with = "endpoint_only")]
     completion: Option<Endpoint>,
     embeddings: Option<Model>,
@@ -74,7 +74,7 @@ impl TryFrom<Table> for Model {
         };
         match (table.url, table.model, key, table.extra_body, table.hugging_face, table.folder) {
             (Some(url), Some(model), key, extra_body, None, None) => {
-                Endpoint { url, model, key, extra_body: extra_body.unwrap_or_default() }.checked()
+                Endpoint { url, model, key, extra_body: extra_body.unwrap_or_default() }.validate()
             }
             (None, None, None, None, Some(name), None) => Ok(Self::Local(Local::HuggingFace(name))),
             (None, None, None, None, None, Some(folder)) => Ok(Self::Local(Local::Folder(folder))),
@@ -96,7 +96,7 @@ fn endpoint_only<'de, D: Deserializer<'de>>(table: D) -> Result<Option<Endpoint>
 
 impl AiConfig {
     /// Adds the configured models. None connects or loads anything before a plugin uses it.
-    pub(super) fn add_to(
+    pub(crate) fn add_to(
         &self,
         mut providers: Providers,
         home: &Path,
@@ -104,13 +104,13 @@ impl AiConfig {
     ) -> Providers {
         providers = match self.completion.as_ref().map(|endpoint| endpoint.open("completion")) {
             Some(Ok(model)) => providers.completion(model.network(network.clone())),
-            Some(Err(unusable)) => providers.completion(unusable),
+            Some(Err(unavailable)) => providers.completion(unavailable),
             None => providers,
         };
         match &self.embeddings {
             Some(Model::Endpoint(endpoint)) => match endpoint.open("embeddings") {
                 Ok(model) => providers.embeddings(model.network(network.clone())),
-                Err(unusable) => providers.embeddings(unusable),
+                Err(unavailable) => providers.embeddings(unavailable),
             },
             Some(Model::Local(local)) => local.add_to(providers, home, network),
             None => providers,
@@ -123,8 +123,8 @@ impl Endpoint {
         OpenAiModel::new(&self.url, &self.model)?.extra_body(self.extra_body.clone())
     }
 
-    /// Finds the faults that are in the file itself.
-    fn checked(self) -> Result<Model, String> {
+    /// Checks what does not depend on the environment.
+    fn validate(self) -> Result<Model, String> {
         let mut model = self.without_key();
         if let Some(Key::Text(key)) = &self.key {
             model = model.and_then(|model| model.api_key(key));
@@ -132,10 +132,10 @@ impl Endpoint {
         model.map(|_| Model::Endpoint(self)).map_err(|error| error.to_string())
     }
 
-    fn open(&self, table: &str) -> Result<OpenAiModel, Unusable> {
-        // The variable goes unnamed, as people paste the key itself there.
+    fn open(&self, table: &str) -> Result<OpenAiModel, UnavailableModel> {
+        // The message does not quote the variable's name, as people paste the key itself there.
         let unset = |_| {
-            Unusable(format!(
+            UnavailableModel(format!(
                 "the environment variable that ai.{table}.api_key_env names in config.toml is not \
                  set; set it to the API key"
             ))
@@ -149,7 +149,7 @@ impl Endpoint {
             }
             None => model,
         }
-        .map_err(|error| Unusable(format!("ai.{table} in config.toml: {error}")))
+        .map_err(|error| UnavailableModel(format!("ai.{table} in config.toml: {error}")))
     }
 }
 
@@ -166,9 +166,8 @@ impl Local {
         };
         match model {
             Ok(model) => providers.embeddings(model.network(network.clone())),
-            Err(error) => {
-                providers.embeddings(Unusable(format!("ai.embeddings in config.toml: {error}")))
-            }
+            Err(error) => providers
+                .embeddings(UnavailableModel(format!("ai.embeddings in config.toml: {error}"))),
         }
     }
 
@@ -177,7 +176,7 @@ impl Local {
         let message = "this chattree cannot run an embedding model itself; build it with \
                        --features local-embeddings, or give ai.embeddings a url and a model in \
                        config.toml";
-        providers.embeddings(Unusable(message.into()))
+        providers.embeddings(UnavailableModel(message.into()))
     }
 }
 
@@ -188,17 +187,17 @@ impl std::fmt::Debug for Key {
 }
 
 /// Stands in for a model that this environment or build lacks, so that only its users fail.
-struct Unusable(String);
+struct UnavailableModel(String);
 
 #[async_trait]
-impl CompletionProvider for Unusable {
+impl CompletionProvider for UnavailableModel {
     async fn complete(&self, _: &Caller, _: CompletionRequest) -> Result<Completion, ServiceError> {
         Err(ServiceError::Unsupported(self.0.clone()))
     }
 }
 
 #[async_trait]
-impl EmbeddingProvider for Unusable {
+impl EmbeddingProvider for UnavailableModel {
     fn model_id(&self) -> &str {
         "none"
     }

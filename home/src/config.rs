@@ -6,46 +6,124 @@ use std::path::Path;
 use chattree_host::Limits;
 use serde::Deserialize;
 
-use super::device;
-use crate::failure::{Failure, Result};
+use crate::{Error, Result, ai, device, network};
+
+pub(crate) const FILE: &str = "config.toml";
+
+/// The cargo features that a table may need, and whether this build has each.
+const FEATURES: Features =
+    Features { email: cfg!(feature = "email"), vdir: cfg!(feature = "vdir") };
+
+#[derive(Clone, Copy)]
+struct Features {
+    email: bool,
+    vdir: bool,
+}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Config {
-    pub(super) time_zone: Option<String>,
-    pub(super) limits: Limits,
-    pub(super) ai: super::ai::AiConfig,
-    pub(super) network: super::network::NetworkConfig,
-    pub(super) email: super::network::EmailConfig,
-    pub(super) calendar: device::Calendar,
-    pub(super) contacts: device::Contacts,
-    pub(super) camera: Option<device::Camera>,
-    pub(super) location: Option<device::Location>,
+pub(crate) struct Config {
+    pub(crate) time_zone: Option<String>,
+    pub(crate) limits: Limits,
+    pub(crate) ai: ai::AiConfig,
+    pub(crate) network: network::NetworkConfig,
+    pub(crate) email: network::EmailConfig,
+    pub(crate) calendar: device::Calendar,
+    pub(crate) contacts: device::Contacts,
+    pub(crate) camera: Option<device::Camera>,
+    pub(crate) location: Option<device::Location>,
 }
 
 impl Config {
-    pub(super) fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
         match std::fs::read_to_string(path) {
-            Ok(text) => Self::parse(&text),
+            Ok(text) => Self::parse(path, &text, FEATURES),
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Self::default()),
-            Err(error) => Err(format!("it cannot be read: {error}")),
+            Err(error) => {
+                Err(Error::config(path, format!("it cannot be read: {error}")).with_source(error))
+            }
         }
-        .map_err(|problem| Failure::usage(format!("{}: {problem}", path.display())))
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(path: &Path, text: &str, features: Features) -> Result<Self> {
         let config: Self = toml::from_str(text).map_err(|mut error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
             // Without the input, the error names the key instead of quoting a line that may hold a secret.
             error.set_input(None);
             let problem = error.to_string().trim_end().replace('\n', " ");
-            format!("line {}: {problem}", before.matches('\n').count() + 1)
+            Error::config(path, format!("line {line}: {problem}")).with_source(error)
         })?;
-        match &config.time_zone {
-            Some(name) if jiff::tz::TimeZone::get(name).is_err() => Err(format!(
-                "`time_zone` is {name:?}, which is not a time zone; give an IANA name, such as Europe/Madrid"
-            )),
-            _ => Ok(config),
+        if let Some(name) = &config.time_zone {
+            jiff::tz::TimeZone::get(name).map_err(|error| {
+                let problem = format!(
+                    "`time_zone` is {name:?}, which is not a time zone; give an IANA name, such as Europe/Madrid"
+                );
+                Error::config(path, problem).with_source(error)
+            })?;
         }
+        if let Some((table, feature)) = config.missing_feature(features) {
+            let problem = format!(
+                "[{table}] needs the cargo feature `{feature}` of chattree-home, which this program \
+                 was built without; remove the table, or build with that feature"
+            );
+            return Err(Error::config(path, problem));
+        }
+        Ok(config)
+    }
+
+    /// The first table that would be ignored, and the feature that it needs.
+    fn missing_feature(&self, features: Features) -> Option<(&'static str, &'static str)> {
+        [
+            ("calendar", "vdir", features.vdir || self.calendar == Default::default()),
+            ("contacts", "vdir", features.vdir || self.contacts == Default::default()),
+            ("email", "email", features.email || self.email == Default::default()),
+        ]
+        .into_iter()
+        .find_map(|(table, feature, is_usable)| (!is_usable).then_some((table, feature)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str, features: Features) -> Result<Config> {
+        Config::parse(Path::new(FILE), text, features)
+    }
+
+    #[test]
+    fn a_table_that_needs_a_missing_feature_names_it() {
+        let (only_email, only_vdir) =
+            (Features { email: true, vdir: false }, Features { email: false, vdir: true });
+        for (text, with, without, named) in [
+            (
+                "calendar.default = 'work'",
+                only_vdir,
+                only_email,
+                "[calendar] needs the cargo feature `vdir`",
+            ),
+            (
+                "contacts.folder = 'people'",
+                only_vdir,
+                only_email,
+                "[contacts] needs the cargo feature `vdir`",
+            ),
+            (
+                "email.private_hosts = ['mail']",
+                only_email,
+                only_vdir,
+                "[email] needs the cargo feature `email`",
+            ),
+        ] {
+            parse(text, with).unwrap();
+            let message = parse(text, without).unwrap_err().to_string();
+            assert!(message.contains(named), "{message}");
+        }
+    }
+
+    #[test]
+    fn empty_tables_need_no_feature() {
+        parse("[calendar]\n[contacts]\n[email]", Features { email: false, vdir: false }).unwrap();
     }
 }

@@ -1,41 +1,42 @@
-//! The desktop's providers, and their tables in `config.toml`.
+//! The device's providers, and their tables in `config.toml`.
 
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chattree_host::providers::Providers;
-use chattree_host::providers::desktop::{
-    CommandCamera, CommandLocation, FixedLocation, SystemClipboard, SystemNotifier, SystemOpener,
-    VdirCalendars, VdirContacts,
-};
+use chattree_host::providers::desktop::{CommandCamera, CommandLocation, FixedLocation};
+#[cfg(feature = "desktop")]
+use chattree_host::providers::desktop::{SystemClipboard, SystemNotifier, SystemOpener};
+#[cfg(feature = "vdir")]
+use chattree_host::providers::desktop::{VdirCalendars, VdirContacts};
 use serde::Deserialize;
 
-use super::config::Config;
+use crate::config::Config;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Calendar {
+pub(crate) struct Calendar {
     folder: Option<PathBuf>,
     default: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Contacts {
+pub(crate) struct Contacts {
     folder: Option<PathBuf>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Camera {
+pub(crate) struct Camera {
     command: CommandLine,
     timeout_ms: Option<NonZeroU64>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "LocationKeys")]
-pub(super) enum Location {
+pub(crate) enum Location {
     Command(CommandLine),
     Fixed(FixedLocation),
 }
@@ -50,33 +51,24 @@ struct LocationKeys {
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
-pub(super) struct CommandLine {
+pub(crate) struct CommandLine {
     program: PathBuf,
     arguments: Vec<String>,
 }
 
 /// Adds the device to `providers`. Nothing is read, started or connected until a plugin asks.
-pub(super) fn connect(providers: Providers, config: &Config, home: &Path) -> Providers {
-    let folder = |named: &Option<PathBuf>, usual: &str| {
-        resolve(home, named.as_deref().unwrap_or(Path::new(usual)))
-    };
-    let mut calendars = VdirCalendars::new(folder(&config.calendar.folder, "calendars"));
-    let mut contacts = VdirContacts::new(folder(&config.contacts.folder, "contacts"));
-    if config.calendar.folder.is_some() {
-        calendars = calendars.expect_folder();
+pub(crate) fn add_providers(mut providers: Providers, config: &Config, home: &Path) -> Providers {
+    #[cfg(feature = "vdir")]
+    {
+        providers = add_vdirs(providers, config, home);
     }
-    if config.contacts.folder.is_some() {
-        contacts = contacts.expect_folder();
+    #[cfg(feature = "desktop")]
+    {
+        providers = providers
+            .clipboard(SystemClipboard::new())
+            .notifier(SystemNotifier::new())
+            .opener(SystemOpener::new());
     }
-    if let Some(id) = &config.calendar.default {
-        calendars = calendars.default_calendar(id);
-    }
-    let mut providers = providers
-        .calendar(calendars)
-        .contacts(contacts)
-        .clipboard(SystemClipboard::new())
-        .notifier(SystemNotifier::new())
-        .opener(SystemOpener::new());
     if let Some(Camera { command, timeout_ms }) = &config.camera {
         let camera = CommandCamera::new(command.program(home), &command.arguments);
         providers = providers.camera(match timeout_ms {
@@ -93,7 +85,26 @@ pub(super) fn connect(providers: Providers, config: &Config, home: &Path) -> Pro
     }
 }
 
-/// A path means the same from every working folder: it starts at the root, at `~` or in the home.
+#[cfg(feature = "vdir")]
+fn add_vdirs(providers: Providers, config: &Config, home: &Path) -> Providers {
+    let folder = |named: &Option<PathBuf>, default: &str| {
+        resolve(home, named.as_deref().unwrap_or(Path::new(default)))
+    };
+    let mut calendars = VdirCalendars::new(folder(&config.calendar.folder, "calendars"));
+    let mut contacts = VdirContacts::new(folder(&config.contacts.folder, "contacts"));
+    if config.calendar.folder.is_some() {
+        calendars = calendars.expect_folder();
+    }
+    if config.contacts.folder.is_some() {
+        contacts = contacts.expect_folder();
+    }
+    if let Some(id) = &config.calendar.default {
+        calendars = calendars.default_calendar(id);
+    }
+    providers.calendar(calendars).contacts(contacts)
+}
+
+/// Expands `~`, and takes a relative path from the home, so that the working folder never matters.
 fn resolve(home: &Path, path: &Path) -> PathBuf {
     match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
         Some((rest, user)) => user.join(rest),

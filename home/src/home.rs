@@ -1,87 +1,81 @@
-//! The one place that opens a host: its folder, `config.toml`, secret key, runtime and providers.
+//! A home's folder and configuration, and the host that they make.
 
-mod ai;
-mod config;
-mod device;
-mod key;
-mod network;
-
-use std::env;
 use std::path::{Path, PathBuf};
 
 use chattree_host::providers::Providers;
-use chattree_host::{ErrorKind, Host, Runtime, RuntimeBuilder, SecretKey};
-use jiff::tz::TimeZone;
+use chattree_host::{ErrorKind, Host, SecretKey};
 
-use crate::failure::{Failure, Result};
-use config::Config;
+use crate::config::{self, Config};
+use crate::{Error, OpenOptions, Result, device, environment, key, network};
 
-/// Enough for the heaviest component beside a few calls that it sets off.
-const ONE_SHOT_SLOTS: u32 = 32;
-
-pub(crate) struct Home {
+/// The folder that holds one user's plugins and data, with its `config.toml` read and checked.
+pub struct Home {
     path: PathBuf,
     config: Config,
 }
 
 impl Home {
-    /// Finds the home and reads its configuration. This creates nothing.
-    pub(crate) fn locate(flag: Option<&Path>) -> Result<Self> {
-        let path = (flag.map(Path::to_owned))
-            .or_else(|| variable("CHATTREE_HOME").map(PathBuf::from))
-            .or_else(platform_default)
-            .ok_or_else(|| {
-                Failure::usage(
-                    "there is no folder for plugins and their data, since HOME is not set; \
-                     pass --home DIR, or set CHATTREE_HOME",
-                )
-            })?;
+    /// The user's home: `$CHATTREE_HOME`, or else `chattree` in the platform's data folder.
+    pub fn find() -> Result<Self> {
+        let message = "there is no folder for plugins and their data, since HOME is not set; \
+                       pass --home DIR, or set CHATTREE_HOME";
+        Self::at(environment::home_path().ok_or_else(|| Error::new(ErrorKind::Usage, message))?)
+    }
+
+    /// The home in this folder, which need not exist. Nothing is created until it is opened.
+    pub fn at(path: impl Into<PathBuf>) -> Result<Self> {
+        let path = path.into();
         if path.is_file() {
             let message =
                 format!("{} cannot be the home, as it is a file; name a folder", path.display());
-            return Err(Failure::new(ErrorKind::Home, message));
+            return Err(Error::new(ErrorKind::Home, message));
         }
-        Ok(Self { config: Config::read(&path.join("config.toml"))?, path })
+        Ok(Self { config: Config::read(&path.join(config::FILE))?, path })
     }
 
-    /// The zone in which to show times.
-    pub(crate) fn time_zone(&self) -> TimeZone {
-        let named = self.config.time_zone.as_deref().and_then(|name| TimeZone::get(name).ok());
-        named.unwrap_or_else(TimeZone::system)
+    /// Its folder.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The IANA name of the configured time zone. None stands for the system's.
+    pub fn time_zone(&self) -> Option<&str> {
+        self.config.time_zone.as_deref()
     }
 
     /// Where compiled code is kept.
-    pub(crate) fn cache_dir(&self) -> PathBuf {
+    pub fn cache_dir(&self) -> PathBuf {
         self.path.join("cache")
     }
 
-    /// A host for a command that exits soon. Its small pool is quick to set up.
+    /// Opens a host on this home, with the default [`OpenOptions`].
     ///
-    /// `providers` holds what depends on the command: who gives consent and who picks files.
-    pub(crate) fn open(&self, providers: Providers) -> Result<Host> {
-        let small = Runtime::builder().call_slots(ONE_SHOT_SLOTS).extension_slots(ONE_SHOT_SLOTS);
-        self.open_on(small, providers)
+    /// Its key is `$CHATTREE_SECRET_KEY`, or else `secret.key` in the home, which is made if it is
+    /// missing. This blocks on the disk.
+    pub fn open(&self) -> Result<Host> {
+        self.open_with(OpenOptions::new())
     }
 
-    /// A host on a runtime of any size; `Runtime::builder()` suits a command that stays.
-    pub(crate) fn open_on(&self, runtime: RuntimeBuilder, providers: Providers) -> Result<Host> {
-        let Config { time_zone, limits, .. } = &self.config;
-        let providers = device::connect(providers, &self.config, &self.path);
-        let network = self.network()?;
-        let providers = self.config.ai.add_to(providers, &self.path, &network);
+    /// As [`Self::open`], with your own providers or size of runtime.
+    pub fn open_with(&self, options: OpenOptions<'_>) -> Result<Host> {
+        let Self { path, config } = self;
+        let network = network::options(config, path)?;
+        let providers = device::add_providers(Providers::new(), config, path);
+        let providers = (options.providers)(config.ai.add_to(providers, path, &network));
+        let limits = &config.limits;
         let pages = limits.call.max_component_memory_pages.max(limits.call.max_legacy_memory_pages);
-        let runtime = runtime.cache_dir(self.cache_dir()).memory_pages(pages).build()?;
-        key::open_with(&self.path, |key: SecretKey| {
-            let mut builder = Host::builder(&self.path)
+        let runtime = options.runtime.cache_dir(self.cache_dir()).memory_pages(pages).build()?;
+        key::open_with(path, |key: SecretKey| {
+            let mut builder = Host::builder(path)
                 .runtime(&runtime)
                 .limits(limits.clone())
                 .secret_key(key)
                 .network(network.clone())
                 .providers(providers.clone());
-            if let Some(name) = time_zone {
+            if let Some(name) = &config.time_zone {
                 builder = builder.time_zone(name);
             }
-            for (address, name) in &self.config.email.login_names {
+            for (address, name) in &config.email.login_names {
                 builder = builder.mail_user_name(address, name);
             }
             Ok(builder.build()?)
@@ -89,16 +83,9 @@ impl Home {
     }
 }
 
-/// An empty variable counts as unset, as it does for most programs.
-fn variable(name: &str) -> Option<std::ffi::OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
-}
-
-fn platform_default() -> Option<PathBuf> {
-    // `directories` would fall back on the password file, and so reach into a user's real data from
-    // a service or a sandbox that was deliberately given no home.
-    if cfg!(unix) && variable("HOME").or_else(|| variable("XDG_DATA_HOME")).is_none() {
-        return None;
+/// Leaves out the configuration, which may hold passwords.
+impl std::fmt::Debug for Home {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Home").field("path", &self.path).finish_non_exhaustive()
     }
-    directories::BaseDirs::new().map(|dirs| dirs.data_local_dir().join("chattree"))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use chattree_host::{ErrorKind, Host, SecretKey};
 
-use crate::failure::{Failure, Result};
+use crate::{Error, Result, environment};
 
 const VARIABLE: &str = "CHATTREE_SECRET_KEY";
 const FILE: &str = "secret.key";
@@ -13,23 +13,23 @@ const FILE: &str = "secret.key";
 /// Opens a host with the environment's key, the home's, or a new one.
 ///
 /// A new key is stored only once `open` has accepted the home, so a refused home stays untouched.
-pub(super) fn open_with(home: &Path, open: impl Fn(SecretKey) -> Result<Host>) -> Result<Host> {
-    if let Some(text) = super::variable(VARIABLE) {
-        let key = text.to_string_lossy().parse();
-        return open(key.map_err(|error| Failure::usage(format!("{VARIABLE}: {error}")))?);
+pub(crate) fn open_with(home: &Path, open: impl Fn(SecretKey) -> Result<Host>) -> Result<Host> {
+    if let Some(text) = environment::variable(VARIABLE) {
+        let key = text.to_string_lossy().parse::<SecretKey>().map_err(|error| {
+            Error::new(ErrorKind::Usage, format!("{VARIABLE}: {error}")).with_source(error)
+        })?;
+        return open(key);
     }
     let path = home.join(FILE);
     let unusable =
-        |problem: String| Failure::new(ErrorKind::Home, format!("{}: {problem}", path.display()));
+        |problem: &str| Error::new(ErrorKind::Home, format!("{}: {problem}", path.display()));
     let parse = |text: String| {
-        text.trim_start_matches('\u{feff}').parse().map_err(|_| {
-            unusable(
-                "this is not a key of 64 hex digits; restore it, or delete it and enter all secrets again"
-                    .into(),
-            )
-        })
+        let problem = "this is not a key of 64 hex digits; restore it, or delete it and enter all secrets again";
+        let key = text.trim_start_matches('\u{feff}').parse::<SecretKey>();
+        key.map_err(|error| unusable(problem).with_source(error))
     };
-    let unreadable = |error| unusable(format!("the key cannot be read: {error}"));
+    let unreadable =
+        |error: io::Error| unusable(&format!("the key cannot be read: {error}")).with_source(error);
     match std::fs::read_to_string(&path) {
         Ok(text) => return open(parse(text)?),
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {}
@@ -39,12 +39,13 @@ pub(super) fn open_with(home: &Path, open: impl Fn(SecretKey) -> Result<Host>) -
     let host = open(key.clone())?;
     match create(home, &key) {
         Ok(()) => Ok(host),
-        // Another process was first, and may already have sealed something with its key.
+        // Another process was first, and may already have encrypted something with its key.
         Err(error) if error.kind() == AlreadyExists => {
             drop(host);
             open(parse(std::fs::read_to_string(&path).map_err(unreadable)?)?)
         }
-        Err(error) => Err(unusable(format!("the key cannot be stored: {error}; set {VARIABLE}"))),
+        Err(error) => Err(unusable(&format!("the key cannot be stored: {error}; set {VARIABLE}"))
+            .with_source(error)),
     }
 }
 

@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chattree_host::network::NetworkOptions;
 use serde::Deserialize;
 
-use super::Home;
-use crate::failure::{Failure, Result};
+use crate::config::{self, Config};
+use crate::{Error, Result};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct NetworkConfig {
+pub(crate) struct NetworkConfig {
     /// PEM files, relative to the home.
     root_certificates: Vec<PathBuf>,
     proxy: Option<String>,
@@ -20,16 +20,16 @@ pub(super) struct NetworkConfig {
     fake_ip: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct EmailConfig {
+pub(crate) struct EmailConfig {
     private_hosts: Vec<HostName>,
     /// By address.
-    pub(super) login_names: HashMap<String, String>,
+    pub(crate) login_names: HashMap<String, String>,
 }
 
 /// A name or an address. With a scheme, a port or a wildcard it would silently match nothing.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 struct HostName(String);
 
@@ -48,33 +48,30 @@ impl TryFrom<String> for HostName {
     }
 }
 
-impl Home {
-    /// How the host and its providers connect.
-    pub(crate) fn network(&self) -> Result<NetworkOptions> {
-        let NetworkConfig { root_certificates, proxy, no_proxy, fake_ip } = &self.config.network;
-        let config = self.path.join("config.toml");
-        let mut options = NetworkOptions::new().fake_ip(*fake_ip);
-        if let Some(url) = proxy {
-            options = options.proxy(url, no_proxy).map_err(|error| {
-                Failure::usage(format!("{}: `network.proxy`: {error}", config.display()))
-            })?;
-        }
-        for file in root_certificates {
-            let file = self.path.join(file);
-            let unusable = |problem: String| {
-                let file = file.display();
-                let key = "`network.root_certificates`";
-                Failure::usage(format!("{}: {key} names {file}, but {problem}", config.display()))
-            };
-            let pem = std::fs::read(&file).map_err(|error| {
-                unusable(format!(
-                    "it cannot be read: {error}; give a path from the home, or a full one"
-                ))
-            })?;
-            options =
-                options.root_certificates(pem).map_err(|error| unusable(error.to_string()))?;
-        }
-        let hosts = self.config.email.private_hosts.iter();
-        Ok(hosts.fold(options, |options, host| options.private_mail_host(&host.0)))
+/// How the host and its providers connect.
+pub(crate) fn options(config: &Config, home: &Path) -> Result<NetworkOptions> {
+    let NetworkConfig { root_certificates, proxy, no_proxy, fake_ip } = &config.network;
+    let config_path = home.join(config::FILE);
+    let mut options = NetworkOptions::new().fake_ip(*fake_ip);
+    if let Some(url) = proxy {
+        options = options.proxy(url, no_proxy).map_err(|error| {
+            Error::config(&config_path, format!("`network.proxy`: {error}")).with_source(error)
+        })?;
     }
+    for file in root_certificates {
+        let file = home.join(file);
+        let unusable = |problem: String| {
+            let key = "`network.root_certificates`";
+            Error::config(&config_path, format!("{key} names {}, but {problem}", file.display()))
+        };
+        let pem = std::fs::read(&file).map_err(|error| {
+            let remedy = "give a path from the home, or a full one";
+            unusable(format!("it cannot be read: {error}; {remedy}")).with_source(error)
+        })?;
+        options = options
+            .root_certificates(pem)
+            .map_err(|error| unusable(error.to_string()).with_source(error))?;
+    }
+    let hosts = config.email.private_hosts.iter();
+    Ok(hosts.fold(options, |options, host| options.private_mail_host(&host.0)))
 }

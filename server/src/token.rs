@@ -3,69 +3,63 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use axum::http::{HeaderMap, header};
-use chattree_host::ErrorKind;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::Refusal;
-use crate::failure::{Failure, Result};
+use crate::Error;
 
-const FILE: &str = "api.token";
-const MIN_CHARS: usize = 16;
+pub(crate) const FILE: &str = "api.token";
+pub(crate) const MIN_CHARS: usize = 16;
 
-pub(crate) struct Token {
+/// The bearer token that a [`Service`](crate::Service) asks for. Only its digest is kept.
+#[derive(Clone)]
+pub struct Token {
     /// Comparing digests gives away nothing of the token, not even its length.
     digest: [u8; 32],
     file: Option<PathBuf>,
 }
 
 impl Token {
-    pub(crate) const VARIABLE: &str = "CHATTREE_API_TOKEN";
+    /// The environment variable that [`Self::for_home`] prefers to the home's file.
+    pub const VARIABLE: &str = "CHATTREE_API_TOKEN";
 
-    /// The environment's token, the home's, or a new one.
-    pub(crate) fn of(home: &Path) -> Result<Self> {
-        if let Some(text) = std::env::var_os(Self::VARIABLE).filter(|text| !text.is_empty()) {
-            return Self::parse(&text.to_string_lossy(), None)
-                .map_err(|problem| Failure::usage(format!("{}: {problem}", Self::VARIABLE)));
-        }
-        let path = home.join(FILE);
-        let read = create_if_missing(home, &path).and_then(|()| std::fs::read_to_string(&path));
-        read.map_err(|error| error.to_string())
-            .and_then(|text| Self::parse(&text, Some(path.clone())))
-            .map_err(|problem| {
-                let message =
-                    format!("{}: {problem}; delete it to get a new token", path.display());
-                Failure::new(ErrorKind::Home, message)
-            })
-    }
-
-    fn parse(text: &str, file: Option<PathBuf>) -> Result<Self, String> {
+    /// A token of your own: at least 16 ASCII characters, without spaces.
+    pub fn new(text: &str) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}').trim();
         if text.len() < MIN_CHARS || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(format!("a token has at least {MIN_CHARS} ASCII characters and no spaces"));
+            return Err(Error::InvalidToken);
         }
-        Ok(Self { digest: Sha256::digest(text).into(), file })
+        Ok(Self { digest: Sha256::digest(text).into(), file: None })
     }
 
-    /// Where it is kept, unless it came from the environment.
-    pub(crate) fn file(&self) -> Option<&Path> {
+    /// The token that `chattree serve` uses: the environment's, or else `api.token` in the folder
+    /// `home`, which is made if it is missing.
+    pub fn for_home(home: &Path) -> Result<Self, Error> {
+        if let Some(text) = std::env::var_os(Self::VARIABLE).filter(|text| !text.is_empty()) {
+            return Self::new(&text.to_string_lossy())
+                .map_err(|error| Error::TokenVariable(error.into()));
+        }
+        let path = home.join(FILE);
+        let unusable = |source| Error::TokenFile { path: path.clone(), source };
+        let read = create_if_missing(home, &path).and_then(|()| std::fs::read_to_string(&path));
+        let text = read.map_err(|error| unusable(error.into()))?;
+        let token = Self::new(&text).map_err(|error| unusable(error.into()))?;
+        Ok(Self { file: Some(path), ..token })
+    }
+
+    /// The file that it was read from, if any.
+    pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()
     }
 
-    pub(super) fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
-        let credential = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let is_right =
-            credential.and_then(|it| it.split_once(' ')).is_some_and(|(scheme, token)| {
-                scheme.eq_ignore_ascii_case("bearer")
-                    && Sha256::digest(token.trim())[..].ct_eq(&self.digest).into()
-            });
-        is_right.then_some(()).ok_or_else(|| {
-            Refusal::unauthorized(format!(
-                "the token is missing or wrong; send `Authorization: Bearer` and the text of {FILE} in the home, or of {} if the server was given that",
-                Self::VARIABLE
-            ))
-        })
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        Sha256::digest(text)[..].ct_eq(&self.digest).into()
+    }
+}
+
+impl std::fmt::Debug for Token {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Token").field("file", &self.file).finish_non_exhaustive()
     }
 }
 

@@ -19,6 +19,7 @@ use std::time::Duration;
 
 use chattree_host::extensions::{Hook, HookEvent};
 use chattree_host::{Content, Host, Output, PluginInfo, Request, Session};
+use chattree_server::wire;
 
 use crate::commands::context::Context;
 use crate::failure::{Failure, Result};
@@ -228,7 +229,8 @@ impl<'a> Chat<'a> {
 
     fn show_result(&self, result: &Output, plugin: &PluginInfo) -> Result {
         self.conversation.borrow_mut().remember("assistant", &result.text());
-        self.console.result(&result.to_json(), |screen| output::render(screen, result))?;
+        self.console
+            .result(&wire::Output::from(result), |screen| output::render(screen, result))?;
         for file in result.files.iter().filter(|_| !self.console.is_json()) {
             self.console.note(&output::attachment(self.console.stderr(), file));
         }

@@ -1,8 +1,8 @@
 //! `chattree audit`.
 
 use chattree_host::{AuditAction, AuditEntry};
+use chattree_server::wire;
 use jiff::Timestamp;
-use serde_json::{Value, json};
 
 use super::Context;
 use crate::failure::Result;
@@ -28,8 +28,8 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         context.console.note("Nothing has been recorded.");
         return Ok(());
     }
-    let zone = context.home()?.time_zone();
-    context.console.result(&entries.iter().map(to_json).collect(), |screen| {
+    let zone = context.time_zone()?;
+    context.console.result(&Vec::from_iter(entries.iter().map(wire::AuditEntry::from)), |screen| {
         let mut table = Table::with_header(["TIME", "PLUGIN", "ACTION", "DETAIL"]);
         for entry in &entries {
             let action = match entry.action {
@@ -54,14 +54,4 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
 
 fn time(entry: &AuditEntry) -> Timestamp {
     entry.time.try_into().unwrap_or_default()
-}
-
-fn to_json(entry: &AuditEntry) -> Value {
-    json!({
-        "time": time(entry),
-        "plugin": entry.plugin,
-        "action": entry.action.name(),
-        "detail": entry.detail,
-        "count": entry.count,
-    })
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use chattree_host::Runtime;
+use chattree_home::OpenOptions;
 
 use super::Context;
 use super::context::existing;
@@ -31,7 +31,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         ));
     }
     args.dev.iter().try_for_each(|path| existing(path).map(drop))?;
-    let providers = prompts::providers(&context.console);
-    let host = context.home()?.open_on(Runtime::builder(), providers)?;
+    let options = OpenOptions::new().providers(|it| prompts::add_providers(&context.console, it));
+    let host = context.home()?.open_with(options)?;
     Chat::new(context, host, DevPlugins::new(args.dev, args.grants), args.lang)?.run().await
 }

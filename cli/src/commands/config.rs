@@ -5,6 +5,8 @@ use std::path::Path;
 
 use chattree_host::manifest::{Setting, SettingType};
 use chattree_host::{ErrorKind, Host, PluginInfo, SettingValue};
+use chattree_server::wire::SettingSummary;
+use chattree_server::wording;
 use serde_json::{Value, json};
 
 use super::context::label;
@@ -51,7 +53,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     };
     let Some(value) = change else {
         let now = current()?;
-        return console.result(&to_json(&now), |_| escape::text(&shown(&now)));
+        return console.result(&SettingSummary::from(&now), |_| escape::text(&shown(&now)));
     };
     // A folder and its installed copy have their own settings, so this says whose it was.
     let name = format!("{key} of {}", label(&plugin));
@@ -62,8 +64,11 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     };
     let is_set = !value.is_null();
     host.set_setting(plugin.id(), key, value)?;
-    // Reading back fails while any other secret is sealed with a lost key, but the change was made.
-    let now = current().map_or_else(|_| json!({"key": key, "isSet": is_set}), |now| to_json(&now));
+    // Reading back fails while any other secret is encrypted with a lost key, but the change was made.
+    let now = current().map_or_else(
+        |_| json!({"key": key, "isSet": is_set}),
+        |now| json!(SettingSummary::from(&now)),
+    );
     console.done(&now, &sentence)
 }
 
@@ -104,7 +109,7 @@ fn list(console: &Console, host: &Host, plugin: &PluginInfo) -> Result {
         console.note(&escape::line(&format!("{} has no settings.", label(plugin))));
         return Ok(());
     }
-    console.result(&settings.iter().map(to_json).collect(), |screen| {
+    console.result(&Vec::from_iter(settings.iter().map(SettingSummary::from)), |screen| {
         let mut table = Table::new();
         for it in &settings {
             let value = match (it.is_set, &it.value) {
@@ -136,28 +141,8 @@ pub(super) fn about(setting: &Setting) -> String {
     let takes = match setting.value_type {
         _ if setting.is_secret => "secret".into(),
         SettingType::Select => setting.choices().map(text).collect::<Vec<_>>().join(" | "),
-        _ => type_name(setting).into(),
+        _ => wording::setting_type(setting.value_type).into(),
     };
     let purpose = setting.description.as_ref().unwrap_or(&setting.label);
     format!("{purpose} [{takes}]").trim_start().to_owned()
-}
-
-fn type_name(setting: &Setting) -> &'static str {
-    match setting.value_type {
-        SettingType::Boolean => "boolean",
-        SettingType::Number => "number",
-        SettingType::Select => "select",
-        _ => "string",
-    }
-}
-
-fn to_json(it: &SettingValue) -> Value {
-    json!({
-        "key": it.setting.key,
-        "label": it.setting.label,
-        "type": type_name(&it.setting),
-        "isSecret": it.setting.is_secret,
-        "isSet": it.is_set,
-        "value": it.value,
-    })
 }

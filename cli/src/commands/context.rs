@@ -2,13 +2,17 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
+use chattree_assistant::remedies::{self, Remedies};
+use chattree_home::{Home, OpenOptions};
 use chattree_host::providers::Providers;
-use chattree_host::{Capability, Error, ErrorKind, Host, PluginInfo, Session};
+use chattree_host::{Capability, Error, ErrorKind, Host, PluginInfo, Runtime, Session};
+use jiff::tz::TimeZone;
 
-use crate::denials;
 use crate::failure::{Failure, Result, labelled};
-use crate::home::Home;
-use crate::terminal::{Console, escape, style};
+use crate::terminal::{Console, shell, style};
+
+/// Enough for the heaviest component beside a few calls that it sets off.
+const ONE_SHOT_SLOTS: u32 = 32;
 
 pub(crate) struct Context {
     home_flag: Option<PathBuf>,
@@ -21,12 +25,28 @@ impl Context {
     }
 
     pub(super) fn home(&self) -> Result<Home> {
-        Home::locate(self.home_flag.as_deref())
+        Ok(self.home_flag.as_ref().map_or_else(Home::find, Home::at)?)
     }
 
     /// A host for a command that asks nobody anything.
     pub(super) fn host(&self) -> Result<Host> {
-        self.home()?.open(Providers::new())
+        self.host_with(|providers| providers)
+    }
+
+    /// A host for a command that exits soon, whose small pool is quick to set up. `add` adds the
+    /// providers that depend on the command: who gives consent, and who picks files.
+    pub(super) fn host_with(
+        &self,
+        add: impl FnOnce(Providers) -> Providers + Send,
+    ) -> Result<Host> {
+        let small = Runtime::builder().call_slots(ONE_SHOT_SLOTS).extension_slots(ONE_SHOT_SLOTS);
+        Ok(self.home()?.open_with(OpenOptions::new().runtime(small).providers(add))?)
+    }
+
+    /// The zone in which to show times.
+    pub(super) fn time_zone(&self) -> Result<TimeZone> {
+        let configured = self.home()?.time_zone().and_then(|name| TimeZone::get(name).ok());
+        Ok(configured.unwrap_or_else(TimeZone::system))
     }
 
     /// The name by which the host knows `plugin`: a path is loaded, and anything else stays as it is.
@@ -49,44 +69,28 @@ impl Context {
         let mut words = vec!["chattree"];
         words.extend([verb, &name].iter().chain(rest));
         words.extend(home.iter().flat_map(|home| ["--home", home]));
-        words.into_iter().map(escape::shell_word).collect::<Vec<_>>().join(" ")
+        words.into_iter().map(shell::quote).collect::<Vec<_>>().join(" ")
     }
 
     /// Adds the command that would let a refused call of `plugin` through.
     pub(crate) fn with_remedy(&self, error: Error, plugin: &PluginInfo) -> Failure {
-        let hint = if error.kind() == ErrorKind::Disabled {
-            Some(format!("run: {}", self.suggest("enable", plugin, &[])))
-        } else if let Some(denial) = error.denial() {
-            let mut missing = denials::names(error.denied_capabilities());
-            missing.extend(denial.missing_capabilities.iter().map(String::as_str));
-            missing.sort_unstable();
-            missing.dedup();
-            (!missing.is_empty()).then(|| self.granting(&missing, plugin))
-        } else {
-            self.denial_notice(error.denied_capabilities(), plugin)
-        };
-        Failure::Error { error, hint }
-    }
-
-    /// Says what a call of `plugin` was denied, if anything, and how to grant it.
-    pub(crate) fn denial_notice(
-        &self,
-        denied: &[Capability],
-        plugin: &PluginInfo,
-    ) -> Option<String> {
-        denials::notice(denied, |missing| self.granting(missing, plugin))
+        Failure::Error { hint: remedies::hint(&error, plugin, self), error }
     }
 
     pub(crate) fn warn_of_denials(&self, denied: &[Capability], plugin: &PluginInfo) {
-        if let Some(notice) = self.denial_notice(denied, plugin) {
+        if let Some(notice) = remedies::denial_notice(denied, plugin, self) {
             self.console.note(&labelled(self.console.stderr(), style::WARNING, "warning", &notice));
         }
     }
+}
 
-    fn granting(&self, missing: &[&str], plugin: &PluginInfo) -> String {
-        denials::remedy(missing, plugin, |declared| {
-            format!("to allow it, run: {}", self.suggest("grant", plugin, declared))
-        })
+impl Remedies for Context {
+    fn grant(&self, plugin: &PluginInfo, capabilities: &[&str]) -> String {
+        format!("to allow it, run: {}", self.suggest("grant", plugin, capabilities))
+    }
+
+    fn enable(&self, plugin: &PluginInfo) -> Option<String> {
+        Some(format!("run: {}", self.suggest("enable", plugin, &[])))
     }
 }
 

@@ -10,7 +10,7 @@ use super::Context;
 use crate::authoring::template::{Names, Template};
 use crate::authoring::{self, Language, Toolchain};
 use crate::failure::{Failure, Result};
-use crate::terminal::{Console, Table, escape, style};
+use crate::terminal::{Console, Table, escape, shell, style};
 
 const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 
@@ -56,7 +56,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let source = folder.join(template.source);
     console
         .done(&summary, &format!("Created {}; its code is in {}", names.id, source.display()))?;
-    let enter = format!("cd {}", escape::shell_word(&path));
+    let enter = format!("cd {}", shell::quote(&path));
     let steps = [&[&*enter], template.setup, &["chattree build", "chattree run . World"]].concat();
     console.note(&escape::text(&format!("\nNext:\n  {}", steps.join("\n  "))));
     Ok(())

@@ -1,7 +1,9 @@
 //! `chattree enable` and `chattree disable`.
 
+use chattree_server::wire::PluginSummary;
+
+use super::Context;
 use super::context::label;
-use super::{Context, list};
 use crate::failure::Result;
 
 #[derive(clap::Args)]
@@ -16,5 +18,5 @@ pub(super) async fn execute(context: &Context, args: Args, enabled: bool) -> Res
     if enabled { host.enable(&id) } else { host.disable(&id) }?;
     let plugin = host.plugin(&id)?;
     let verb = if enabled { "Enabled" } else { "Disabled" };
-    context.console.done(&list::to_json(&plugin), &format!("{verb} {}", label(&plugin)))
+    context.console.done(&PluginSummary::from(&plugin), &format!("{verb} {}", label(&plugin)))
 }

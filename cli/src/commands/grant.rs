@@ -1,7 +1,9 @@
 //! `chattree grant` and `chattree revoke`.
 
+use chattree_server::wire::PluginSummary;
+
 use super::context::label;
-use super::{Context, list, selection};
+use super::{Context, selection};
 use crate::failure::Result;
 use crate::terminal::capabilities::names;
 
@@ -27,5 +29,5 @@ pub(super) async fn execute(context: &Context, args: Args, granted: bool) -> Res
         host.revoke(id, selected)?;
         format!("Revoked {names} from {name}")
     };
-    context.console.done(&list::to_json(&host.plugin(id)?), &sentence)
+    context.console.done(&PluginSummary::from(&host.plugin(id)?), &sentence)
 }

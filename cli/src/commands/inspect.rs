@@ -1,6 +1,8 @@
 //! `chattree inspect`.
 
 use chattree_host::{Host, Inspection, Package, PluginInfo, PluginKind, Tool};
+use chattree_server::wire::{PluginSummary, ToolSummary};
+use chattree_server::wording;
 use indicatif::{HumanBytes, HumanCount};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -76,19 +78,14 @@ impl Budget {
 impl Report {
     fn to_json(&self) -> Value {
         let (plugin, manifest) = (&self.plugin, self.plugin.manifest());
-        let tool = |tool: &Tool| {
-            json!({
-                "id": tool.id, "name": tool.name, "title": tool.title,
-                "description": tool.description, "inputSchema": tool.input_schema,
-            })
-        };
-        let mut object = list::to_json(plugin);
+        let mut object = json!(PluginSummary::from(plugin));
         object["author"] = json!(manifest.author);
         object["homepageUrl"] = json!(manifest.homepage_url);
         object["sha256"] = json!(plugin.sha256());
         object["allowedDomains"] = json!(manifest.allowed_domains);
         object["allowedNotificationPackages"] = json!(manifest.allowed_notification_packages);
-        object["tools"] = self.tools.iter().map(tool).collect();
+        object["tools"] =
+            self.tools.iter().map(|it| json!(ToolSummary::from(it.clone()))).collect();
         object["settings"] = manifest.settings.iter().map(|it| it.key.as_str()).collect();
         object["limits"] = json!(self.budget);
         if let Some(binary) = &self.binary {
@@ -153,7 +150,10 @@ impl Report {
                 (style::STRONG, capability.name()),
                 capabilities::state(state),
                 capabilities::level(capability),
-                (style::PLAIN, &capabilities::describe(capability, Some(self.plugin.manifest()))),
+                (
+                    style::PLAIN,
+                    &wording::describe_capability(capability, Some(self.plugin.manifest())),
+                ),
             ]);
         }
         table.lines(screen)

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use chattree_host::{Capability, GrantState, InstallOptions, Level, Manifest, Package, PluginInfo};
+use chattree_server::wire::PluginSummary;
+use chattree_server::wording;
 use indicatif::HumanBytes;
 
 use super::context::existing;
@@ -47,7 +49,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let options = InstallOptions::new().grant(grants).force(args.force);
     let plugin = console.busy(&activity, host.install_with(&package, options)).await?;
 
-    console.done(&list::to_json(&plugin), &summary(&plugin, previous.as_ref()))?;
+    console.done(&PluginSummary::from(&plugin), &summary(&plugin, previous.as_ref()))?;
     let undecided = in_state(&plugin, GrantState::Undecided);
     if !undecided.is_empty() {
         let command = context.suggest("grant", &plugin, &capabilities::names(&undecided));
@@ -78,7 +80,7 @@ fn to_decide(package: &Package, previous: Option<&PluginInfo>) -> Vec<Capability
         let scope = |manifest: &Manifest| {
             let domains = manifest.allowed_domains.clone();
             let local = domains.filter(|_| capability == Capability::NetworkLocal);
-            (capabilities::describe(capability, Some(manifest)), local)
+            (wording::describe_capability(capability, Some(manifest)), local)
         };
         previous.is_some_and(|old| {
             in_state(old, GrantState::Revoked).contains(&capability)

@@ -1,11 +1,11 @@
 //! `chattree list`.
 
 use chattree_host::PluginInfo;
-use serde_json::{Value, json};
+use chattree_server::wire::PluginSummary;
 
 use super::Context;
 use crate::failure::Result;
-use crate::terminal::{Table, capabilities, style};
+use crate::terminal::{Table, style};
 
 pub(super) fn execute(context: &Context) -> Result {
     let plugins = context.host()?.plugins()?;
@@ -13,7 +13,7 @@ pub(super) fn execute(context: &Context) -> Result {
         context.console.note("No plugins are installed. Add one with: chattree install PATH");
         return Ok(());
     }
-    context.console.result(&plugins.iter().map(to_json).collect(), |screen| {
+    context.console.result(&Vec::from_iter(plugins.iter().map(PluginSummary::from)), |screen| {
         let mut table = Table::with_header(["ID", "VERSION", "KIND", "STATE", "COMMANDS"]);
         for plugin in &plugins {
             table.row([
@@ -34,26 +34,4 @@ pub(super) fn state(plugin: &PluginInfo) -> (anstyle::Style, &'static str) {
 
 pub(super) fn commands(plugin: &PluginInfo) -> String {
     plugin.commands().map(|command| format!("/{command}")).collect::<Vec<_>>().join(" ")
-}
-
-/// A plugin, as every command that lists or changes one prints it.
-pub(super) fn to_json(plugin: &PluginInfo) -> Value {
-    let manifest = plugin.manifest();
-    let declared = plugin.capabilities().map(|(capability, state)| {
-        json!({
-            "name": capability.name(),
-            "level": capabilities::level(capability).1,
-            "state": capabilities::state(state).1,
-        })
-    });
-    json!({
-        "id": plugin.id(),
-        "version": manifest.version,
-        "kind": plugin.kind().name(),
-        "enabled": plugin.is_enabled(),
-        "name": manifest.name,
-        "description": manifest.description,
-        "commands": plugin.commands().collect::<Vec<_>>(),
-        "capabilities": declared.collect::<Value>(),
-    })
 }

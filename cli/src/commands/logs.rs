@@ -1,7 +1,5 @@
 //! `chattree logs`.
 
-use serde_json::json;
-
 use super::Context;
 use crate::failure::Result;
 use crate::terminal::escape;
@@ -21,5 +19,5 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     if lines.is_empty() && !context.console.is_json() {
         context.console.note("The log is empty.");
     }
-    context.console.result(&json!(lines), |_| escape::text(&lines.join("\n")))
+    context.console.result(&lines, |_| escape::text(&lines.join("\n")))
 }

@@ -1,17 +1,18 @@
 //! `chattree mcp`.
 
-use chattree_host::Runtime;
-use chattree_host::providers::Providers;
+use chattree_host::Events;
+use chattree_server::McpServer;
 
 use super::Context;
 use crate::failure::Result;
-use crate::{mcp, stop};
+use crate::stop;
+use crate::terminal::{Console, event};
 
 pub(super) async fn execute(context: &Context) -> Result {
     stop::gracefully(async |stop| {
         let console = &context.console;
         // Nobody can be asked for consent: stdin belongs to the client.
-        let host = context.home()?.open_on(Runtime::builder(), Providers::new())?;
+        let host = context.home()?.open()?;
         if console.can_ask() {
             console.note(
                 "Waiting for an MCP client on stdin. Add `chattree mcp` to your client's servers.",
@@ -19,7 +20,23 @@ pub(super) async fn execute(context: &Context) -> Result {
         }
         // The user pastes a remedy into a terminal, which has neither our folder nor our variables.
         let elsewhere = Context::new(std::path::absolute(host.home()).ok(), console.clone());
-        mcp::run(host, elsewhere, stop).await
+        let server = McpServer::new(&host).remedies(elsewhere);
+
+        let events = host.events();
+        let background = host.start()?;
+        let logger = tokio::spawn(log_events(events, console.clone()));
+        let outcome = server.serve(tokio::io::stdin(), tokio::io::stdout(), stop.cancelled()).await;
+        logger.abort();
+        host.flush().await;
+        background.shutdown().await;
+        Ok(outcome?)
     })
     .await
+}
+
+/// Cards and alerts go to stderr, which clients keep as the server's log.
+async fn log_events(mut events: Events, console: Console) {
+    while let Some(event) = events.next().await {
+        event::show(&console, &event);
+    }
 }

@@ -6,6 +6,7 @@ use std::pin::pin;
 use async_trait::async_trait;
 use chattree_host::providers::FilePicker;
 use chattree_host::{Caller, ErrorKind, Host, Request, ServiceError, Trace};
+use chattree_server::wire;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Context;
@@ -45,14 +46,16 @@ pub(super) struct Args {
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let console = &context.console;
-    let mut providers = prompts::providers(console);
-    if let Some(path) = &args.pick {
-        if !path.is_file() {
-            return Err(Failure::usage(format!("--pick: {} is not a file", path.display())));
-        }
-        providers = providers.picker(Picked(path.clone()));
+    if let Some(path) = args.pick.as_ref().filter(|path| !path.is_file()) {
+        return Err(Failure::usage(format!("--pick: {} is not a file", path.display())));
     }
-    let host = context.home()?.open(providers)?;
+    let host = context.host_with(|providers| {
+        let providers = prompts::add_providers(console, providers);
+        match &args.pick {
+            Some(path) => providers.picker(FixedPicker(path.clone())),
+            None => providers,
+        }
+    })?;
     let target = context.resolve(&host, &args.plugin).await?;
     let plugin = host.plugin_for(&target).await?;
     let grants = args.grants.select(&plugin.manifest().id, &declared(&plugin))?;
@@ -72,7 +75,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     }
 
     let result = outcome.map_err(|error| context.with_remedy(error, &plugin))?;
-    console.result(&result.to_json(), |screen| output::render(screen, &result))?;
+    console.result(&wire::Output::from(&result), |screen| output::render(screen, &result))?;
     for file in result.files.iter().filter(|_| !console.is_json()) {
         console.note(&output::attachment(console.stderr(), file));
     }
@@ -129,11 +132,7 @@ pub(super) async fn showing_events<T>(
     host: &Host,
     calls: impl Future<Output = T>,
 ) -> T {
-    let show = |event| {
-        if let Some(text) = event::render(console.stderr(), &event) {
-            console.note(&text);
-        }
-    };
+    let show = |event| event::show(console, &event);
     let mut events = host.events();
     let mut call = pin!(async {
         let outcome = calls.await;
@@ -153,10 +152,10 @@ pub(super) async fn showing_events<T>(
 }
 
 /// Answers every request for a file with `--pick`.
-struct Picked(PathBuf);
+struct FixedPicker(PathBuf);
 
 #[async_trait]
-impl FilePicker for Picked {
+impl FilePicker for FixedPicker {
     async fn pick(
         &self,
         _: &Caller,

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use chattree_host::Runtime;
-use chattree_host::providers::Providers;
+use chattree_server::{Service, Token};
 use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::Context;
 use crate::failure::{Failure, Result};
-use crate::serve::{self, Capacity, Token};
 use crate::stop;
 use crate::terminal::escape;
 
@@ -37,8 +35,8 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         };
         let listener = TcpListener::bind(&args.listen).await.map_err(unusable)?;
         let address = listener.local_addr().map_err(unusable)?;
-        let host = context.home()?.open_on(Runtime::builder(), Providers::new())?;
-        let token = Token::of(host.home())?;
+        let host = context.home()?.open()?;
+        let token = Token::for_home(host.home())?;
         let background = host.start()?;
 
         if !address.ip().is_loopback() {
@@ -51,11 +49,12 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
             format!("Listening on {url}\nThe bearer token is in {place}")
         })?;
 
-        let capacity = Capacity {
-            requests: args.max_requests.into(),
-            patience: Duration::from_secs(args.client_timeout.into()),
-        };
-        serve::run(listener, &host, token, capacity, stop).await;
+        let service = Service::builder(&host)
+            .token(token)
+            .max_requests(args.max_requests)
+            .client_timeout(Duration::from_secs(args.client_timeout.into()))
+            .build();
+        service.listen(listener, stop.cancelled()).await;
         host.flush().await;
         background.shutdown().await;
         Ok(())

@@ -3,6 +3,7 @@
 use std::time::SystemTime;
 
 use chattree_host::{ErrorKind, Host, Outcome, ScheduledTask, Timing};
+use chattree_server::wire;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -32,8 +33,8 @@ pub(super) struct Args {
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
-    let (console, home) = (&context.console, context.home()?);
-    let host = home.open(prompts::providers(console))?;
+    let console = &context.console;
+    let host = context.host_with(|providers| prompts::add_providers(console, providers))?;
     let plugin = match &args.id {
         Some(name) => Some(context.plugin(&host, name).await?.id().to_string()),
         None => None,
@@ -44,7 +45,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
             context,
             &tasks(&host, plugin)?,
             &host.outcomes(plugin, args.lines)?,
-            &home.time_zone(),
+            &context.time_zone()?,
         );
     }
 
@@ -58,14 +59,14 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let outcomes = console.busy("Running tasks", showing_events(console, &host, calls)).await;
     host.stop_extensions().await;
     let outcomes = outcomes?;
-    // Whoever asks for one task wants to know if it failed. What is due is the journal's to retry.
+    // Whoever asks for one task wants to know if it failed. A due task that fails is retried later.
     if let Some(task) = &chosen
         && let Some(Outcome { result: Err(error), .. }) =
             outcomes.iter().rfind(|outcome| outcome.task.as_ref() == Some(&task.id))
     {
         return Err(context.with_remedy(error.clone(), &host.plugin(&task.plugin)?));
     }
-    let results = outcomes.iter().map(|outcome| outcome_json(outcome, outcome.result_json()));
+    let results = outcomes.iter().map(wire::Outcome::from);
     console.result(&report(&tasks(&host, plugin)?, results), |screen| {
         outcomes.iter().map(|outcome| render_whole(screen, outcome)).collect::<Vec<_>>().join("\n")
     })?;
@@ -110,7 +111,7 @@ fn list(
         context.console.note("No tasks are scheduled.");
     }
     let local = |time| zone.to_datetime(timestamp(time)).strftime("%F %T").to_string();
-    let results = outcomes.iter().map(|outcome| outcome_json(outcome, outcome.result.clone()));
+    let results = outcomes.iter().map(wire::Outcome::from);
     context.console.result(&report(tasks, results), |screen| {
         let mut upcoming = Table::with_header(["NEXT RUN", "PLUGIN", "TASK", "ACTION", "SCHEDULE"]);
         for task in tasks {
@@ -205,34 +206,7 @@ fn timestamp(time: SystemTime) -> Timestamp {
     time.try_into().unwrap_or_default()
 }
 
-fn report(tasks: &[ScheduledTask], outcomes: impl Iterator<Item = Value>) -> Value {
-    json!({"tasks": tasks.iter().map(task_json).collect::<Value>(), "outcomes": outcomes.collect::<Value>()})
-}
-
-fn task_json(task: &ScheduledTask) -> Value {
-    let mut object = json!({
-        "plugin": task.plugin,
-        "id": task.id,
-        "targetAction": task.target_action,
-        "nextRunAt": timestamp(task.next_run),
-        "lastRunAt": task.last_run.map(timestamp),
-    });
-    match &task.timing {
-        Timing::Cron(expression) => object["cronExpression"] = json!(expression),
-        Timing::Every(millis) => object["intervalMs"] = json!(millis),
-        Timing::At(_) => {}
-    }
-    object
-}
-
-fn outcome_json<R>(outcome: &Outcome<R>, result: Value) -> Value {
-    json!({
-        "time": timestamp(outcome.time),
-        "plugin": outcome.plugin,
-        "topic": outcome.topic,
-        "task": outcome.task,
-        "attempt": outcome.attempt,
-        "willRetry": outcome.will_retry,
-        "result": result,
-    })
+fn report(tasks: &[ScheduledTask], outcomes: impl Iterator<Item = wire::Outcome>) -> Value {
+    let tasks: Vec<_> = tasks.iter().map(wire::Task::from).collect();
+    json!({"tasks": tasks, "outcomes": Vec::from_iter(outcomes)})
 }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use chattree_assistant::remedies;
 use chattree_host::{Error, Package, Runtime};
+use chattree_server::wire;
 
 use super::Context;
 use super::context::existing;
-use crate::denials;
 use crate::failure::{Failure, Result};
 use crate::scenario::{self, Scenario, report};
 use crate::terminal::{Console, event, output};
@@ -30,7 +31,7 @@ pub(super) struct Args {
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let package = Package::open(existing(&args.path)?)?;
     let mut runtime = Runtime::builder().call_slots(SLOTS).extension_slots(SLOTS);
-    // The home lends only its cache, which tests can do without.
+    // Only the home's code cache is used, and tests run without it too.
     if let Ok(home) = context.home() {
         runtime = runtime.cache_dir(home.cache_dir());
     }
@@ -48,20 +49,18 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
 async fn call_once(console: &Console, runtime: &Runtime, package: &Package, text: &str) -> Result {
     let activity = format!("Running {}", package.manifest().name);
     let call = console.busy(&activity, scenario::call_once(runtime, package, text)).await?;
-    for text in call.events.iter().filter_map(|it| event::render(console.stderr(), it)) {
-        console.note(&text);
-    }
+    call.events.iter().for_each(|it| event::show(console, it));
     for request in &call.unscripted {
         console.warn(&format!("{request}; `chattree run` uses the real one"));
     }
     // A test grants all that the plugin declares.
     let denied =
         call.result.as_ref().map_or_else(Error::denied_capabilities, |it| &it.denied_capabilities);
-    if let Some(notice) = denials::notice(denied, denials::declaring) {
+    if let Some(notice) = remedies::undeclared_notice(denied) {
         console.warn(&notice);
     }
     let result = call.result?;
-    console.result(&result.to_json(), |screen| output::render(screen, &result))?;
+    console.result(&wire::Output::from(&result), |screen| output::render(screen, &result))?;
     for file in &result.files {
         console.warn(&format!("the file {} is not kept; `chattree run` keeps it", file.name));
     }

@@ -2,7 +2,7 @@
 
 use chattree_host::manifest::WebhookAuth;
 use chattree_host::{Capability, GrantState, PluginInfo, WebhookEndpoint};
-use serde_json::{Value, json};
+use chattree_server::wire::Webhook;
 
 use super::Context;
 use super::context::label;
@@ -32,7 +32,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     if let Some(obstacle) = obstacle(context, &plugin).filter(|_| !endpoints.is_empty()) {
         console.warn(&format!("these webhooks receive nothing until {obstacle}"));
     }
-    console.result(&endpoints.iter().map(to_json).collect(), |screen| {
+    console.result(&Vec::from_iter(endpoints.iter().cloned().map(Webhook::from)), |screen| {
         endpoints.iter().map(|endpoint| render(screen, endpoint)).collect::<Vec<_>>().join("\n\n")
     })
 }
@@ -61,15 +61,4 @@ fn render(screen: Screen, WebhookEndpoint { webhook, secret, .. }: &WebhookEndpo
     };
     let id = screen.paint(style::STRONG, &escape::line(&webhook.id));
     format!("{id}\n  POST {}\n  {credential}", escape::line(&webhook.path))
-}
-
-fn to_json(WebhookEndpoint { webhook, secret, .. }: &WebhookEndpoint) -> Value {
-    let auth = if webhook.auth_type == WebhookAuth::Bearer { "bearer" } else { "hmacSha256Raw" };
-    json!({
-        "id": webhook.id,
-        "path": webhook.path,
-        "secret": secret,
-        "authType": auth,
-        "eventType": webhook.event_type,
-    })
 }

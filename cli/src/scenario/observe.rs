@@ -4,11 +4,12 @@ use chattree_host::ui::card_to_json;
 use chattree_host::{
     Attachment, Error, Host, HostEvent, Outcome, Output, PluginId, Result, Severity, Timing,
 };
+use chattree_server::wording;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::script::Unscripted;
-use crate::denials;
+use crate::terminal::capabilities;
 
 #[derive(Default)]
 pub(super) struct Observed {
@@ -85,7 +86,7 @@ fn result(result: &Result<Output>) -> Value {
             json["text"] = output.text().into();
             json["files"] = output.files.iter().map(file).collect();
             if !output.denied_capabilities.is_empty() {
-                json["denied"] = denials::names(&output.denied_capabilities).into();
+                json["denied"] = capabilities::names(&output.denied_capabilities).into();
             }
             json
         }
@@ -94,7 +95,7 @@ fn result(result: &Result<Output>) -> Value {
             if let Some(denial) = error.denial() {
                 json["denied"] = json!(denial.missing_capabilities);
             } else if !error.denied_capabilities().is_empty() {
-                json["denied"] = denials::names(error.denied_capabilities()).into();
+                json["denied"] = capabilities::names(error.denied_capabilities()).into();
             }
             json
         }
@@ -148,11 +149,6 @@ pub(super) fn event(event: &HostEvent) -> Option<Value> {
 }
 
 fn shown(kind: &str, severity: Severity, title: Option<&str>, message: &str) -> Value {
-    let severity = match severity {
-        Severity::Info => "info",
-        Severity::Success => "success",
-        Severity::Warning => "warning",
-        Severity::Error => "error",
-    };
+    let severity = wording::severity(severity);
     json!({"type": kind, "severity": severity, "title": title, "message": message})
 }

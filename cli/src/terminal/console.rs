@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::Value;
+use serde::Serialize;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -73,17 +73,21 @@ impl Console {
     }
 
     /// Prints a command's result, in the form that was asked for.
-    pub(crate) fn result(&self, json: &Value, render: impl FnOnce(Screen) -> String) -> Result {
+    pub(crate) fn result(
+        &self,
+        json: &impl Serialize,
+        render: impl FnOnce(Screen) -> String,
+    ) -> Result {
         if self.json { self.print_json(json) } else { self.print(&render(self.stdout())) }
     }
 
     /// Prints a result that is one sentence.
-    pub(crate) fn done(&self, json: &Value, sentence: &str) -> Result {
+    pub(crate) fn done(&self, json: &impl Serialize, sentence: &str) -> Result {
         self.result(json, |screen| screen.lines(style::PLAIN, sentence).join("\n"))
     }
 
-    pub(crate) fn print_json(&self, value: &Value) -> Result {
-        self.print(&escape::json(value, io::stdout().is_terminal()))
+    pub(crate) fn print_json(&self, value: &impl Serialize) -> Result {
+        self.print(&escape::json(&serde_json::json!(value), io::stdout().is_terminal()))
     }
 
     /// Writes rendered text to stdout, and ends its last line.

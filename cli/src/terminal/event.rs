@@ -2,8 +2,16 @@
 
 use anstyle::Style;
 use chattree_host::{HostEvent, Severity};
+use chattree_server::wording;
 
-use super::{Screen, card, escape, output, style};
+use super::{Console, Screen, card, escape, output, style};
+
+/// Writes an event to stderr, if it has anything to show.
+pub(crate) fn show(console: &Console, event: &HostEvent) {
+    if let Some(text) = render(console.stderr(), event) {
+        console.note(&text);
+    }
+}
 
 /// None for an event that has nothing to show.
 pub(crate) fn render(screen: Screen, event: &HostEvent) -> Option<String> {
@@ -16,11 +24,13 @@ pub(crate) fn render(screen: Screen, event: &HostEvent) -> Option<String> {
     };
     Some(match event {
         HostEvent::Card { card, .. } => card::render(screen, card),
-        HostEvent::Alert { alert, .. } => {
-            message(mark(alert.severity), alert.title.as_deref().unwrap_or(""), &alert.message)
-        }
+        HostEvent::Alert { alert, .. } => message(
+            severity_label(alert.severity),
+            alert.title.as_deref().unwrap_or(""),
+            &alert.message,
+        ),
         HostEvent::Notice { severity, title, message: body, .. } => {
-            message(mark(*severity), title, body)
+            message(severity_label(*severity), title, body)
         }
         HostEvent::Notification { title, body, .. } => {
             message((style::ACCENT, "notification"), title, body)
@@ -32,9 +42,11 @@ pub(crate) fn render(screen: Screen, event: &HostEvent) -> Option<String> {
             let file = file.as_ref().map(|file| output::attachment(screen, file));
             [Some(heading), text, file].into_iter().flatten().collect::<Vec<_>>().join("\n")
         }
-        HostEvent::Missed(count) => {
-            message(mark(Severity::Warning), "", &format!("{count} events came too fast to show"))
-        }
+        HostEvent::Missed(count) => message(
+            severity_label(Severity::Warning),
+            "",
+            &format!("{count} events came too fast to show"),
+        ),
         _ => return None,
     })
 }
@@ -45,11 +57,12 @@ pub(crate) fn labelled(screen: Screen, style: Style, label: &str, text: &str) ->
     screen.hanging(&lead, style::PLAIN, text).join("\n")
 }
 
-fn mark(severity: Severity) -> (Style, &'static str) {
-    match severity {
-        Severity::Info => (style::INFO, "info"),
-        Severity::Success => (style::SUCCESS, "success"),
-        Severity::Warning => (style::WARNING, "warning"),
-        Severity::Error => (style::ERROR, "error"),
-    }
+fn severity_label(severity: Severity) -> (Style, &'static str) {
+    let style = match severity {
+        Severity::Info => style::INFO,
+        Severity::Success => style::SUCCESS,
+        Severity::Warning => style::WARNING,
+        Severity::Error => style::ERROR,
+    };
+    (style, wording::severity(severity))
 }

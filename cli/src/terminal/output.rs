@@ -3,8 +3,7 @@
 use chattree_host::{Attachment, Content, Output, Trace};
 use indicatif::{HumanBytes, HumanCount};
 
-use super::{Screen, Table, card, escape, markdown, style};
-use crate::denials;
+use super::{Screen, Table, capabilities, card, escape, markdown, style};
 
 pub(crate) fn render(screen: Screen, output: &Output) -> String {
     match &output.content {
@@ -31,7 +30,7 @@ pub(crate) fn trace(screen: Screen, trace: &Trace) -> String {
     let mut table = Table::new();
     for call in &calls {
         let time = format!("{:.1?}", call.time);
-        let (style, about) = match &denials::names(&call.denied_capabilities)[..] {
+        let (style, about) = match &capabilities::names(&call.denied_capabilities)[..] {
             [] => (style::FAINT, time),
             denied => (style::WARNING, format!("{time}, denied {}", denied.join(", "))),
         };

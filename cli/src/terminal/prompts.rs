@@ -9,10 +9,12 @@ use chattree_host::{Caller, Capability, ServiceError};
 use super::{Console, Turn, capabilities, escape, style};
 
 /// Consent and files come from the terminal if there is one. Otherwise nobody is asked.
-pub(crate) fn providers(console: &Console) -> Providers {
+pub(crate) fn add_providers(console: &Console, providers: Providers) -> Providers {
     match console.can_ask() {
-        true => Providers::new().consent(Person(console.clone())).picker(Person(console.clone())),
-        false => Providers::new(),
+        true => providers
+            .consent(TerminalPrompts(console.clone()))
+            .picker(TerminalPrompts(console.clone())),
+        false => providers,
     }
 }
 
@@ -42,9 +44,9 @@ pub(crate) async fn go_ahead(console: &Console) -> bool {
     choose(console, "Go ahead?", &[("yes", true), ("no", false)]).await.unwrap_or(false)
 }
 
-struct Person(Console);
+struct TerminalPrompts(Console);
 
-impl Person {
+impl TerminalPrompts {
     /// Starts a question, which has the keyboard until the turn is dropped.
     async fn introduce(&self, text: &str) -> Turn<'_> {
         let turn = self.0.keyboard().request().await;
@@ -67,7 +69,7 @@ fn who(caller: &Caller) -> String {
 }
 
 #[async_trait]
-impl ConsentProvider for Person {
+impl ConsentProvider for TerminalPrompts {
     async fn request(&self, caller: &Caller, wanted: &[Capability], _action: &str) -> Consent {
         let request = capabilities::request(self.0.stderr(), &who(caller), wanted, None);
         let _turn = self.introduce(&request).await;
@@ -87,7 +89,7 @@ impl ConsentProvider for Person {
 }
 
 #[async_trait]
-impl FilePicker for Person {
+impl FilePicker for TerminalPrompts {
     async fn pick(
         &self,
         caller: &Caller,

@@ -7,25 +7,26 @@ use futures::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Refusal, Result};
+use super::{ApiError, Result};
 
-/// A body earns time as it arrives, so that a large one can cross a slow link and a drip cannot last.
+/// The deadline moves on by a second for each of this many bytes received, so that a large body can
+/// cross a slow link, but a trickle cannot hold a request open.
 const BYTES_PER_SECOND: f64 = 64.0 * 1024.0;
 
 /// A request's share of the memory for bodies, which it keeps until it is answered.
-pub(super) struct Share<'a> {
+pub(super) struct Reservation<'a> {
     budget: &'a Semaphore,
     held: Option<SemaphorePermit<'a>>,
 }
 
-impl<'a> Share<'a> {
+impl<'a> Reservation<'a> {
     pub(super) fn of(budget: &'a Semaphore) -> Self {
         Self { budget, held: None }
     }
 
     fn grow(&mut self, bytes: usize) -> Result<()> {
         let more = u32::try_from(bytes).ok().and_then(|it| self.budget.try_acquire_many(it).ok());
-        let more = more.ok_or_else(|| Refusal::busy("large requests in progress"))?;
+        let more = more.ok_or_else(|| ApiError::busy("large requests in progress"))?;
         match &mut self.held {
             Some(held) => held.merge(more),
             None => self.held = Some(more),
@@ -37,28 +38,28 @@ impl<'a> Share<'a> {
 pub(super) async fn read(
     body: Body,
     limit: usize,
-    patience: Duration,
-    mut share: Option<&mut Share<'_>>,
+    client_timeout: Duration,
+    mut reservation: Option<&mut Reservation<'_>>,
 ) -> Result<Vec<u8>> {
     if body.size_hint().lower() > limit as u64 {
-        return Err(Refusal::too_large(limit));
+        return Err(ApiError::too_large(limit));
     }
     let (mut chunks, mut bytes, start) = (body.into_data_stream(), Vec::new(), Instant::now());
     loop {
         let deadline =
-            start + patience + Duration::from_secs_f64(bytes.len() as f64 / BYTES_PER_SECOND);
+            start + client_timeout + Duration::from_secs_f64(bytes.len() as f64 / BYTES_PER_SECOND);
         let Some(chunk) =
-            timeout_at(deadline, chunks.next()).await.map_err(|_| Refusal::too_slow())?
+            timeout_at(deadline, chunks.next()).await.map_err(|_| ApiError::request_timeout())?
         else {
             return Ok(bytes);
         };
         let chunk = chunk.map_err(|error| {
-            Refusal::usage(format!("the body is malformed or cut short: {error}"))
+            ApiError::usage(format!("the body is malformed or cut short: {error}"))
         })?;
         if bytes.len() + chunk.len() > limit {
-            return Err(Refusal::too_large(limit));
+            return Err(ApiError::too_large(limit));
         }
-        share.as_mut().map(|share| share.grow(chunk.len())).transpose()?;
+        reservation.as_mut().map(|reservation| reservation.grow(chunk.len())).transpose()?;
         bytes.extend_from_slice(&chunk);
     }
 }

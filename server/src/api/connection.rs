@@ -1,4 +1,4 @@
-//! Accepts connections, and sees to it that none outstays its use.
+//! Accepts connections, limits their number, and closes those that stall.
 
 use std::io;
 use std::pin::Pin;
@@ -17,40 +17,41 @@ use tokio::time::{Sleep, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{Capacity, Refusal};
+use super::{ApiError, RequestLimits};
 
 /// Connections beyond the API requests in progress: idle ones, event streams and webhooks. With the
-/// default capacity, all fit in the usual 1,024 file descriptors.
+/// default limits, all fit in the usual 1,024 file descriptors.
 const SPARE_CONNECTIONS: usize = 512;
-/// Connections that are being told that there is no room. Further ones wait in the kernel's queue.
-const TURNED_AWAY: usize = 64;
+/// Connections that are being answered with 503. Further ones wait in the kernel's queue.
+const MAX_REJECTING: usize = 64;
 const MAX_HEAD_BYTES: usize = 32 * 1024;
 const LINGER: Duration = Duration::from_secs(2);
 const ACCEPT_RETRY: Duration = Duration::from_millis(250);
 
-pub(super) async fn accept_all(
+/// Returns once `stop` is cancelled and the requests in progress have been answered.
+pub(crate) async fn accept_all(
     listener: TcpListener,
     router: Router,
-    capacity: Capacity,
+    limits: RequestLimits,
     stop: CancellationToken,
 ) {
-    let room = Arc::new(Semaphore::new(capacity.requests + SPARE_CONNECTIONS));
-    let porch = Arc::new(Semaphore::new(TURNED_AWAY));
+    let connections = Arc::new(Semaphore::new(limits.max_requests + SPARE_CONNECTIONS));
+    let rejecting = Arc::new(Semaphore::new(MAX_REJECTING));
     let tasks = TaskTracker::new();
     let accepting = async {
-        while let Ok(on_porch) = porch.clone().acquire_owned().await {
+        while let Ok(rejecting_permit) = rejecting.clone().acquire_owned().await {
             let stream = accept(&listener).await;
-            let Ok(place) = room.clone().try_acquire_owned() else {
+            let Ok(permit) = connections.clone().try_acquire_owned() else {
                 tasks.spawn(async move {
-                    close(stream, Some(Refusal::busy("connections"))).await;
-                    drop(on_porch);
+                    close(stream, Some(ApiError::busy("connections"))).await;
+                    drop(rejecting_permit);
                 });
                 continue;
             };
             let (router, stop) = (router.clone(), stop.clone());
             tasks.spawn(async move {
-                serve(stream, router, capacity.patience, stop).await;
-                drop(place);
+                serve(stream, router, limits.client_timeout, stop).await;
+                drop(permit);
             });
         }
     };
@@ -60,7 +61,7 @@ pub(super) async fn accept_all(
     tasks.wait().await;
 }
 
-/// Failures here pass: a client gave up early, or descriptors ran out for a moment.
+/// Retries, since its failures are temporary: a client gave up early, or descriptors ran out for a moment.
 async fn accept(listener: &TcpListener) -> TcpStream {
     loop {
         match listener.accept().await {
@@ -75,13 +76,18 @@ async fn accept(listener: &TcpListener) -> TcpStream {
 }
 
 /// When the client hangs up, hyper drops the handler, and that cancels its call.
-async fn serve(stream: TcpStream, router: Router, patience: Duration, stop: CancellationToken) {
-    // Without it, events are only a little late.
+async fn serve(
+    stream: TcpStream,
+    router: Router,
+    client_timeout: Duration,
+    stop: CancellationToken,
+) {
+    // If this fails, events only arrive a little later.
     let _ = stream.set_nodelay(true);
-    let socket = TokioIo::new(Impatient { stream, patience, stalled: None });
+    let socket = TokioIo::new(WriteTimeoutStream { stream, client_timeout, stalled: None });
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(patience)
+        .header_read_timeout(client_timeout)
         .max_header_size(MAX_HEAD_BYTES)
         .serve_connection(socket, TowerToHyperService::new(router));
     let outcome = match stop.run_until_cancelled(&mut connection).await {
@@ -93,32 +99,32 @@ async fn serve(stream: TcpStream, router: Router, patience: Duration, stop: Canc
     };
     let http1::Parts { io, read_buf, .. } = connection.into_parts();
     // The same timer ends an idle connection, which has asked nothing and gets no answer.
-    let is_late = outcome.is_err_and(|error| error.is_timeout()) && !read_buf.is_empty();
-    close(io.into_inner().stream, is_late.then(Refusal::too_slow)).await;
+    let is_mid_request = outcome.is_err_and(|error| error.is_timeout()) && !read_buf.is_empty();
+    close(io.into_inner().stream, is_mid_request.then(ApiError::request_timeout)).await;
 }
 
 /// Closing a socket with unread data resets it, and the client would lose the answer that says why
 /// its request was refused. So what it still sends is read and dropped, for a moment.
-async fn close(mut stream: TcpStream, last_word: Option<Refusal>) {
-    let farewell = async {
-        if let Some(refusal) = last_word {
-            stream.write_all(refusal.to_wire().as_bytes()).await?;
+async fn close(mut stream: TcpStream, error: Option<ApiError>) {
+    let closing = async {
+        if let Some(error) = error {
+            stream.write_all(error.to_raw_response().as_bytes()).await?;
         }
         stream.shutdown().await?;
         tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
     };
     // It is closed either way.
-    let _ = timeout(LINGER, farewell).await;
+    let _ = timeout(LINGER, closing).await;
 }
 
 /// A socket that gives up on a client that has stopped reading.
-struct Impatient {
+struct WriteTimeoutStream {
     stream: TcpStream,
-    patience: Duration,
+    client_timeout: Duration,
     stalled: Option<Pin<Box<Sleep>>>,
 }
 
-impl AsyncRead for Impatient {
+impl AsyncRead for WriteTimeoutStream {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -128,18 +134,18 @@ impl AsyncRead for Impatient {
     }
 }
 
-impl AsyncWrite for Impatient {
+impl AsyncWrite for WriteTimeoutStream {
     fn poll_write(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        let Self { stream, patience, stalled } = self.get_mut();
+        let Self { stream, client_timeout, stalled } = self.get_mut();
         if let Poll::Ready(written) = Pin::new(stream).poll_write(cx, bytes) {
             *stalled = None;
             return Poll::Ready(written);
         }
-        ready!(stalled.get_or_insert_with(|| Box::pin(sleep(*patience))).as_mut().poll(cx));
+        ready!(stalled.get_or_insert_with(|| Box::pin(sleep(*client_timeout))).as_mut().poll(cx));
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }
 

@@ -4,19 +4,20 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use chattree_host::{Error, ErrorKind, ServiceError};
-use serde_json::{Value, json};
+use serde_json::json;
 
-pub(super) type Result<T, E = Refusal> = std::result::Result<T, E>;
+use crate::wire::Failure;
 
-pub(super) struct Refusal {
+pub(super) type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+pub(super) struct ApiError {
     status: StatusCode,
-    body: Box<Value>,
+    body: Box<Failure>,
 }
 
-impl Refusal {
-    pub(super) fn new(status: StatusCode, code: &str, message: impl Into<String>) -> Self {
-        let body = json!({"type": "error", "error": {"code": code, "message": message.into()}});
-        Self { status, body: body.into() }
+impl ApiError {
+    pub(super) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        Self { status, body: Failure::new(code, message.into()).into() }
     }
 
     pub(super) fn usage(message: impl Into<String>) -> Self {
@@ -36,7 +37,7 @@ impl Refusal {
         Error::new(ErrorKind::InputTooLarge, message).into()
     }
 
-    pub(super) fn too_slow() -> Self {
+    pub(super) fn request_timeout() -> Self {
         let message = "the request took too long to arrive; send it again, in one go";
         Self::new(StatusCode::REQUEST_TIMEOUT, "request-timeout", message)
     }
@@ -46,12 +47,12 @@ impl Refusal {
     }
 
     /// A thread of ours has panicked.
-    pub(super) fn crashed(error: tokio::task::JoinError) -> Self {
+    pub(super) fn panicked(error: tokio::task::JoinError) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", error.to_string())
     }
 
-    pub(super) fn map_body(self, change: impl FnOnce(Value) -> Value) -> Self {
-        Self { body: change(*self.body).into(), ..self }
+    pub(super) fn with_remedy(self, remedy: Option<String>) -> Self {
+        Self { body: self.body.with_remedy(remedy).into(), ..self }
     }
 
     fn header(&self) -> Option<(header::HeaderName, &'static str)> {
@@ -63,8 +64,8 @@ impl Refusal {
     }
 
     /// The whole response, for a connection on which hyper has read no request.
-    pub(super) fn to_wire(&self) -> String {
-        let (status, body) = (self.status, self.body.to_string());
+    pub(super) fn to_raw_response(&self) -> String {
+        let (status, body) = (self.status, json!(self.body).to_string());
         let extra = self.header().map(|(name, value)| format!("{name}: {value}\r\n"));
         format!(
             "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-type: application/json\r\ncontent-length: {}\r\n{}\r\n{body}",
@@ -74,7 +75,7 @@ impl Refusal {
     }
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         use ErrorKind::*;
         let status = match error.kind() {
@@ -91,11 +92,11 @@ impl From<Error> for Refusal {
             Timeout => StatusCode::GATEWAY_TIMEOUT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self { status, body: error.to_json().into() }
+        Self { status, body: Failure::from(&error).into() }
     }
 }
 
-impl From<ServiceError> for Refusal {
+impl From<ServiceError> for ApiError {
     fn from(error: ServiceError) -> Self {
         let kind = match error {
             ServiceError::LimitExceeded(_) => ErrorKind::InputTooLarge,
@@ -105,7 +106,7 @@ impl From<ServiceError> for Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let header = self.header().map(|(name, value)| [(name, HeaderValue::from_static(value))]);
         (self.status, header, Json(self.body)).into_response()

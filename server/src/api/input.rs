@@ -5,11 +5,10 @@ use axum::http::request::Parts;
 use chattree_host::Host;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
 use super::openapi::Operation;
-use super::{Refusal, Result};
+use super::{ApiError, Result};
 
 const MIB: usize = 1 << 20;
 /// The most that a package may be.
@@ -59,7 +58,7 @@ pub(super) struct Path<T = String>(pub(super) T);
 impl<T: DeserializeOwned + Send + 'static> Input for Path<T> {
     async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
         let path = extract::Path::<T>::from_request_parts(head, &()).await;
-        path.map(|path| Self(path.0)).map_err(|error| Refusal::usage(error.body_text()))
+        path.map(|path| Self(path.0)).map_err(|error| ApiError::usage(error.body_text()))
     }
 }
 
@@ -68,7 +67,7 @@ pub(super) struct Query<T>(pub(super) T);
 impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Query<T> {
     async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
         let query = extract::Query::<T>::try_from_uri(&head.uri);
-        query.map(|query| Self(query.0)).map_err(|error| Refusal::usage(error.body_text()))
+        query.map(|query| Self(query.0)).map_err(|error| ApiError::usage(error.body_text()))
     }
 
     fn describe(operation: &mut Operation<'_>) {
@@ -83,11 +82,11 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Body<T> {
     async fn take(_: &mut Parts, body: &mut Vec<u8>) -> Result<Self> {
         let body = std::mem::take(body);
         let text = std::str::from_utf8(&body).map_err(|error| {
-            Refusal::usage(format!("the body is not text ({error}); send UTF-8"))
+            ApiError::usage(format!("the body is not text ({error}); send UTF-8"))
         })?;
         let text = if text.is_empty() { "{}" } else { text.trim_start_matches('\u{feff}') };
         serde_json::from_str(text).map(Self).map_err(|error| {
-            Refusal::usage(format!(
+            ApiError::usage(format!(
                 "the body is not the JSON of {} in /openapi.json: {:.500}",
                 T::schema_name(),
                 error.to_string()
@@ -103,13 +102,6 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Body<T> {
         let schema = operation.request_schema::<T>();
         operation.body("application/json", schema);
     }
-}
-
-/// For an optional member of a body. Clients send null for one that they mean to leave out.
-pub(super) fn or_default<'de, T: Default + Deserialize<'de>, D: Deserializer<'de>>(
-    member: D,
-) -> Result<T, D::Error> {
-    Option::deserialize(member).map(Option::unwrap_or_default)
 }
 
 /// A `.chattree-plugin` file.

@@ -3,16 +3,15 @@
 //! `routes` is the one table of operations. The router and the OpenAPI description are both made
 //! from it, and an operation's schemas come from its handler's own types.
 
+mod auth;
 mod body;
 mod connection;
+mod error;
 mod input;
 mod openapi;
-mod refusal;
 mod reply;
 mod route;
 mod routes;
-mod shapes;
-mod token;
 mod webhooks;
 
 use std::sync::Arc;
@@ -24,35 +23,36 @@ use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use chattree_host::Host;
 use serde_json::Value;
-use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use refusal::{Refusal, Result};
-pub(crate) use token::Token;
+use crate::Token;
+pub(crate) use auth::Trusted;
+pub(crate) use connection::accept_all;
+use error::{ApiError, Result};
 
-/// The bodies of all API requests in progress.
+/// Bytes for the bodies of all API requests in progress.
 const BODY_BUDGET: usize = 128 << 20;
-const WEBHOOKS_AT_ONCE: usize = 32;
+const MAX_WEBHOOKS_IN_PROGRESS: usize = 32;
 /// Later releases add routes here, so no webhook may depend on it.
-const RESERVED: &str = "/v1/";
+const RESERVED_PREFIX: &str = "/v1/";
 
 #[derive(Clone, Copy)]
-pub(crate) struct Capacity {
+pub(crate) struct RequestLimits {
     /// API requests in progress.
-    pub(crate) requests: usize,
+    pub(crate) max_requests: usize,
     /// How long a client may keep the server waiting.
-    pub(crate) patience: Duration,
+    pub(crate) client_timeout: Duration,
 }
 
 /// What every handler is given.
-type Api = Arc<Shared>;
+type Api = Arc<ApiState>;
 
-struct Shared {
+struct ApiState {
     host: Host,
-    token: Token,
+    token: Option<Token>,
     description: Value,
-    patience: Duration,
+    client_timeout: Duration,
     requests: Semaphore,
     body_bytes: Semaphore,
     webhooks: Semaphore,
@@ -60,49 +60,48 @@ struct Shared {
     stop: CancellationToken,
 }
 
-/// Serves until `stop` is cancelled and the requests in progress have been answered.
-pub(crate) async fn run(
-    listener: TcpListener,
-    host: &Host,
-    token: Token,
-    capacity: Capacity,
+/// Cancelling `stop` ends the streams of events.
+pub(crate) fn router(
+    host: Host,
+    token: Option<Token>,
+    limits: RequestLimits,
     stop: CancellationToken,
-) {
+) -> Router {
     let table = routes::table();
-    let api = Arc::new(Shared {
-        host: host.clone(),
+    let api = Arc::new(ApiState {
         token,
         description: openapi::describe(&table),
-        patience: capacity.patience,
-        requests: Semaphore::new(capacity.requests),
+        client_timeout: limits.client_timeout,
+        requests: Semaphore::new(limits.max_requests),
         body_bytes: Semaphore::new(
-            BODY_BUDGET.max(input::json_limit(host)).min(Semaphore::MAX_PERMITS),
+            BODY_BUDGET.max(input::json_limit(&host)).min(Semaphore::MAX_PERMITS),
         ),
-        webhooks: Semaphore::new(WEBHOOKS_AT_ONCE),
+        webhooks: Semaphore::new(MAX_WEBHOOKS_IN_PROGRESS),
         bridge: Default::default(),
-        stop: stop.clone(),
+        stop,
+        host,
     });
-    let router = (table.into_iter())
+    (table.into_iter())
         .fold(Router::new(), |router, route| route.add_to(router))
         .method_not_allowed_fallback(wrong_method)
         .fallback(unrouted)
-        .with_state(api);
-    connection::accept_all(listener, router, capacity, stop).await;
+        .with_state(api)
 }
 
 async fn wrong_method(State(api): State<Api>, request: Request) -> Result<Response> {
-    api.token.check(request.headers())?;
-    let message = format!("this path does not take {}; see the Allow header", request.method());
-    Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "usage", message))
+    let head = request.into_parts().0;
+    auth::check(api.token.as_ref(), &head)?;
+    let message = format!("this path does not take {}; see the Allow header", head.method);
+    Err(ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "usage", message))
 }
 
 /// A plugin's manifest may give a webhook any path.
 async fn unrouted(State(api): State<Api>, request: Request) -> Result<Response> {
-    if request.method() == Method::POST && !request.uri().path().starts_with(RESERVED) {
+    if request.method() == Method::POST && !request.uri().path().starts_with(RESERVED_PREFIX) {
         return webhooks::receive(&api, request).await;
     }
-    api.token.check(request.headers())?;
-    Err(Refusal::not_found(
+    auth::check(api.token.as_ref(), &request.into_parts().0)?;
+    Err(ApiError::not_found(
         "there is no such route; /openapi.json lists them, and webhooks take POST",
     ))
 }

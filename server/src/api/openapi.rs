@@ -5,7 +5,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::route::Route;
-use super::shapes;
+use crate::wire::Failure;
 
 /// One route's description, as its input and its reply fill it in.
 pub(super) struct Operation<'a> {
@@ -38,12 +38,12 @@ impl Operation<'_> {
             json!({"required": true, "content": {media_type: {"schema": schema}}});
     }
 
-    pub(super) fn success(&mut self, about: &str, media_type: &str, schema: Value) {
+    pub(super) fn success(&mut self, description: &str, media_type: &str, schema: Value) {
         self.json["responses"]["200"] =
-            json!({"description": about, "content": {media_type: {"schema": schema}}});
+            json!({"description": description, "content": {media_type: {"schema": schema}}});
     }
 
-    pub(super) fn done(&mut self) {
+    pub(super) fn no_content(&mut self) {
         self.json["responses"]["204"] = json!({"description": "Done."});
     }
 }
@@ -60,9 +60,9 @@ pub(super) fn describe(table: &[Route]) -> Value {
         let method = route.verb.0.as_str().to_ascii_lowercase();
         paths[route.path][method] = operation(route, &mut requests, &mut responses);
     }
+    let failure = responses.subschema_for::<Failure>();
     let generated = [requests, responses].map(|mut generator| generator.take_definitions(true));
-    let mut schemas: Map<_, _> =
-        generated.into_iter().flatten().chain(shapes::definitions()).collect();
+    let mut schemas: Map<_, _> = generated.into_iter().flatten().collect();
     schemas.sort_keys();
     json!({
         "openapi": "3.1.0",
@@ -79,7 +79,7 @@ pub(super) fn describe(table: &[Route]) -> Value {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
             "responses": {"Failure": {
                 "description": "The request was refused, or the call failed. 503 comes with Retry-After.",
-                "content": {"application/json": {"schema": shapes::reference("Failure")}},
+                "content": {"application/json": {"schema": failure}},
             }},
             "schemas": schemas,
         },

@@ -27,7 +27,7 @@ impl Reply for () {
     }
 
     fn describe(operation: &mut Operation<'_>) {
-        operation.done();
+        operation.no_content();
     }
 }
 

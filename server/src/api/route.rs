@@ -6,11 +6,11 @@ use axum::http::Method;
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter, on};
 
-use super::body::{self, Share};
+use super::body::{self, Reservation};
 use super::input::Input;
 use super::openapi::Operation;
 use super::reply::Reply;
-use super::{Api, Refusal, Result};
+use super::{Api, ApiError, Result, auth};
 
 /// A method, as OpenAPI and the router each name it.
 pub(super) struct Verb(pub(super) Method, MethodFilter);
@@ -29,7 +29,7 @@ pub(super) struct Route {
     pub(super) summary: &'static str,
     pub(super) is_public: bool,
     pub(super) describe: fn(&mut Operation<'_>),
-    /// Takes whether it is public.
+    /// Its second argument is `is_public`.
     handler: Box<dyn FnOnce(MethodFilter, bool) -> MethodRouter<Api> + Send>,
 }
 
@@ -58,7 +58,7 @@ impl Route {
         Self { verb, path, id, summary: "", is_public: false, describe, handler }
     }
 
-    pub(super) fn about(self, summary: &'static str) -> Self {
+    pub(super) fn summary(self, summary: &'static str) -> Self {
         Self { summary, ..self }
     }
 
@@ -80,15 +80,15 @@ async fn answer<I: Input, R: Reply, F: Future<Output = Result<R>>>(
     handler: impl Fn(Api, I) -> F,
 ) -> Result<Response> {
     let (mut head, body) = request.into_parts();
-    let _place = if is_public {
+    let _permit = if is_public {
         None
     } else {
-        api.token.check(&head.headers)?;
-        Some(api.requests.try_acquire().map_err(|_| Refusal::busy("requests in progress"))?)
+        auth::check(api.token.as_ref(), &head)?;
+        Some(api.requests.try_acquire().map_err(|_| ApiError::busy("requests in progress"))?)
     };
-    let mut share = Share::of(&api.body_bytes);
+    let mut reservation = Reservation::of(&api.body_bytes);
     let mut body = match I::body_limit(&api.host) {
-        Some(limit) => body::read(body, limit, api.patience, Some(&mut share)).await?,
+        Some(limit) => body::read(body, limit, api.client_timeout, Some(&mut reservation)).await?,
         None => Vec::new(),
     };
     let input = I::take(&mut head, &mut body).await?;

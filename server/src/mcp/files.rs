@@ -9,8 +9,8 @@ use rmcp::ErrorData;
 use rmcp::model::{Resource, ResourceContents};
 
 const PREFIX: &str = "chattree://files/";
-/// Older files can still be read.
-const LISTED: usize = 100;
+/// Files that drop off the list can still be read.
+const MAX_LISTED: usize = 100;
 
 pub(super) struct Files {
     host: Host,
@@ -30,7 +30,7 @@ impl Files {
         let mut handles = self.handles();
         handles.retain(|handle| *handle != file.handle);
         handles.push_front(file.handle.clone());
-        handles.truncate(LISTED);
+        handles.truncate(MAX_LISTED);
         resource(file)
     }
 

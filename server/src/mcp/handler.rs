@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use chattree_host::{Error, Host, Output, Request, Session, Tool};
+use chattree_assistant::ModelTool;
+use chattree_assistant::remedies::{self, Remedies};
+use chattree_host::{Error, Host, Output, Session};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
@@ -13,62 +15,59 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::files::Files;
-use super::order::Turn;
-use super::{Catalog, results};
-use crate::commands::context::Context;
-use crate::failure::Failure;
+use super::queue::QueueSlot;
+use super::{ToolList, results};
 
 const INSTRUCTIONS: &str = "These tools are the user's Chattree plugins. A card's button with a \
     command, such as `[1] Undo → /tally add x -1`, is pressed by calling that command's tool with \
     the whole line as `input`. When a call is denied, show the user the command in its result: \
     granting a capability is their decision.";
 
-pub(super) struct Server {
+pub(super) struct Handler {
     host: Host,
-    catalog: Arc<Catalog>,
+    tools: Arc<ToolList>,
     files: Files,
-    context: Context,
+    remedies: Box<dyn Remedies>,
     session: Session,
 }
 
-impl Server {
-    pub(super) fn new(host: Host, catalog: Arc<Catalog>, context: Context) -> Self {
+impl Handler {
+    pub(super) fn new(host: Host, tools: Arc<ToolList>, remedies: Box<dyn Remedies>) -> Self {
         let mut session = Session::new("mcp").with_channel("mcp");
         if let Ok(folder) = std::env::current_dir() {
             session = session.with_working_dir(folder.to_string_lossy());
         }
-        Self { files: Files::new(host.clone()), host, catalog, context, session }
+        Self { files: Files::new(host.clone()), host, tools, remedies, session }
     }
 
     async fn invoke(
         &self,
-        tool: &Tool,
-        mut arguments: JsonObject,
-        turn: Option<Turn>,
+        tool: &ModelTool,
+        arguments: JsonObject,
+        slot: Option<QueueSlot>,
     ) -> Result<Output, Error> {
-        let _turn = match turn {
-            Some(turn) => Some(turn.await?),
+        let _slot = match slot {
+            Some(slot) => Some(slot.await?),
             None => None,
         };
-        super::schema::restore_keys(tool.input_schema.clone(), &mut arguments);
-        let request = Request::arguments(tool.plugin.as_str(), arguments.into());
-        self.host.invoke(request.tool(&tool.id).session(self.session.clone())).await
+        self.host.invoke(tool.request(arguments).session(self.session.clone())).await
     }
 
     async fn call(
         &self,
         request: CallToolRequestParams,
-        turn: Option<Turn>,
+        slot: Option<QueueSlot>,
         takes_links: bool,
     ) -> Result<CallToolResult, ErrorData> {
-        let tool = self.catalog.find(&request.name).await.map_err(internal)?.ok_or_else(|| {
+        let catalog = self.tools.catalog().await.map_err(internal)?;
+        let tool = catalog.find(&request.name).ok_or_else(|| {
             let message =
                 format!("there is no tool \"{:.80}\"; list the tools again", request.name);
             ErrorData::invalid_params(message, None)
         })?;
-        let output = match self.invoke(&tool, request.arguments.unwrap_or_default(), turn).await {
+        let output = match self.invoke(tool, request.arguments.unwrap_or_default(), slot).await {
             Ok(output) => output,
-            Err(error) => return Ok(results::failure(&error, self.hint(&error, &tool).as_deref())),
+            Err(error) => return Ok(results::failure(&error, self.hint(&error, tool).as_deref())),
         };
         let mut result = results::success(&output);
         result.content.extend(self.denial_notice(&output).map(ContentBlock::text));
@@ -83,18 +82,15 @@ impl Server {
 
     fn denial_notice(&self, output: &Output) -> Option<String> {
         let plugin = self.host.plugin(&output.plugin).ok()?;
-        self.context.denial_notice(&output.denied_capabilities, &plugin)
+        remedies::denial_notice(&output.denied_capabilities, &plugin, &*self.remedies)
     }
 
-    fn hint(&self, error: &Error, tool: &Tool) -> Option<String> {
-        match self.context.with_remedy(error.clone(), &self.host.plugin(&tool.plugin).ok()?) {
-            Failure::Error { hint, .. } => hint,
-            _ => None,
-        }
+    fn hint(&self, error: &Error, tool: &ModelTool) -> Option<String> {
+        remedies::hint(error, &self.host.plugin(&tool.tool().plugin).ok()?, &*self.remedies)
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder().enable_resources().enable_tools();
         ServerConfig::new(capabilities.enable_tool_list_changed().build())
@@ -107,7 +103,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        self.catalog.list().await.map(ListToolsResult::with_all_items).map_err(internal)
+        self.tools.list().await.map(ListToolsResult::with_all_items).map_err(internal)
     }
 
     async fn call_tool(
@@ -117,7 +113,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let takes_links =
             context.protocol_version().is_none_or(|it| it >= ProtocolVersion::V_2025_06_18);
-        let call = self.call(request, context.extensions.remove::<Turn>(), takes_links);
+        let call = self.call(request, context.extensions.remove::<QueueSlot>(), takes_links);
         let cancelled =
             || Ok(CallToolResult::error(vec![ContentBlock::text("the call was cancelled")]));
         context.ct.run_until_cancelled(call).await.unwrap_or_else(cancelled).map(Into::into)
@@ -139,9 +135,9 @@ impl ServerHandler for Server {
         Ok(ReadResourceResult::new(vec![self.files.read(&request.uri).await?]).into())
     }
 
-    /// A client that shook hands hears of changes without asking.
+    /// A client that sent `initialize` is notified of changes without subscribing.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.catalog.changes();
+        let mut changes = self.tools.changes();
         while changes.changed().await.is_ok()
             && context.peer.notify_tool_list_changed().await.is_ok()
         {}
@@ -153,7 +149,7 @@ impl ServerHandler for Server {
 
     /// From protocol version 2026-07-28 on, a client subscribes to them.
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.catalog.changes();
+        let mut changes = self.tools.changes();
         let announce = async {
             while changes.changed().await.is_ok() {
                 // It refuses what the client did not ask for.

@@ -1,5 +1,5 @@
-//! The client's messages without the nulls that stand for a member left out, some of which rmcp
-//! refuses. A tool's arguments are left to the host, which knows their schema.
+//! Removes null members from the client's messages: clients send null for "left out", and rmcp refuses
+//! some of those. A tool's arguments are left to the host, which knows their schema.
 
 use std::collections::BTreeMap;
 use std::io::{self, Cursor};
@@ -8,8 +8,8 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio_util::io::StreamReader;
 
-/// No member of the protocol's own lies deeper.
-const LEVELS: usize = 5;
+/// The protocol's own members are nested no deeper than this.
+const MAX_DEPTH: usize = 5;
 
 /// A line of more than `max_line` bytes passes in pieces, for rmcp to refuse.
 pub(super) fn without_nulls(
@@ -21,7 +21,8 @@ pub(super) fn without_nulls(
         (&mut input).take(max_line as u64).read_until(b'\n', &mut line).await?;
         let text =
             str::from_utf8(&line).ok().filter(|it| it.ends_with('\n') && it.contains("null"));
-        let message = text.and_then(|text| cleaned(serde_json::from_str(text).ok()?, LEVELS));
+        let message =
+            text.and_then(|text| remove_nulls(serde_json::from_str(text).ok()?, MAX_DEPTH));
         let line = message.map_or(line, |message| format!("{message}\n").into_bytes());
         io::Result::Ok((!line.is_empty()).then(|| (Cursor::new(line), input)))
     });
@@ -29,12 +30,12 @@ pub(super) fn without_nulls(
 }
 
 /// None for anything but an object.
-fn cleaned(json: &RawValue, levels: usize) -> Option<Box<RawValue>> {
+fn remove_nulls(json: &RawValue, depth: usize) -> Option<Box<RawValue>> {
     let members: BTreeMap<String, &RawValue> = serde_json::from_str(json.get()).ok()?;
     // Without its `id`, a request would be a notification.
     let kept = members.into_iter().filter(|(key, value)| value.get() != "null" || key == "id");
     let kept = kept.map(|(key, value)| {
-        let inner = (levels > 1 && key != "arguments").then(|| cleaned(value, levels - 1));
+        let inner = (depth > 1 && key != "arguments").then(|| remove_nulls(value, depth - 1));
         (key, inner.flatten().unwrap_or_else(|| value.to_owned()))
     });
     to_raw_value(&kept.collect::<BTreeMap<_, _>>()).ok()

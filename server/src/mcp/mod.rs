@@ -1,64 +1,99 @@
-//! A Model Context Protocol server on stdio, whose tools are the plugins'.
+//! A Model Context Protocol server whose tools are the plugins'.
 
-mod catalog;
 mod files;
+mod handler;
 mod input;
-mod order;
+mod queue;
 mod results;
-mod schema;
-mod server;
+mod tool_list;
 
+use std::pin::pin;
 use std::sync::Arc;
 
-use chattree_host::{Events, Host, HostEvent};
+use chattree_assistant::remedies::Remedies;
+use chattree_host::{Host, PluginInfo};
 use rmcp::service::{ServerInitializeError, serve_server_with_ct};
 use rmcp::transport::async_rw::AsyncRwTransport;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
-use crate::commands::context::Context;
-use crate::failure::{Failure, Result};
-use crate::terminal::{Console, event};
-use catalog::Catalog;
-use order::Ordered;
-use server::Server;
+use crate::Error;
+use handler::Handler;
+use queue::QueuingTransport;
+use tool_list::ToolList;
 
-/// Serves until stdin closes or `stop` is cancelled. `context` words the remedies.
-pub(crate) async fn run(host: Host, context: Context, stop: CancellationToken) -> Result {
-    let events = host.events();
-    let background = host.start()?;
-    let catalog = Arc::new(Catalog::new(host.clone()));
-    let follower = tokio::spawn(follow(events, catalog.clone(), context.console.clone()));
-
-    // With room to spare, an input that is too large fails as a call, which says why.
-    let max_line = host.limits().call.max_payload_bytes.saturating_mul(2).max(1 << 20);
-    let stdin = input::without_nulls(tokio::io::stdin(), max_line);
-    let stdio =
-        AsyncRwTransport::new_server(stdin, tokio::io::stdout()).with_max_line_length(max_line);
-    let server = Server::new(host.clone(), catalog, context);
-    let outcome = match serve_server_with_ct(server, Ordered::new(stdio, host.clone()), stop).await
-    {
-        Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
-        Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
-            Ok(())
-        }
-        Err(error) => Err(error.to_string()),
-    };
-
-    // It would start the extensions again to list their tools.
-    follower.abort();
-    host.flush().await;
-    background.shutdown().await;
-    outcome.map_err(|cause| Failure::usage(format!("the MCP session failed: {cause}")))
+/// One MCP session, which offers the tools of a host's enabled plugins.
+///
+/// ```no_run
+/// # async fn example(host: chattree_host::Host) -> Result<(), chattree_server::Error> {
+/// let (input, output) = (tokio::io::stdin(), tokio::io::stdout());
+/// chattree_server::McpServer::new(&host).serve(input, output, std::future::pending()).await
+/// # }
+/// ```
+#[must_use]
+pub struct McpServer {
+    host: Host,
+    remedies: Box<dyn Remedies>,
 }
 
-/// Keeps the catalog current. Cards and alerts go to stderr, which clients keep as the server's log.
-async fn follow(mut events: Events, catalog: Arc<Catalog>, console: Console) {
-    while let Some(event) = events.next().await {
-        if let Some(text) = event::render(console.stderr(), &event) {
-            console.note(&text);
+impl McpServer {
+    /// A server for the tools of `host`.
+    pub fn new(host: &Host) -> Self {
+        Self { host: host.clone(), remedies: Box::new(AskTheUser) }
+    }
+
+    /// Sets how a denied call tells the user to let it through. By default, it only names what the
+    /// user must grant.
+    pub fn remedies(self, remedies: impl Remedies + 'static) -> Self {
+        Self { remedies: Box::new(remedies), ..self }
+    }
+
+    /// Answers the lines of JSON-RPC on `input` until it closes or `stop` completes. Calls in
+    /// progress then get 5 seconds to answer, or 2 after `stop`.
+    pub async fn serve(
+        self,
+        input: impl AsyncRead + Send + Unpin + 'static,
+        output: impl AsyncWrite + Send + Unpin + 'static,
+        stop: impl Future<Output = ()>,
+    ) -> Result<(), Error> {
+        let Self { host, remedies } = self;
+        let tools = Arc::new(ToolList::new(host.clone()));
+        // Left running, it would start the extensions again to list their tools.
+        let _watcher = AbortOnDropHandle::new(tokio::spawn(tools.clone().watch(host.events())));
+
+        // With room to spare, an input that is too large fails as a call, which says why.
+        let max_line = host.limits().call.max_payload_bytes.saturating_mul(2).max(1 << 20);
+        let streams = AsyncRwTransport::new_server(input::without_nulls(input, max_line), output);
+        let transport = QueuingTransport::new(streams.with_max_line_length(max_line), host.clone());
+        let handler = Handler::new(host, tools, remedies);
+
+        let cancel = CancellationToken::new();
+        // rmcp serves on a task of its own, which must end if this future is dropped.
+        let _cancel_on_drop = cancel.drop_guard_ref();
+        let mut session = pin!(async {
+            match serve_server_with_ct(handler, transport, cancel.clone()).await {
+                Ok(service) => {
+                    service.waiting().await.map(drop).map_err(|it| Error::Mcp(it.into()))
+                }
+                Err(
+                    ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled,
+                ) => Ok(()),
+                Err(error) => Err(Error::Mcp(error.into())),
+            }
+        });
+        tokio::select! {
+            outcome = &mut session => return outcome,
+            () = stop => cancel.cancel(),
         }
-        if matches!(event, HostEvent::PluginsChanged | HostEvent::Missed(_)) {
-            catalog.refresh().await;
-        }
+        session.await
+    }
+}
+
+struct AskTheUser;
+
+impl Remedies for AskTheUser {
+    fn grant(&self, plugin: &PluginInfo, capabilities: &[&str]) -> String {
+        format!("to allow it, the user must grant {} to {}", capabilities.join(", "), plugin.id())
     }
 }

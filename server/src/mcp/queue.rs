@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use chattree_assistant::Catalog;
 use chattree_host::{Error, ErrorKind, Host, PluginId, PluginKind, Result};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
@@ -14,19 +15,17 @@ use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::catalog;
-
 /// A call's place in its plugin's queue, which comes with its request. Awaiting it waits for the
 /// calls ahead, and dropping it lets the next one go.
-pub(super) type Turn = Shared<BoxFuture<'static, Result<Arc<OwnedMutexGuard<()>>>>>;
+pub(super) type QueueSlot = Shared<BoxFuture<'static, Result<Arc<OwnedMutexGuard<()>>>>>;
 
-pub(super) struct Ordered<T> {
+pub(super) struct QueuingTransport<T> {
     transport: T,
     host: Host,
     queues: HashMap<PluginId, Arc<Mutex<()>>>,
 }
 
-impl<T> Ordered<T> {
+impl<T> QueuingTransport<T> {
     pub(super) fn new(transport: T, host: Host) -> Self {
         Self { transport, host, queues: HashMap::new() }
     }
@@ -36,29 +35,29 @@ impl<T> Ordered<T> {
         let plugins = self.host.plugins().ok()?;
         let legacy = plugins.iter().filter(|plugin| plugin.kind() == PluginKind::Legacy);
         let tools = legacy.flat_map(|plugin| self.host.tools_of(plugin.id()).unwrap_or_default());
-        catalog::find(tools.collect(), tool).map(|tool| tool.plugin)
+        Catalog::new(tools.collect()).find(tool).map(|it| it.tool().plugin.clone())
     }
 
-    fn join(&mut self, plugin: PluginId) -> Turn {
+    fn enqueue(&mut self, plugin: PluginId) -> QueueSlot {
         self.queues.retain(|_, queue| Arc::strong_count(queue) > 1);
         let queue = self.queues.entry(plugin.clone()).or_default();
         // Besides those that wait, the map and the running call each have a reference.
         let is_full =
             Arc::strong_count(queue) > self.host.limits().call.queued_per_plugin.saturating_add(1);
         let queue = (!is_full).then(|| queue.clone());
-        let turn = async move {
+        let slot = async move {
             let message = || format!("{plugin} has too many calls queued; try again shortly");
             let queue = queue.ok_or_else(|| Error::new(ErrorKind::Busy, message()))?;
             Ok(Arc::new(queue.lock_owned().await))
         };
         // The lock is fair from the first poll on, which tokio's task budget must not put off.
-        let turn = tokio::task::unconstrained(turn).boxed().shared();
-        turn.clone().now_or_never();
-        turn
+        let slot = tokio::task::unconstrained(slot).boxed().shared();
+        slot.clone().now_or_never();
+        slot
     }
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Ordered<T> {
+impl<T: Transport<RoleServer>> Transport<RoleServer> for QueuingTransport<T> {
     type Error = T::Error;
 
     fn send(
@@ -74,7 +73,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Ordered<T> {
             && let ClientRequest::CallToolRequest(call) = &mut request.request
             && let Some(plugin) = self.legacy_plugin(&call.params.name)
         {
-            call.extensions.insert(self.join(plugin));
+            call.extensions.insert(self.enqueue(plugin));
         }
         Some(message)
     }

@@ -1,22 +1,20 @@
-//! Host events, as server-sent events.
+//! What happens beside calls.
 
-use chattree_host::ui::card_to_json;
-use chattree_host::{HostEvent, PluginId, Severity};
-use futures::{StreamExt, future, stream};
-use jiff::Timestamp;
+use chattree_host::{HostEvent, PluginId};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::serve::reply::EventStream;
-use crate::serve::shapes::{Card, File, OutputOrFailure};
-use crate::serve::{Api, Result};
+use super::Outcome;
+use super::card::Card;
+use super::output::File;
+use crate::wording;
 
 /// Something to show or act on. `session` is the id that came with the call, or empty, and a
 /// `severity` is `info`, `success`, `warning` or `error`.
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(super) enum Event {
+pub(crate) enum Event {
     /// A plugin shows a card, apart from its result.
     Card { plugin: String, session: String, card: Card },
     /// A plugin shows a short message.
@@ -52,17 +50,7 @@ pub(super) enum Event {
         file: Option<File>,
     },
     /// An attempt at a task, a webhook or another event has ended.
-    Outcome {
-        plugin: String,
-        /// The event's type; `scheduler.trigger` for a task.
-        topic: String,
-        task: Option<String>,
-        #[schemars(with = "String", extend("format" = "date-time"))]
-        time: Timestamp,
-        attempt: u32,
-        will_retry: bool,
-        result: OutputOrFailure,
-    },
+    Outcome(Outcome),
     /// An extension's cron job fired, with a message for the assistant.
     CronMessage { plugin: String, job: String, message: String },
     /// A message came in through an extension's channel.
@@ -85,30 +73,24 @@ pub(super) enum Event {
     Missed { count: u64 },
 }
 
-pub(super) async fn stream(api: Api, (): ()) -> Result<EventStream<Event>> {
-    let events = stream::unfold(api.host.events(), |mut events| async move {
-        events.next().await.map(|event| (event, events))
-    });
-    Ok(EventStream::new(&api, events.filter_map(|event| future::ready(convert(event)))))
-}
-
-fn convert(event: HostEvent) -> Option<Event> {
+/// None for a kind of event that the API does not have.
+pub(crate) fn from_host(event: HostEvent) -> Option<Event> {
     let name = |plugin: PluginId| plugin.to_string();
     Some(match event {
         HostEvent::Card { plugin, session, card, .. } => {
-            Event::Card { plugin: name(plugin), session, card: Card(card_to_json(&card)) }
+            Event::Card { plugin: name(plugin), session, card: Card::from(&card) }
         }
         HostEvent::Alert { plugin, session, alert, .. } => Event::Alert {
             plugin: name(plugin),
             session,
-            severity: word(alert.severity),
+            severity: wording::severity(alert.severity),
             title: alert.title,
             message: alert.message,
         },
         HostEvent::Notice { plugin, session, severity, title, message, .. } => Event::Notice {
             plugin: name(plugin),
             session,
-            severity: word(severity),
+            severity: wording::severity(severity),
             title,
             message,
         },
@@ -121,18 +103,10 @@ fn convert(event: HostEvent) -> Option<Event> {
         }
         HostEvent::ReminderDue { id, title, .. } => Event::ReminderDue { id, title },
         HostEvent::Share { plugin, session, subject, text, file, .. } => {
-            let file = file.map(|file| File(file.to_json()));
+            let file = file.as_ref().map(File::from);
             Event::Share { plugin: name(plugin), session, subject, text, file }
         }
-        HostEvent::Outcome(outcome) => Event::Outcome {
-            result: OutputOrFailure(outcome.result_json()),
-            plugin: name(outcome.plugin),
-            topic: outcome.topic,
-            task: outcome.task,
-            time: outcome.time.try_into().unwrap_or_default(),
-            attempt: outcome.attempt,
-            will_retry: outcome.will_retry,
-        },
+        HostEvent::Outcome(outcome) => Event::Outcome(Outcome::from(&*outcome)),
         HostEvent::CronMessage { plugin, job, message, .. } => {
             Event::CronMessage { plugin: name(plugin), job, message }
         }
@@ -156,13 +130,4 @@ fn convert(event: HostEvent) -> Option<Event> {
         HostEvent::Missed(count) => Event::Missed { count },
         _ => return None,
     })
-}
-
-fn word(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Info => "info",
-        Severity::Success => "success",
-        Severity::Warning => "warning",
-        Severity::Error => "error",
-    }
 }

@@ -5,12 +5,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::serve::input::or_default;
+use super::common::{or_default, with};
 
 /// The conversation that a request belongs to. The server does not store it.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct Session {
+pub(crate) struct Session {
     /// An id of your choice, which the call's events carry.
     id: Option<String>,
     /// The chat's language, such as `es`.
@@ -43,14 +43,6 @@ struct Message {
     #[serde(default)]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     time: Option<Timestamp>,
-}
-
-/// Applies a builder's setter if there is a value for it.
-pub(super) fn with<B, T>(builder: B, value: Option<T>, set: impl FnOnce(B, T) -> B) -> B {
-    match value {
-        Some(value) => set(builder, value),
-        None => builder,
-    }
 }
 
 impl From<Message> for host::Message {

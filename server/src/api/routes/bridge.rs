@@ -4,55 +4,31 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
-use chattree_host::providers::{HubStatus, NotificationSource, notification_from_json};
+use chattree_host::providers::{HubStatus, NotificationSource};
 use chattree_host::{Caller, ServiceError};
 use futures::{StreamExt, stream};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::serve::input::{Body, Path};
-use crate::serve::reply::EventStream;
-use crate::serve::shapes::DeviceNotification;
-use crate::serve::{Api, Refusal, Result};
+use crate::api::input::{Body, Path};
+use crate::api::reply::EventStream;
+use crate::api::{Api, ApiError, Result};
+use crate::wire::bridge::{BridgeCommand, BridgeStatus, CommandResult, DeviceNotification};
 
 const QUEUED_COMMANDS: usize = 64;
 
-/// What a plugin asks of the device. The plugin waits until you post the result, or its time is up.
-#[derive(Serialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(super) enum BridgeCommand {
-    /// Answer a notification inline.
-    Reply { id: String, plugin: String, logical_id: String, message: String },
-    /// Clear a notification.
-    Dismiss { id: String, plugin: String, logical_id: String },
-    /// Press the button that was posted with this index.
-    InvokeAction { id: String, plugin: String, logical_id: String, index: u32 },
-    /// Open the device's notification access settings.
-    OpenSettings { id: String, plugin: String },
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct CommandResult {
-    /// Why it failed; leave it out for a success.
-    #[schemars(length(max = 1000))]
-    error: Option<String>,
-}
-
 #[derive(Default)]
-pub(in crate::serve) struct Bridge {
-    unanswered: Unanswered,
+pub(in crate::api) struct Bridge {
+    pending: PendingCommands,
     /// Ends the stream that is attached now.
     current: Mutex<CancellationToken>,
 }
 
 /// The commands that a plugin is waiting on, by id.
 #[derive(Clone, Default)]
-struct Unanswered(Arc<Mutex<HashMap<String, oneshot::Sender<CommandResult>>>>);
+struct PendingCommands(Arc<Mutex<HashMap<String, oneshot::Sender<CommandResult>>>>);
 
-impl Unanswered {
+impl PendingCommands {
     fn lock(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<CommandResult>>> {
         let mut commands = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // Their calls were cancelled, or ran out of time.
@@ -64,7 +40,7 @@ impl Unanswered {
 /// One open stream of commands.
 struct Device {
     stream: mpsc::Sender<(String, BridgeCommand)>,
-    unanswered: Unanswered,
+    pending: PendingCommands,
 }
 
 impl Device {
@@ -77,7 +53,7 @@ impl Device {
         // Unlike a counter, it cannot repeat an id from before a restart.
         let id = getrandom::u64().map_err(|error| ServiceError::Failed(error.to_string()))?;
         let (id, (waiter, answer)) = (format!("{id:016x}"), oneshot::channel());
-        self.unanswered.lock().insert(id.clone(), waiter);
+        self.pending.lock().insert(id.clone(), waiter);
         let exchange = async {
             self.stream
                 .send((id.clone(), command(id, caller.plugin_id().to_string())))
@@ -137,19 +113,19 @@ impl NotificationSource for Device {
 
 /// The device is attached for as long as the stream lives. A newer stream ends it.
 pub(super) async fn attach(api: Api, (): ()) -> Result<EventStream<BridgeCommand>> {
-    let ((sender, receiver), unanswered) =
-        (mpsc::channel(QUEUED_COMMANDS), api.bridge.unanswered.clone());
-    let device = Device { stream: sender, unanswered: unanswered.clone() };
+    let ((sender, receiver), pending) =
+        (mpsc::channel(QUEUED_COMMANDS), api.bridge.pending.clone());
+    let device = Device { stream: sender, pending: pending.clone() };
     // Held until it is attached, so that of two streams the same one wins here and in the hub.
     let mut current = api.bridge.current.lock().unwrap_or_else(PoisonError::into_inner);
     std::mem::take(&mut *current).cancel();
-    let state = (receiver, unanswered, api.host.notification_hub().attach(device));
-    let commands = stream::unfold(state, |(mut receiver, unanswered, attached)| async move {
+    let state = (receiver, pending, api.host.notification_hub().attach(device));
+    let commands = stream::unfold(state, |(mut receiver, pending, attached)| async move {
         loop {
             let (id, command) = receiver.recv().await?;
             // A reply must not go out after its plugin was told that it failed.
-            if unanswered.lock().contains_key(&id) {
-                return Some((command, (receiver, unanswered, attached)));
+            if pending.lock().contains_key(&id) {
+                return Some((command, (receiver, pending, attached)));
             }
         }
     });
@@ -160,28 +136,12 @@ pub(super) async fn answer(
     api: Api,
     (Path(id), Body(result)): (Path, Body<CommandResult>),
 ) -> Result<()> {
-    let waiter = api.bridge.unanswered.lock().remove(&id);
+    let waiter = api.bridge.pending.lock().remove(&id);
     waiter.and_then(|waiter| waiter.send(result).ok()).ok_or_else(|| {
-        Refusal::not_found(
+        ApiError::not_found(
             "no plugin is waiting for this command; it was answered, or its time is up",
         )
     })
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct BridgeStatus {
-    status: Status,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(inline)]
-enum Status {
-    Active,
-    Disconnected,
-    PermissionRequired,
-    Reconnecting,
 }
 
 pub(super) async fn set_status(
@@ -193,20 +153,15 @@ pub(super) async fn set_status(
         let message = "no device is attached; open /v1/bridge/commands first";
         return Err(chattree_host::Error::new(chattree_host::ErrorKind::Conflict, message).into());
     }
-    hub.set_status(match status {
-        Status::Active => HubStatus::Active,
-        Status::Disconnected => HubStatus::Disconnected,
-        Status::PermissionRequired => HubStatus::PermissionRequired,
-        Status::Reconnecting => HubStatus::Reconnecting,
-    });
+    hub.set_status(status.into());
     Ok(())
 }
 
 pub(super) async fn post(api: Api, Body(notification): Body<DeviceNotification>) -> Result<()> {
-    Ok(api.host.notification_hub().post(notification_from_json(&notification.0)?)?)
+    Ok(api.host.notification_hub().post(notification.read()?)?)
 }
 
-/// One that is not on show is no error: a plugin's dismissal has already removed it.
+/// Removing an unknown notification is no error: a plugin's dismissal has already removed it.
 pub(super) async fn remove(api: Api, Path(logical_id): Path) -> Result<()> {
     api.host.notification_hub().remove(&logical_id);
     Ok(())

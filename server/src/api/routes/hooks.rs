@@ -2,50 +2,13 @@
 
 use std::time::Duration;
 
-use chattree_host::extensions::{self, Hook, HookEvent, Verdict};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use chattree_host::extensions::{Hook, HookEvent, Verdict};
 
-use super::List;
-use super::session::{Session, with};
-use crate::serve::input::{Body, Path, or_default};
-use crate::serve::reply::Json;
-use crate::serve::{Api, Result};
-
-/// Give what applies to the event.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct HookFacts {
-    #[serde(default, deserialize_with = "or_default")]
-    session: Session,
-    /// The name of your own tool, which matchers select by.
-    tool: Option<String>,
-    /// Its arguments.
-    input: Option<Value>,
-    /// Its result.
-    output: Option<String>,
-    /// Its error.
-    error: Option<String>,
-    /// How long it took.
-    elapsed_ms: Option<u32>,
-    /// The user's prompt.
-    prompt: Option<String>,
-    /// Whatever else you want to tell of the event.
-    data: Option<Value>,
-}
-
-/// What the hooks decided together.
-#[derive(Serialize, JsonSchema)]
-#[serde(tag = "decision", rename_all = "camelCase")]
-pub(super) enum Decision {
-    /// No hook objects.
-    Allow,
-    /// A hook leaves it to your own policy.
-    Defer,
-    /// Do not go on. A hook that wants the user asked comes out as this too.
-    Deny { plugin: String, reason: String },
-}
+use crate::api::input::{Body, Path};
+use crate::api::reply::Json;
+use crate::api::{Api, Result};
+use crate::wire::common::{List, with};
+use crate::wire::hooks::{Decision, Enrichment, HookFacts, Section};
 
 pub(super) async fn fire(
     api: Api,
@@ -72,27 +35,6 @@ pub(super) async fn fire(
         }
         _ => Decision::Defer,
     }))
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Enrichment {
-    #[serde(default, deserialize_with = "or_default")]
-    session: Session,
-}
-
-/// An extension's text for the system prompt.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Section {
-    plugin: String,
-    name: String,
-    text: String,
-}
-
-impl From<extensions::Section> for Section {
-    fn from(section: extensions::Section) -> Self {
-        Self { plugin: section.plugin.to_string(), name: section.name, text: section.text }
-    }
 }
 
 pub(super) async fn enrich(api: Api, Body(asked): Body<Enrichment>) -> Result<Json<List<Section>>> {

@@ -1,0 +1,37 @@
+//! The JSON of the HTTP API, of MCP's structured results and of `chattree --json`.
+//!
+//! Each type is made from the host's own with `From`, and serialises to the documented keys. The
+//! schemas in `/openapi.json` are derived from these types, and their doc comments are its text.
+//!
+//! ```
+//! use chattree_host::{Error, ErrorKind};
+//! use chattree_server::wire::Failure;
+//!
+//! let failure = Failure::from(&Error::new(ErrorKind::Busy, "try again"));
+//! let json = r#"{"type":"error","error":{"code":"busy","message":"try again"}}"#;
+//! assert_eq!(serde_json::to_string(&failure)?, json);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+
+mod audit;
+pub(crate) mod bridge;
+mod card;
+pub(crate) mod common;
+pub(crate) mod events;
+pub(crate) mod extensions;
+mod failure;
+pub(crate) mod hooks;
+mod output;
+pub(crate) mod plugins;
+mod session;
+pub(crate) mod settings;
+mod tasks;
+pub(crate) mod tools;
+
+pub use audit::AuditEntry;
+pub use failure::Failure;
+pub use output::Output;
+pub use plugins::PluginSummary;
+pub use settings::{SettingSummary, Webhook};
+pub use tasks::{Outcome, Task};
+pub use tools::ToolSummary;

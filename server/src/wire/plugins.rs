@@ -1,0 +1,128 @@
+//! Plugins, and the requests that change them.
+
+use chattree_host::{Capability, GrantState, PluginInfo};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::wording;
+
+/// A plugin with the state of each capability, as the commands that list or change one print it.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct PluginSummary(Plugin<CapabilityState>);
+
+impl From<&PluginInfo> for PluginSummary {
+    fn from(plugin: &PluginInfo) -> Self {
+        Self(Plugin::new(plugin, CapabilityState::new))
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct Plugin<C = DeclaredCapability> {
+    id: String,
+    version: String,
+    /// `legacy`, `component` or `extension`.
+    kind: &'static str,
+    enabled: bool,
+    name: String,
+    description: String,
+    /// Its manifest's commands and aliases, without the slash.
+    commands: Vec<String>,
+    /// All that it declares.
+    capabilities: Vec<C>,
+}
+
+impl<C> Plugin<C> {
+    fn new(plugin: &PluginInfo, capability: impl Fn(Capability, GrantState) -> C) -> Self {
+        let manifest = plugin.manifest();
+        Self {
+            id: plugin.id().to_string(),
+            version: manifest.version.clone(),
+            kind: plugin.kind().name(),
+            enabled: plugin.is_enabled(),
+            name: manifest.name.clone(),
+            description: manifest.description.clone(),
+            commands: plugin.commands().map(str::to_owned).collect(),
+            capabilities: plugin.capabilities().map(|(it, state)| capability(it, state)).collect(),
+        }
+    }
+}
+
+impl From<PluginInfo> for Plugin {
+    fn from(plugin: PluginInfo) -> Self {
+        Self::new(&plugin, |capability, state| DeclaredCapability {
+            state: CapabilityState::new(capability, state),
+            description: wording::describe_capability(capability, Some(plugin.manifest())),
+        })
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct CapabilityState {
+    name: &'static str,
+    /// `normal`, `sensitive` or `critical`.
+    level: &'static str,
+    /// `granted`, `revoked` or `undecided`.
+    state: &'static str,
+}
+
+impl CapabilityState {
+    fn new(capability: Capability, state: GrantState) -> Self {
+        let level = wording::level(capability.level());
+        Self { name: capability.name(), level, state: wording::grant_state(state) }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct DeclaredCapability {
+    #[serde(flatten)]
+    state: CapabilityState,
+    /// What it allows, in words for a consent dialog.
+    description: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct InstallQuery {
+    /// Capabilities to grant in the same step, separated by commas. Undeclared ones are ignored.
+    pub(crate) grant: String,
+    /// Grant every capability that it declares.
+    pub(crate) grant_all: bool,
+    /// Let a lower version replace a higher one.
+    pub(crate) force: bool,
+}
+
+/// What is left out stays as it is.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PluginChange {
+    /// A disabled plugin keeps its commands, grants and data.
+    pub(crate) enabled: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct UninstallQuery {
+    /// Delete its data too. This also works on the id of a plugin that is already uninstalled.
+    #[serde(default)]
+    pub(crate) purge: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct LogQuery {
+    /// How many of the latest lines to give.
+    pub(crate) limit: u16,
+}
+
+impl Default for LogQuery {
+    fn default() -> Self {
+        Self { limit: 200 }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Log {
+    /// Oldest first.
+    pub(crate) lines: Vec<String>,
+}

@@ -1,0 +1,68 @@
+//! Tools, and the request that calls one.
+
+use chattree_host as host;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::common::or_default;
+use super::session::Session;
+
+/// A tool, where it is known whose it is.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolSummary {
+    /// Give this as an invocation's `tool`.
+    id: String,
+    /// Its command, or the name that an extension gave it. Hooks match on this.
+    name: String,
+    title: String,
+    description: String,
+    /// The JSON Schema of its arguments.
+    input_schema: Map<String, Value>,
+}
+
+impl From<host::Tool> for ToolSummary {
+    fn from(host::Tool { id, name, title, description, input_schema, .. }: host::Tool) -> Self {
+        Self { id, name, title, description, input_schema }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(description = "A plugin's tool.")]
+pub(crate) struct Tool {
+    /// Give this as an invocation's `target`.
+    plugin: String,
+    #[serde(flatten)]
+    summary: ToolSummary,
+    /// Whether a person can type it as a slash command.
+    is_command: bool,
+}
+
+impl From<host::Tool> for Tool {
+    fn from(tool: host::Tool) -> Self {
+        Self { plugin: tool.plugin.to_string(), is_command: tool.is_command, summary: tool.into() }
+    }
+}
+
+/// Give `line`, or else `target` with at most one of `text` and `arguments`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Invocation {
+    /// A line as a person types it, or a button's command: `/hello World`.
+    pub(crate) line: Option<String>,
+    /// A command or alias, a tool's name, or a plugin's id, which means its main tool.
+    pub(crate) target: Option<String>,
+    /// Another of the target plugin's tools, by id or command.
+    pub(crate) tool: Option<String>,
+    /// The exact text that follows the command.
+    pub(crate) text: Option<String>,
+    /// A structured call, as from a model.
+    pub(crate) arguments: Option<Map<String, Value>>,
+    /// Capabilities to grant for this call only. Undeclared ones are ignored.
+    #[serde(default, deserialize_with = "or_default")]
+    pub(crate) grant: Vec<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub(crate) session: Session,
+}

@@ -1,0 +1,68 @@
+//! The words for the host's values, which are the same in JSON and on a screen.
+
+use chattree_host::manifest::SettingType;
+use chattree_host::{Capability, GrantState, Level, Manifest, Severity};
+
+/// `normal`, `sensitive` or `critical`.
+pub fn level(level: Level) -> &'static str {
+    match level {
+        Level::Normal => "normal",
+        Level::Sensitive => "sensitive",
+        _ => "critical",
+    }
+}
+
+/// `granted`, `revoked` or `undecided`.
+pub fn grant_state(state: GrantState) -> &'static str {
+    match state {
+        GrantState::Granted => "granted",
+        GrantState::Revoked => "revoked",
+        _ => "undecided",
+    }
+}
+
+/// `string`, `boolean`, `number` or `select`.
+pub fn setting_type(value_type: SettingType) -> &'static str {
+    match value_type {
+        SettingType::Boolean => "boolean",
+        SettingType::Number => "number",
+        SettingType::Select => "select",
+        _ => "string",
+    }
+}
+
+/// `info`, `success`, `warning` or `error`.
+pub fn severity(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Info => "info",
+        Severity::Success => "success",
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    }
+}
+
+/// What a capability allows, as far as the manifest narrows it.
+pub fn describe_capability(capability: Capability, manifest: Option<&Manifest>) -> String {
+    use Capability::*;
+    let only = |names: &[String], nothing: &str| match names {
+        [] => nothing.to_owned(),
+        _ => format!("only {}", names.join(", ")),
+    };
+    let scope = manifest.and_then(|manifest| match capability {
+        NetworkHttp | NetworkWebsocket => Some(
+            (manifest.allowed_domains.as_deref())
+                .map_or_else(|| "any site".into(), |domains| only(domains, "no site")),
+        ),
+        NotificationsRead | NotificationsQuery | NotificationsReply | NotificationsAction => {
+            let apps = &manifest.allowed_notification_packages;
+            Some(if apps.iter().any(|app| app == "*") {
+                "any app".into()
+            } else {
+                only(apps, "no app")
+            })
+        }
+        _ => None,
+    });
+    let description = capability.description();
+    scope.map_or_else(|| description.to_owned(), |scope| format!("{description} ({scope})"))
+}

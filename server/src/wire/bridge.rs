@@ -58,7 +58,6 @@ impl From<Status> for HubStatus {
 // The host reads this JSON itself, as leniently as it reads a legacy plugin's, so `NotificationKeys`
 // only describes it. The test below holds the two together.
 #[derive(Deserialize, JsonSchema)]
-#[serde(transparent)]
 pub(crate) struct DeviceNotification(#[schemars(with = "NotificationKeys")] Value);
 
 impl DeviceNotification {
@@ -68,7 +67,7 @@ impl DeviceNotification {
 }
 
 #[derive(JsonSchema)]
-#[schemars(rename = "DeviceNotification", rename_all = "camelCase")]
+#[schemars(inline, rename_all = "camelCase")]
 #[schemars(extend("required" = ["logicalId", "packageName"]))]
 #[expect(dead_code, reason = "only its schema is used")]
 struct NotificationKeys {

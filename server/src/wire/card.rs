@@ -69,6 +69,7 @@ enum CardElement {
     /// Show `fallback`, which is Markdown, unless you know `kind`.
     Custom {
         kind: String,
+        /// Any JSON.
         #[serde(skip_serializing_if = "Value::is_null")]
         data: Value,
         fallback: String,

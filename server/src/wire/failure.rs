@@ -8,12 +8,11 @@ use super::common::one_of;
 
 /// Why a request or a call failed.
 #[derive(Debug, Serialize, JsonSchema)]
-#[serde(transparent)]
 pub struct Failure(FailureKind);
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(untagged)]
-#[schemars(rename = "Failure", transform = one_of)]
+#[schemars(inline, transform = one_of)]
 enum FailureKind {
     Error(Error),
     PermissionDenied(PermissionDenied),

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::common::or_default;
 use super::session::Session;
 
-/// A tool, where it is known whose it is.
+/// A tool, in a list of one plugin's tools.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolSummary {
@@ -28,9 +28,9 @@ impl From<host::Tool> for ToolSummary {
     }
 }
 
+/// A plugin's tool.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(description = "A plugin's tool.")]
 pub(crate) struct Tool {
     /// Give this as an invocation's `target`.
     plugin: String,

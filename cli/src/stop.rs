@@ -9,14 +9,14 @@ pub(crate) async fn gracefully(server: impl AsyncFnOnce(CancellationToken) -> Re
     let mut signals = Signals::listen()
         .map_err(|error| Failure::usage(format!("signals cannot be received: {error}")))?;
     let stop = CancellationToken::new();
-    let insisting = async {
+    let second_signal = async {
         signals.next().await;
         stop.cancel();
         signals.next().await;
     };
     tokio::select! {
         outcome = server(stop.clone()) => outcome,
-        () = insisting => Err(Failure::Interrupted),
+        () = second_signal => Err(Failure::Interrupted),
     }
 }
 

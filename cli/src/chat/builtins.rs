@@ -49,7 +49,7 @@ impl Chat<'_> {
     }
 
     pub(super) fn greet(&self) -> Result {
-        self.remark(match self.plugin_commands()?.is_empty() {
+        self.show_note(match self.plugin_commands()?.is_empty() {
             true => "No plugin has a command yet. Add one with: chattree install PATH",
             false => "Type / for commands, /help for more, Ctrl-D to leave.",
         });
@@ -103,7 +103,7 @@ impl Chat<'_> {
         self.buttons.clear();
         self.host.end_session(&old).await?;
         self.host.start_session(&self.session()).await?;
-        self.remark("This is a new conversation.");
+        self.show_note("This is a new conversation.");
         Ok(())
     }
 }

@@ -13,13 +13,13 @@ use crate::terminal::{Console, escape, prompts, style};
 pub(super) struct Buttons {
     offered: RefCell<Vec<Button>>,
     /// The card came on its own, perhaps just as the user was pressing a button of the one before.
-    is_unasked: Cell<bool>,
+    is_unsolicited: Cell<bool>,
     /// On X11, what was copied lasts only as long as this.
     clipboard: RefCell<Option<arboard::Clipboard>>,
 }
 
 impl Buttons {
-    pub(super) fn offer(&self, card: &Card, is_unasked: bool) {
+    pub(super) fn offer(&self, card: &Card, is_unsolicited: bool) {
         let rows = card.elements.iter().filter_map(|element| match element {
             Element::Buttons(row) => Some(row),
             _ => None,
@@ -27,7 +27,7 @@ impl Buttons {
         let buttons: Vec<_> = rows.flatten().cloned().collect();
         if !buttons.is_empty() {
             self.offered.replace(buttons);
-            self.is_unasked.set(is_unasked);
+            self.is_unsolicited.set(is_unsolicited);
         }
     }
 
@@ -66,7 +66,7 @@ impl Buttons {
         }
         let needs_consent = matches!(button.action, ButtonAction::Command(_))
             || button.confirm.is_some()
-            || self.is_unasked.get();
+            || self.is_unsolicited.get();
         if needs_consent && !confirm(console, verb, payload, button.confirm.as_deref()).await {
             return Ok(None);
         }

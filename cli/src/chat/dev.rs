@@ -53,7 +53,7 @@ impl DevPlugins {
         Ok(())
     }
 
-    /// Whether a plugin has changed and then stayed the same since the last look, as it does when a
+    /// Whether a plugin has changed and then stayed the same since the last check, as it does when a
     /// build has finished writing.
     pub(super) fn has_settled_change(&self) -> bool {
         let is_due = |source: &&Source| {

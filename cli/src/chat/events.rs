@@ -13,7 +13,7 @@ use crate::terminal::{Screen, event, output, style};
 
 /// What is remembered of earlier events.
 #[derive(Default)]
-pub(super) struct Backlog {
+pub(super) struct EventState {
     /// The channel and the chat that wrote last.
     correspondent: Option<(String, String)>,
     /// An extension is tried several times, and would say the same each time.
@@ -36,11 +36,11 @@ impl Chat<'_> {
         let text = match event {
             HostEvent::Outcome(outcome) => self.outcome(screen, outcome),
             HostEvent::CronMessage { plugin, message, .. } => {
-                Some(self.signed(screen, plugin, labelled("scheduled", message)))
+                Some(self.with_plugin_name(screen, plugin, labelled("scheduled", message)))
             }
             HostEvent::ChannelMessage { channel, message, .. } => {
                 let correspondent = (channel.clone(), message.chat_id.clone());
-                self.backlog.borrow_mut().correspondent = Some(correspondent);
+                self.event_state.borrow_mut().correspondent = Some(correspondent);
                 let text = format!("{}: {}", message.sender, message.content);
                 Some(labelled(channel, &[&[text], &message.media[..]].concat().join("\n")))
             }
@@ -53,14 +53,14 @@ impl Chat<'_> {
                 return self.console.control("\x07");
             }
             HostEvent::Card { plugin, session, card, .. } => {
-                let is_unasked = self.is_unasked(session);
-                self.buttons.offer(card, is_unasked);
-                self.render_from(screen, plugin, event, is_unasked)
+                let is_unsolicited = self.is_unsolicited(session);
+                self.buttons.offer(card, is_unsolicited);
+                self.render_from(screen, plugin, event, is_unsolicited)
             }
             HostEvent::Alert { plugin, session, .. }
             | HostEvent::Notice { plugin, session, .. }
             | HostEvent::Share { plugin, session, .. } => {
-                self.render_from(screen, plugin, event, self.is_unasked(session))
+                self.render_from(screen, plugin, event, self.is_unsolicited(session))
             }
             HostEvent::Notification { plugin, .. } => self.render_from(screen, plugin, event, true),
             _ => event::render(screen, event),
@@ -77,7 +77,7 @@ impl Chat<'_> {
 
     /// Sends `text` to whoever wrote last through a channel.
     pub(super) async fn reply(&self, text: &str) -> Result {
-        let Some((channel, chat_id)) = self.backlog.borrow().correspondent.clone() else {
+        let Some((channel, chat_id)) = self.event_state.borrow().correspondent.clone() else {
             return Err(Failure::usage("no message has come through a channel yet"));
         };
         if text.is_empty() {
@@ -87,11 +87,11 @@ impl Chat<'_> {
         let message =
             OutboundMessage { chat_id, content: text.into(), media: Vec::new(), metadata: None };
         self.host.send_to_channel(&channel, message).await?;
-        self.remark(&sent);
+        self.show_note(&sent);
         Ok(())
     }
 
-    fn is_unasked(&self, session: &str) -> bool {
+    fn is_unsolicited(&self, session: &str) -> bool {
         !self.is_answering.get() || session != self.conversation.borrow().id()
     }
 
@@ -103,11 +103,11 @@ impl Chat<'_> {
         is_signed: bool,
     ) -> Option<String> {
         let text = event::render(screen, event)?;
-        Some(if is_signed { self.signed(screen, plugin, text) } else { text })
+        Some(if is_signed { self.with_plugin_name(screen, plugin, text) } else { text })
     }
 
     /// `rendered`, under the name of the plugin that it comes from.
-    fn signed(&self, screen: Screen, plugin: &PluginId, rendered: String) -> String {
+    fn with_plugin_name(&self, screen: Screen, plugin: &PluginId, rendered: String) -> String {
         let name = screen.row([(style::FAINT, &*format!("{}:", self.name_of(plugin)))]);
         format!("{name}\n{rendered}")
     }
@@ -118,7 +118,7 @@ impl Chat<'_> {
             .map_or_else(|_| plugin.to_string(), |it| it.manifest().name.clone())
     }
 
-    /// Data is for a model, and most events are handled without a word.
+    /// Data is for a model, and most events are handled with no output.
     fn outcome(&self, screen: Screen, outcome: &Outcome) -> Option<String> {
         let (label, cause) = match &outcome.task {
             Some(task) => ("task", task),
@@ -152,7 +152,7 @@ impl Chat<'_> {
     }
 
     fn failure(&self, screen: Screen, plugin: &PluginId, state: ExtensionState) -> Option<String> {
-        let failures = &mut self.backlog.borrow_mut().failures;
+        let failures = &mut self.event_state.borrow_mut().failures;
         if state == ExtensionState::Active {
             failures.remove(plugin);
         }

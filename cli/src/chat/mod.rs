@@ -27,7 +27,7 @@ use crate::terminal::{Console, Editor, Typed, output, style};
 use buttons::Buttons;
 use conversation::Conversation;
 pub(crate) use dev::DevPlugins;
-use events::Backlog;
+use events::EventState;
 use script::Script;
 
 const TICK: Duration = Duration::from_millis(250);
@@ -39,15 +39,15 @@ pub(crate) struct Chat<'a> {
     dev: DevPlugins,
     conversation: RefCell<Conversation>,
     buttons: Buttons,
-    backlog: RefCell<Backlog>,
+    event_state: RefCell<EventState>,
     /// An overlay holds this, so that nothing is printed where it would vanish with the overlay.
     screen: tokio::sync::Mutex<()>,
-    /// What plugins show at other times is news to the user, and says whose it is.
+    /// What a plugin shows at any other time was not asked for, so it is labelled with the plugin's name.
     is_answering: Cell<bool>,
     has_explained_text: Cell<bool>,
 }
 
-/// What a line leaves the chat to do.
+/// What the chat does after a line.
 #[derive(PartialEq)]
 enum Next {
     Continue,
@@ -73,7 +73,7 @@ impl<'a> Chat<'a> {
             dev,
             conversation: RefCell::new(conversation),
             buttons: Buttons::default(),
-            backlog: RefCell::default(),
+            event_state: RefCell::default(),
             screen: tokio::sync::Mutex::default(),
             is_answering: Cell::new(false),
             has_explained_text: Cell::new(false),
@@ -86,26 +86,26 @@ impl<'a> Chat<'a> {
             // Events go first, so that what a call shows comes before its result.
             biased;
             never = self.follow(&mut events) => match never {},
-            outcome = self.hold_session() => outcome,
-            never = self.keep_current() => match never {},
+            outcome = self.run_session() => outcome,
+            never = self.refresh_periodically() => match never {},
         };
         std::iter::from_fn(|| events.try_next()).for_each(|event| self.show_event(&event));
         outcome
     }
 
-    async fn hold_session(&self) -> Result {
-        self.attend("Compiling", self.dev.load(self.console, &self.host)).await?;
+    async fn run_session(&self) -> Result {
+        self.with_spinner("Compiling", self.dev.load(self.console, &self.host)).await?;
         self.refresh_footer();
         let background = self.host.start()?;
         let start = async {
             self.host.settle().await?;
             Ok(self.host.start_session(&self.session()).await?)
         };
-        self.attend("Starting extensions", start).await?;
+        self.with_spinner("Starting extensions", start).await?;
         self.restore_theme();
         let outcome = match self.console.editor() {
-            Some(editor) => self.converse(editor).await,
-            None => self.follow_script().await,
+            Some(editor) => self.run_interactive(editor).await,
+            None => self.run_script().await,
         };
         let end = async {
             let ended = self.host.end_session(&self.session()).await;
@@ -113,10 +113,10 @@ impl<'a> Chat<'a> {
             background.shutdown().await;
             Ok(ended?)
         };
-        outcome.and(self.attend("Finishing background work", end).await)
+        outcome.and(self.with_spinner("Finishing background work", end).await)
     }
 
-    async fn converse(&self, editor: &Editor) -> Result {
+    async fn run_interactive(&self, editor: &Editor) -> Result {
         self.greet()?;
         let keyboard = self.console.keyboard();
         loop {
@@ -146,7 +146,7 @@ impl<'a> Chat<'a> {
     }
 
     /// Goes on after a line fails, and then fails at the end.
-    async fn follow_script(&self) -> Result {
+    async fn run_script(&self) -> Result {
         let mut script = Script::new(self.host.limits().call.max_payload_bytes);
         let mut outcome = Ok(());
         while let Some(line) = self.cancellable(script.next()).await? {
@@ -174,7 +174,7 @@ impl<'a> Chat<'a> {
             return Ok(Next::Continue);
         }
         self.is_answering.set(true);
-        let next = self.attend("Working", self.interpret(line)).await;
+        let next = self.with_spinner("Working", self.interpret(line)).await;
         self.is_answering.set(false);
         next
     }
@@ -202,7 +202,7 @@ impl<'a> Chat<'a> {
         self.conversation.borrow_mut().remember("user", line);
         if !line.starts_with('/') {
             if !self.has_explained_text.replace(true) {
-                self.remark("No model reads this chat. Plugins may see such text as context.");
+                self.show_note("No model reads this chat. Plugins may see such text as context.");
             }
             return Ok(());
         }
@@ -241,7 +241,7 @@ impl<'a> Chat<'a> {
         Ok(())
     }
 
-    async fn keep_current(&self) -> Infallible {
+    async fn refresh_periodically(&self) -> Infallible {
         loop {
             tokio::time::sleep(TICK).await;
             self.refresh_footer();
@@ -257,12 +257,16 @@ impl<'a> Chat<'a> {
     }
 
     /// Something that the chat itself has to say.
-    fn remark(&self, text: &str) {
+    fn show_note(&self, text: &str) {
         self.console.note(&self.console.stderr().lines(style::FAINT, text).join("\n"));
     }
 
     /// Work that the user waits for, with a spinner if it is slow.
-    async fn attend<T>(&self, activity: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    async fn with_spinner<T>(
+        &self,
+        activity: &str,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         self.console.busy(activity, self.cancellable(work)).await
     }
 

@@ -1,4 +1,4 @@
-//! An extension's overlay, on the terminal's second screen.
+//! An extension's overlay, on the terminal's alternate screen.
 
 use std::io::{self, Write};
 use std::pin::pin;
@@ -23,17 +23,17 @@ const DEFAULT_ROWS: u16 = 24;
 
 /// Shows the overlay that an extension wants, if any, until it is closed.
 pub(super) async fn present(chat: &Chat<'_>) -> Result {
-    let _closing = Closing(chat);
-    let mut stage = Stage { chat, cover: None };
+    let _closing = CloseOnDrop(chat);
+    let mut view = OverlayView { chat, alternate: None };
     let (host, session) = (&chat.host, chat.session());
     while let Some(overlay) = host.overlay()? {
         let screen = chat.console.stderr().narrower(1);
         let rows = terminal::size().ok().map(|(_, rows)| rows).filter(|rows| *rows > TITLE_ROWS);
         let height = rows.unwrap_or(DEFAULT_ROWS) - TITLE_ROWS;
         let render = host.render_overlay(&session, screen.width.unwrap_or(0) as u32, height.into());
-        let Some(lines) = stage.call(render).await? else { break };
+        let Some(lines) = view.call(render).await? else { break };
         let frame = frame(screen, &chat.name_of(&overlay.plugin), &lines);
-        let key = match stage.show(frame).await {
+        let key = match view.show(frame).await {
             Ok(Some(key)) => key,
             Ok(None) => continue,
             Err(error) => {
@@ -43,7 +43,7 @@ pub(super) async fn present(chat: &Chat<'_>) -> Result {
         if key == "ctrl+c" {
             break;
         }
-        if stage.call(host.overlay_key(&session, &key)).await? == KeyResponse::Ignored
+        if view.call(host.overlay_key(&session, &key)).await? == KeyResponse::Ignored
             && key == "esc"
         {
             break;
@@ -54,7 +54,7 @@ pub(super) async fn present(chat: &Chat<'_>) -> Result {
 
 /// Without a terminal, an overlay is printed once and closed.
 pub(super) async fn print(chat: &Chat<'_>) -> Result {
-    let _closing = Closing(chat);
+    let _closing = CloseOnDrop(chat);
     if let Some(lines) = chat.host.render_overlay(&chat.session(), 0, 0).await? {
         let screen = chat.console.stderr();
         let rows: Vec<_> = lines.iter().map(|line| screen.row(styled(line))).collect();
@@ -71,26 +71,26 @@ fn frame(screen: Screen, owner: &str, lines: &[Vec<Span>]) -> Vec<String> {
 }
 
 /// However it ends, the overlay must not come back at the next prompt.
-struct Closing<'a>(&'a Chat<'a>);
+struct CloseOnDrop<'a>(&'a Chat<'a>);
 
-impl Drop for Closing<'_> {
+impl Drop for CloseOnDrop<'_> {
     fn drop(&mut self) {
         self.0.host.hide_overlay();
     }
 }
 
-struct Stage<'a> {
+struct OverlayView<'a> {
     chat: &'a Chat<'a>,
-    cover: Option<Cover<'a>>,
+    alternate: Option<AlternateScreen<'a>>,
 }
 
-impl Stage<'_> {
+impl OverlayView<'_> {
     /// Waits for the extension, and steps aside if it has a question for the user.
     async fn call<T>(&mut self, callback: impl Future<Output = T>) -> T {
         let mut callback = pin!(callback);
         tokio::select! {
             biased;
-            () = self.chat.console.keyboard().wanted() => self.cover = None,
+            () = self.chat.console.keyboard().wanted() => self.alternate = None,
             value = &mut callback => return value,
         }
         callback.await
@@ -98,16 +98,16 @@ impl Stage<'_> {
 
     /// Draws `frame`, and waits a while for a key.
     async fn show(&mut self, frame: Vec<String>) -> io::Result<Option<String>> {
-        let cover = match &mut self.cover {
-            Some(cover) => cover,
-            none => none.insert(Cover::open(self.chat).await?),
+        let alternate = match &mut self.alternate {
+            Some(alternate) => alternate,
+            none => none.insert(AlternateScreen::open(self.chat).await?),
         };
-        cover.draw(frame)?;
+        alternate.draw(frame)?;
         let read = || event::poll(REFRESH)?.then(event::read).transpose();
         Ok(match tokio::task::spawn_blocking(read).await?? {
             Some(Event::Key(key)) if !key.is_release() => key_name(key),
             Some(Event::Resize(..)) => {
-                cover.drawn.clear();
+                alternate.drawn.clear();
                 None
             }
             _ => None,
@@ -116,19 +116,19 @@ impl Stage<'_> {
 }
 
 /// The screen and the keyboard, which go back to how they were when this is dropped.
-struct Cover<'a> {
+struct AlternateScreen<'a> {
     drawn: Vec<String>,
     _turn: Turn<'a>,
     _screen: tokio::sync::MutexGuard<'a, ()>,
 }
 
-impl<'a> Cover<'a> {
+impl<'a> AlternateScreen<'a> {
     async fn open(chat: &'a Chat<'a>) -> io::Result<Self> {
         let _turn = chat.console.keyboard().take().await;
-        let cover = Self { drawn: Vec::new(), _turn, _screen: chat.screen.lock().await };
+        let alternate = Self { drawn: Vec::new(), _turn, _screen: chat.screen.lock().await };
         terminal::enable_raw_mode()?;
         execute!(io::stderr(), terminal::EnterAlternateScreen, cursor::Hide)?;
-        Ok(cover)
+        Ok(alternate)
     }
 
     /// Drawing the same again would undo a selection.
@@ -147,7 +147,7 @@ impl<'a> Cover<'a> {
     }
 }
 
-impl Drop for Cover<'_> {
+impl Drop for AlternateScreen<'_> {
     fn drop(&mut self) {
         // These fail only when the terminal is gone.
         let _ = execute!(io::stderr(), cursor::Show, terminal::LeaveAlternateScreen);

@@ -18,21 +18,21 @@ impl Script {
 
     /// The next line, or what is wrong with it; none at the end. It fails if no more can be read.
     pub(super) async fn next(&mut self) -> Result<Option<Result<String>>> {
-        let mut piece = self.piece().await?;
-        if piece.is_empty() {
+        let mut chunk = self.read_chunk().await?;
+        if chunk.is_empty() {
             return Ok(None);
         }
         self.number += 1;
         let name = format!("line {} of stdin", self.number);
-        if self.is_cut(&piece) {
-            while self.is_cut(&piece) {
-                piece = self.piece().await?;
+        if self.is_truncated(&chunk) {
+            while self.is_truncated(&chunk) {
+                chunk = self.read_chunk().await?;
             }
             let message = format!("{name} has more than {} bytes; send less", self.max_bytes);
             return Ok(Some(Err(Failure::new(ErrorKind::InputTooLarge, message))));
         }
-        // What follows a line of UTF-16 would be read out of step, so there is no going on.
-        let line = std::str::from_utf8(&piece).map_err(|error| {
+        // What follows a line of UTF-16 would be misaligned, so reading stops.
+        let line = std::str::from_utf8(&chunk).map_err(|error| {
             Failure::usage(format!("{name} is not text ({error}); save it as UTF-8"))
         })?;
         if line.trim_end().contains('\r') {
@@ -43,16 +43,16 @@ impl Script {
     }
 
     /// A line, or as much of it as shows that it is too long.
-    async fn piece(&mut self) -> Result<Vec<u8>> {
-        let mut piece = Vec::new();
+    async fn read_chunk(&mut self) -> Result<Vec<u8>> {
+        let mut chunk = Vec::new();
         let mut source = (&mut self.stdin).take((self.max_bytes as u64).saturating_add(1));
-        match source.read_until(b'\n', &mut piece).await {
-            Ok(_) => Ok(piece),
+        match source.read_until(b'\n', &mut chunk).await {
+            Ok(_) => Ok(chunk),
             Err(error) => Err(Failure::usage(format!("stdin cannot be read: {error}"))),
         }
     }
 
-    fn is_cut(&self, piece: &[u8]) -> bool {
-        piece.len() > self.max_bytes && !piece.ends_with(b"\n")
+    fn is_truncated(&self, chunk: &[u8]) -> bool {
+        chunk.len() > self.max_bytes && !chunk.ends_with(b"\n")
     }
 }

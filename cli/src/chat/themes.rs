@@ -33,7 +33,7 @@ impl Chat<'_> {
             None => (NONE.to_owned(), Theme::default()),
         };
         self.console.set_theme(theme);
-        self.remark(&format!("The theme is {name}."));
+        self.show_note(&format!("The theme is {name}."));
         std::fs::write(self.theme_file(), name).map_err(|error| {
             Failure::usage(format!("{} cannot be written: {error}", self.theme_file().display()))
         })

@@ -1,4 +1,4 @@
-//! Holds what happened in a step against what the step expects.
+//! Compares what happened in a step with what the step expects.
 
 use serde_json::Value;
 
@@ -54,7 +54,7 @@ impl Step {
 pub(super) fn check(step: &Step, observed: &Observed) -> Vec<Finding> {
     let mut findings: Vec<_> =
         surprises(step, observed).into_iter().map(|text| Finding::new(step.line, text)).collect();
-    // Once it is reported that there is no result, each missing part of one is no news.
+    // A missing result is reported once, not again for each expected part of it.
     let skips_result = !findings.is_empty() && observed.facts["audience"].is_null();
     for Expectation { line, subject, pattern } in &step.expectations {
         let is_exact = *subject == EXACT_DATA;

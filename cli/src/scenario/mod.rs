@@ -1,23 +1,23 @@
-//! Scenarios: files of steps and expectations, run on the real host with scripted surroundings.
+//! Scenarios: files of steps and expectations, run on the real host with a scripted network and device.
 //!
-//! `file` reads them, `stage` acts a step out against the answers in `script`, `observe` turns what
-//! happened into JSON, and `expect` holds that against the step's patterns.
+//! `file` reads them, `harness` runs a step with the answers in `script`, `observe` turns what
+//! happened into JSON, and `expect` compares that with the step's patterns.
 
 mod expect;
 mod file;
+mod harness;
 mod observe;
 mod pattern;
 pub(crate) mod report;
 mod script;
-mod stage;
 
 use chattree_host::{HostEvent, Output, Package, Request, Runtime};
 
 use crate::failure::Result;
 use file::Start;
 pub(crate) use file::{Scenario, read_all};
+use harness::Harness;
 use report::{Finding, Report, StepFailure};
-use stage::Stage;
 
 /// Runs a scenario up to its first step that fails. An error means that it could not begin.
 pub(crate) async fn run<'a>(
@@ -25,12 +25,12 @@ pub(crate) async fn run<'a>(
     package: &Package,
     scenario: &'a Scenario,
 ) -> Result<Report<'a>> {
-    let mut stage = Stage::open(runtime, package, &scenario.start).await?;
+    let mut harness = Harness::open(runtime, package, &scenario.start).await?;
     let (mut failure, mut warnings) = (None, Vec::new());
     for (index, step) in scenario.steps.iter().enumerate() {
         // As part of the first step, so that a refusal comes with its line.
         let setups = [&scenario.setup, &step.setup];
-        let findings = match stage.perform(&setups[index.min(1)..], step).await {
+        let findings = match harness.perform(&setups[index.min(1)..], step).await {
             Ok(observed) => {
                 warnings.extend(expect::hidden_denial(step, &observed));
                 expect::check(step, &observed)
@@ -38,11 +38,11 @@ pub(crate) async fn run<'a>(
             Err(finding) => vec![finding],
         };
         if !findings.is_empty() {
-            failure = Some(StepFailure { index, findings, log: stage.log() });
+            failure = Some(StepFailure { index, findings, log: harness.log() });
             break;
         }
     }
-    stage.close().await;
+    harness.close().await;
     Ok(Report { scenario, failure, warnings })
 }
 
@@ -57,16 +57,16 @@ pub(crate) struct Call {
 /// Calls the main tool as an empty scenario would, at the present time.
 pub(crate) async fn call_once(runtime: &Runtime, package: &Package, text: &str) -> Result<Call> {
     let start = Start { now: std::time::SystemTime::now(), ..Start::default() };
-    let mut stage = Stage::open(runtime, package, &start).await?;
-    let result = stage.invoke(Request::text(stage.plugin.as_str(), text)).await;
-    stage.host.flush().await;
-    let unscripted = stage.script.take_record().unscripted;
+    let mut harness = Harness::open(runtime, package, &start).await?;
+    let result = harness.invoke(Request::text(harness.plugin.as_str(), text)).await;
+    harness.host.flush().await;
+    let unscripted = harness.script.take_record().unscripted;
     let call = Call {
         result,
-        events: std::iter::from_fn(|| stage.events.try_next()).collect(),
+        events: std::iter::from_fn(|| harness.events.try_next()).collect(),
         unscripted: unscripted.into_iter().map(|it| it.problem).collect(),
     };
-    stage.close().await;
+    harness.close().await;
     Ok(call)
 }
 

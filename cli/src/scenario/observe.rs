@@ -1,4 +1,4 @@
-//! What happened in a step, as the JSON that patterns are held against.
+//! What happened in a step, as the JSON that patterns are matched against.
 
 use chattree_host::ui::card_to_json;
 use chattree_host::{
@@ -52,7 +52,7 @@ impl Observed {
         }
     }
 
-    /// Adds how things stand with the plugin now.
+    /// Adds the plugin's current state.
     pub(super) fn add_state(&mut self, host: &Host, plugin: &PluginId) -> Result<()> {
         let facts = &mut self.facts;
         let tasks = host.tasks()?.into_iter().filter(|task| task.plugin == *plugin).map(|task| {

@@ -1,4 +1,4 @@
-//! How an expected value is held against an actual one.
+//! How an expected value is matched against an actual one.
 //!
 //! A table names some of an object's keys. Against anything else it is a set of tests, so that no
 //! key of a plugin's data needs escaping.
@@ -14,7 +14,7 @@ const LIST_TESTS: &[&str] = &["contains", "length", "not", "all"];
 const NUMBER_TESTS: &[&str] = &["min", "max", "not", "all"];
 const OTHER_TESTS: &[&str] = &["exists", "not"];
 
-/// What a pattern will be held against, where that is known before the plugin runs.
+/// What a pattern will be matched against, where that is known before the plugin runs.
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
     Text,

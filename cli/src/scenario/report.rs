@@ -11,7 +11,7 @@ use crate::terminal::{Screen, escape, style};
 const CONTEXT_LINES: usize = 3;
 const DIFF_LINES: usize = 200;
 const LOG_LINES: usize = 20;
-/// After this, a diff of two huge texts settles for being longer than it need be.
+/// After this, the diff of two huge texts stops searching for the shortest result.
 const DIFF_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) struct Report<'a> {

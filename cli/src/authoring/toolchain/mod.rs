@@ -15,7 +15,7 @@ use tool::{ASC, COMPONENTIZE_PY, JCO};
 const BINDINGS: &str = "bindings";
 const BUNDLE_CONFIG: &str = "rolldown.config.js";
 
-/// The file that tells each language. The text format is last, since other compilers emit it.
+/// The file that identifies each language. The text format is last, since other compilers emit it.
 const ENTRIES: [(&str, Language); 6] = [
     ("Cargo.toml", Language::Rust),
     ("assembly/index.ts", Language::Assemblyscript),

@@ -10,7 +10,7 @@ use chattree_host::providers::{
 use chattree_host::{Caller, Capability, ServiceError};
 use serde_json::{Value, json};
 
-use super::mail::Letter;
+use super::mail::InboxMessage;
 use super::{Result, Script};
 
 /// The keys of `device`. An inner none is `false`: the user cancels, or there is no position.
@@ -21,7 +21,7 @@ pub(in crate::scenario) struct Device {
     pub(in crate::scenario) location: Option<Option<Position>>,
     pub(in crate::scenario) camera: Option<Option<Photo>>,
     pub(in crate::scenario) pick: Option<Option<PathBuf>>,
-    pub(in crate::scenario) inbox: Option<Vec<Letter>>,
+    pub(in crate::scenario) inbox: Option<Vec<InboxMessage>>,
     pub(in crate::scenario) calendar: Option<Vec<u8>>,
     pub(in crate::scenario) contacts: Option<Vec<u8>>,
 }

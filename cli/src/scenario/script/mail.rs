@@ -15,7 +15,7 @@ const SNIPPET_CHARS: usize = 100;
 /// An item of `device.inbox`. Its id is its position, from 1.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(in crate::scenario) struct Letter {
+pub(in crate::scenario) struct InboxMessage {
     sender: String,
     subject: String,
     body: String,
@@ -23,7 +23,7 @@ pub(in crate::scenario) struct Letter {
 }
 
 impl Script {
-    fn letters(&self) -> Vec<(String, Letter)> {
+    fn letters(&self) -> Vec<(String, InboxMessage)> {
         let inbox = self.state().answers.device.inbox.clone().unwrap_or_default();
         (1_usize..).map(|position| position.to_string()).zip(inbox).collect()
     }
@@ -38,7 +38,7 @@ impl MailProvider for Script {
     async fn inbox(&self, _: &Caller, login: &MailLogin, count: usize) -> Result<Mailbox> {
         let letters = self.letters();
         let unread = letters.iter().filter(|(_, letter)| letter.unread).count();
-        let summarize = |(id, letter): (String, Letter)| MailSummary {
+        let summarize = |(id, letter): (String, InboxMessage)| MailSummary {
             id,
             snippet: letter.body.chars().take(SNIPPET_CHARS).collect(),
             sender: letter.sender,
@@ -56,7 +56,7 @@ impl MailProvider for Script {
 
     async fn read(&self, _: &Caller, login: &MailLogin, id: &str) -> Result<Mail> {
         let found = self.letters().into_iter().find(|(known, _)| known == id);
-        let (id, Letter { sender, subject, body, .. }) =
+        let (id, InboxMessage { sender, subject, body, .. }) =
             found.ok_or_else(|| ServiceError::NotFound("the inbox has no such message".into()))?;
         Ok(Mail { id, sender, to: vec![login.account.address.clone()], subject, date: None, body })
     }

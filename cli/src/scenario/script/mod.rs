@@ -40,7 +40,7 @@ pub(super) struct Rule<T> {
     pub(super) answer: Result<T>,
 }
 
-/// The requests since the last look.
+/// The requests since the record was last taken.
 #[derive(Default)]
 pub(super) struct Record {
     pub(super) http: Vec<Value>,

@@ -1,4 +1,4 @@
-//! A host in a temporary home, on which steps are acted out.
+//! A host in a temporary home, on which steps run.
 
 use std::time::SystemTime;
 
@@ -24,7 +24,7 @@ use super::script::Script;
 /// How often one `advance` may stop for due work. A week of a task that runs every minute fits.
 const MAX_STOPS: usize = 20_000;
 
-pub(super) struct Stage {
+pub(super) struct Harness {
     pub(super) host: Host,
     pub(super) plugin: PluginId,
     pub(super) script: Script,
@@ -53,7 +53,7 @@ struct Effects {
     answer: Vec<(&'static str, Value)>,
 }
 
-impl Stage {
+impl Harness {
     /// Installs the plugins. None of their code runs yet.
     pub(super) async fn open(runtime: &Runtime, package: &Package, start: &Start) -> Result<Self> {
         let folder = TempDir::with_prefix("chattree-test-").map_err(|error| {
@@ -217,7 +217,7 @@ impl Stage {
         })
     }
 
-    /// Stops wherever something is due, since the host folds the runs that a jump would miss into one.
+    /// Stops wherever something is due, since the host merges the runs that one jump would miss.
     async fn advance(&mut self, span: Span, effects: &mut Effects) -> Result<()> {
         let too_far = |_| usage("that is past the year 9999; advance by less");
         let now = Timestamp::try_from(self.clock.time()).map_err(too_far)?;
@@ -295,7 +295,7 @@ impl Stage {
         Ok(error.or_else(|| (has_crashed && !was_down).then(restarted)))
     }
 
-    /// Without their times.
+    /// Without their timestamps.
     fn new_log_lines(&mut self) -> Vec<&str> {
         let log = self.log();
         // The host deletes old days as the clock advances.

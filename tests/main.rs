@@ -15,6 +15,7 @@ mod email;
 mod extensions;
 mod foundation;
 mod hardening;
+mod libraries;
 #[cfg(unix)]
 mod mcp;
 mod network;

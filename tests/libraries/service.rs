@@ -63,13 +63,16 @@ async fn a_trusted_service_still_asks_for_the_token_on_a_socket() {
     let service = Service::builder(&host).build().trusted();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
-    let mut answer = String::new();
-    let client = async {
-        let mut stream = TcpStream::connect(address).await.unwrap();
-        stream.write_all(b"GET /v1/plugins HTTP/1.0\r\n\r\n").await.unwrap();
-        stream.read_to_string(&mut answer).await.unwrap();
-    };
-    service.listen(listener, client).await;
+    let listening = service.clone();
+    let server =
+        tokio::spawn(async move { listening.listen(listener, std::future::pending()).await });
+
+    let (mut stream, mut answer) = (TcpStream::connect(address).await.unwrap(), String::new());
+    stream.write_all(b"GET /v1/plugins HTTP/1.0\r\n\r\n").await.unwrap();
+    stream.read_to_string(&mut answer).await.unwrap();
+    drop(stream);
+    service.shutdown();
+    server.await.unwrap();
     assert_contains(answer, "401 Unauthorized");
 }
 

@@ -1,12 +1,11 @@
 //! Cards: in a box on a terminal, and as plain lines anywhere else.
 
 use anstyle::Style;
-use chattree_host::ui::{
-    Badge, BadgeStyle, Button, ButtonAction, ButtonStyle, Card, Element, Progress, TextBlock,
-};
+use chattree_assistant::card::{Surface, Tone, sections, to_text};
+use chattree_host::ui::{BadgeStyle, ButtonStyle, Card, KeyValue};
 
 use super::screen::{columns, pad};
-use super::{Screen, Table, escape, markdown, style};
+use super::{Screen, Table, markdown, style};
 
 /// Lines longer than this are hard to read.
 const MAX_WIDTH: usize = 80;
@@ -14,17 +13,11 @@ const MIN_INNER_WIDTH: usize = 36;
 const BORDER_COLUMNS: usize = 4;
 const BAR_COLUMNS: usize = 24;
 
-/// The card without colour, box or wrapping, for a program or a model to read.
-pub(crate) fn plain(card: &Card) -> String {
-    let sections = sections(Screen::default(), card);
-    sections.iter().map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n---\n")
-}
-
 /// Buttons are numbered from 1, in the order in which the card has them.
 pub(crate) fn render(screen: Screen, card: &Card) -> String {
-    let Some(width) = screen.width else { return plain(card) };
+    let Some(width) = screen.width else { return to_text(card) };
     let inside = Screen { width: Some(width.min(MAX_WIDTH)), ..screen }.narrower(BORDER_COLUMNS);
-    let sections = sections(inside, card);
+    let sections = sections(&inside, card);
     let widest = sections.iter().flatten().map(|line| columns(line)).max().unwrap_or(0);
     let inner = widest.max(MIN_INNER_WIDTH).min(inside.width.unwrap_or(widest));
     let rule = |left, right| {
@@ -38,140 +31,56 @@ pub(crate) fn render(screen: Screen, card: &Card) -> String {
     format!("{}\n{}{}", rule('╭', '╮'), body.join(&(rule('├', '┤') + "\n")), rule('╰', '╯'))
 }
 
-/// The header, then the lines between one divider and the next.
-fn sections(screen: Screen, card: &Card) -> Vec<Vec<String>> {
-    let mut sections = vec![header(screen, card)];
-    let mut numbers = 1..;
-    for elements in card.elements.split(|element| matches!(element, Element::Divider)) {
-        let runs =
-            elements.chunk_by(|a, b| matches!((a, b), (Element::Badge(_), Element::Badge(_))));
-        let blocks = runs.map(|run| {
-            let each = run.iter().map(|element| self::element(screen, element, &mut numbers));
-            each.reduce(|lines, badge| beside(screen, lines, badge)).unwrap_or_default()
-        });
-        let blocks: Vec<_> = blocks.filter(|lines| !lines.is_empty()).collect();
-        sections.push(blocks.join(&String::new()));
+impl Surface for Screen {
+    fn paint(&self, tone: Tone, text: &str) -> String {
+        Screen::paint(*self, style_of(tone), text)
     }
-    sections.retain(|lines| !lines.is_empty());
-    sections
-}
 
-fn header(screen: Screen, card: &Card) -> Vec<String> {
-    let title = screen.lines(style::STRONG, card.title.as_deref().unwrap_or_default());
-    let badge = card.badge.as_ref().map(|it| badge(screen, it)).unwrap_or_default();
-    let subtitle = screen.lines(style::FAINT, card.subtitle.as_deref().unwrap_or_default());
-    [beside(screen, title, badge), subtitle].concat()
-}
-
-/// Puts a badge at the end of the last line if it fits there, or else below.
-fn beside(screen: Screen, mut lines: Vec<String>, badge: Vec<String>) -> Vec<String> {
-    let fits = |line: &str, badge: &str| {
-        screen.width.is_none_or(|width| columns(line) + 2 + columns(badge) <= width)
-    };
-    match (lines.last_mut(), badge.as_slice()) {
-        (Some(line), [badge]) if fits(line, badge) => *line = format!("{line}  {badge}"),
-        _ => lines.extend(badge),
+    fn fits(&self, line: &str) -> bool {
+        self.width.is_none_or(|width| columns(line) <= width)
     }
-    lines
-}
 
-fn element(
-    screen: Screen,
-    element: &Element,
-    numbers: &mut impl Iterator<Item = usize>,
-) -> Vec<String> {
-    match element {
-        Element::Text(block) => text(screen, block),
-        Element::Badge(it) => badge(screen, it),
-        Element::Progress(it) => progress(screen, it),
-        Element::KeyValues(pairs) => {
-            let mut table = Table::new();
-            for pair in pairs {
-                table.row([(style::FAINT, &pair.label), (style::PLAIN, &pair.value)]);
-            }
-            table.lines(screen)
+    fn lines(&self, tone: Tone, text: &str) -> Vec<String> {
+        Screen::lines(*self, style_of(tone), text)
+    }
+
+    fn hanging(&self, prefix: &str, tone: Tone, text: &str) -> Vec<String> {
+        Screen::hanging(*self, prefix, style_of(tone), text)
+    }
+
+    fn markdown(&self, text: &str) -> Vec<String> {
+        markdown::render(*self, text).lines().map(str::to_owned).collect()
+    }
+
+    fn key_values(&self, pairs: &[KeyValue]) -> Vec<String> {
+        let mut table = Table::new();
+        for pair in pairs {
+            table.row([(style::FAINT, &pair.label), (style::PLAIN, &pair.value)]);
         }
-        Element::Items(items) => {
-            let bullet = screen.paint(style::ACCENT, "• ");
-            let mut lines = Vec::new();
-            for item in items {
-                lines.extend(screen.hanging(&bullet, style::PLAIN, &item.title));
-                let subtitle = item.subtitle.iter().filter(|subtitle| !subtitle.is_empty());
-                lines.extend(subtitle.flat_map(|text| screen.hanging("  ", style::FAINT, text)));
-            }
-            lines
-        }
-        Element::Buttons(buttons) => {
-            buttons.iter().zip(numbers).flat_map(|(it, n)| button(screen, n, it)).collect()
-        }
-        Element::Divider => Vec::new(),
-        Element::Custom(custom) => markdown_lines(screen, &custom.fallback),
+        table.lines(*self)
+    }
+
+    fn progress_bar(&self, percent: f64) -> Option<String> {
+        let length = BAR_COLUMNS.min(self.width?.saturating_sub(" 100%".len()));
+        let filled = ((percent / 100.0 * length as f64).round() as usize).min(length);
+        let done = self.paint(Tone::Accent, &"█".repeat(filled));
+        Some(done + &self.paint(Tone::Faint, &"░".repeat(length - filled)))
     }
 }
 
-fn text(screen: Screen, block: &TextBlock) -> Vec<String> {
-    let style = match block.style.as_deref() {
-        Some("code") => style::WARNING,
-        _ if block.markdown => return markdown_lines(screen, &block.content),
-        Some("title" | "heading" | "headline" | "subtitle" | "bold") => style::STRONG,
-        Some("caption" | "muted") => style::FAINT,
+fn style_of(tone: Tone) -> Style {
+    match tone {
+        Tone::Faint => style::FAINT,
+        Tone::Accent => style::ACCENT,
+        Tone::Code => style::WARNING,
+        Tone::Badge(BadgeStyle::Primary) | Tone::Button(ButtonStyle::Primary) => {
+            style::ACCENT.bold()
+        }
+        Tone::Badge(BadgeStyle::Info) => style::INFO.bold(),
+        Tone::Badge(BadgeStyle::Success) => style::SUCCESS.bold(),
+        Tone::Badge(BadgeStyle::Warning) => style::WARNING.bold(),
+        Tone::Badge(BadgeStyle::Error) | Tone::Button(ButtonStyle::Danger) => style::ERROR.bold(),
+        Tone::Strong | Tone::Badge(_) | Tone::Button(_) => style::STRONG,
         _ => style::PLAIN,
-    };
-    screen.lines(style, &block.content)
-}
-
-fn markdown_lines(screen: Screen, text: &str) -> Vec<String> {
-    markdown::render(screen, text).lines().map(str::to_owned).collect()
-}
-
-fn badge(screen: Screen, badge: &Badge) -> Vec<String> {
-    let style = match badge.style {
-        BadgeStyle::Primary => style::ACCENT,
-        BadgeStyle::Info => style::INFO,
-        BadgeStyle::Success => style::SUCCESS,
-        BadgeStyle::Warning => style::WARNING,
-        BadgeStyle::Error => style::ERROR,
-        BadgeStyle::Neutral | BadgeStyle::White | BadgeStyle::Mono => style::PLAIN,
-    };
-    screen.lines(style.bold(), &format!("[{}]", escape::line(&badge.text)))
-}
-
-fn progress(screen: Screen, progress: &Progress) -> Vec<String> {
-    let mut lines = screen.lines(style::PLAIN, progress.label.as_deref().unwrap_or_default());
-    let percent = format!("{:.0}%", progress.percent);
-    let Some(width) = screen.width else {
-        lines.push(percent);
-        return vec![lines.join(": ")];
-    };
-    let length = BAR_COLUMNS.min(width.saturating_sub(" 100%".len()));
-    let filled = ((progress.percent / 100.0 * length as f64).round() as usize).min(length);
-    let done = screen.paint(style::ACCENT, &"█".repeat(filled));
-    let rest = screen.paint(style::FAINT, &"░".repeat(length - filled));
-    lines.push(format!("{done}{rest} {percent}"));
-    lines
-}
-
-/// The action always shows, since a label can say anything.
-fn button(screen: Screen, number: usize, button: &Button) -> Vec<String> {
-    let style: Style = match button.style {
-        ButtonStyle::Primary => style::ACCENT.bold(),
-        ButtonStyle::Danger => style::ERROR.bold(),
-        ButtonStyle::Secondary | ButtonStyle::White | ButtonStyle::Mono => style::STRONG,
-    };
-    let payload = escape::line(&match &button.action {
-        ButtonAction::Command(payload) | ButtonAction::Url(payload) => payload.clone(),
-        ButtonAction::Copy(text) => format!("copy: {text}"),
-    });
-    let action = format!("→ {payload}");
-    let lead = format!("[{number}] ");
-    let mut lines = screen.hanging(&screen.paint(style, &lead), style, &button.label);
-    let fits = |line: &str| screen.width.is_none_or(|w| columns(line) + 1 + columns(&action) <= w);
-    match lines.last_mut() {
-        Some(line) if fits(line) => *line += &format!(" {}", screen.paint(style::FAINT, &action)),
-        _ => {
-            let arrow = " ".repeat(lead.len()) + &screen.paint(style::FAINT, "→ ");
-            lines.extend(screen.hanging(&arrow, style::FAINT, &payload));
-        }
     }
-    lines
 }

@@ -1,0 +1,77 @@
+//! The `[network]` and `[email]` tables of `config.toml`.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+
+use chattree_host::network::NetworkOptions;
+use serde::Deserialize;
+
+use crate::config::{self, Config};
+use crate::{Error, Result};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct NetworkConfig {
+    /// PEM files, relative to the home.
+    root_certificates: Vec<PathBuf>,
+    proxy: Option<String>,
+    no_proxy: Vec<String>,
+    fake_ip: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct EmailConfig {
+    private_hosts: Vec<HostName>,
+    /// By address.
+    pub(crate) login_names: HashMap<String, String>,
+}
+
+/// A name or an address. With a scheme, a port or a wildcard it would silently match nothing.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+struct HostName(String);
+
+impl TryFrom<String> for HostName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let is_name = name.chars().all(|c| c.is_alphanumeric() || "-._".contains(c));
+        match (is_name && !name.is_empty()) || name.parse::<IpAddr>().is_ok() {
+            true => Ok(Self(name)),
+            false => Err(format!(
+                "{name:?} is not a host; write a name or an address, such as \"mail.internal\", \
+                 without a scheme, a port or a wildcard"
+            )),
+        }
+    }
+}
+
+/// How the host and its providers connect.
+pub(crate) fn options(config: &Config, home: &Path) -> Result<NetworkOptions> {
+    let NetworkConfig { root_certificates, proxy, no_proxy, fake_ip } = &config.network;
+    let config_path = home.join(config::FILE);
+    let mut options = NetworkOptions::new().fake_ip(*fake_ip);
+    if let Some(url) = proxy {
+        options = options.proxy(url, no_proxy).map_err(|error| {
+            Error::config(&config_path, format!("`network.proxy`: {error}")).with_source(error)
+        })?;
+    }
+    for file in root_certificates {
+        let file = home.join(file);
+        let unusable = |problem: String| {
+            let key = "`network.root_certificates`";
+            Error::config(&config_path, format!("{key} names {}, but {problem}", file.display()))
+        };
+        let pem = std::fs::read(&file).map_err(|error| {
+            let remedy = "give a path from the home, or a full one";
+            unusable(format!("it cannot be read: {error}; {remedy}")).with_source(error)
+        })?;
+        options = options
+            .root_certificates(pem)
+            .map_err(|error| unusable(error.to_string()).with_source(error))?;
+    }
+    let hosts = config.email.private_hosts.iter();
+    Ok(hosts.fold(options, |options, host| options.private_mail_host(&host.0)))
+}

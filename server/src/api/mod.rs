@@ -1,0 +1,107 @@
+//! The HTTP API and the receiver of webhooks.
+//!
+//! `routes` is the one table of operations. The router and the OpenAPI description are both made
+//! from it, and an operation's schemas come from its handler's own types.
+
+mod auth;
+mod body;
+mod connection;
+mod error;
+mod input;
+mod openapi;
+mod reply;
+mod route;
+mod routes;
+mod webhooks;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{Method, StatusCode};
+use axum::response::Response;
+use chattree_host::Host;
+use serde_json::Value;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use crate::Token;
+pub(crate) use auth::Trusted;
+pub(crate) use connection::accept_all;
+use error::{ApiError, Result};
+
+/// Bytes for the bodies of all API requests in progress.
+const BODY_BUDGET: usize = 128 << 20;
+const MAX_WEBHOOKS_IN_PROGRESS: usize = 32;
+/// Later releases add routes here, so no webhook may depend on it.
+const RESERVED_PREFIX: &str = "/v1/";
+
+#[derive(Clone, Copy)]
+pub(crate) struct RequestLimits {
+    /// API requests in progress.
+    pub(crate) max_requests: usize,
+    /// How long a client may keep the server waiting.
+    pub(crate) client_timeout: Duration,
+}
+
+/// What every handler is given.
+type Api = Arc<ApiState>;
+
+struct ApiState {
+    host: Host,
+    token: Option<Token>,
+    description: Value,
+    client_timeout: Duration,
+    requests: Semaphore,
+    body_bytes: Semaphore,
+    webhooks: Semaphore,
+    bridge: routes::bridge::Bridge,
+    stop: CancellationToken,
+}
+
+/// Cancelling `stop` ends the streams of events.
+pub(crate) fn router(
+    host: Host,
+    token: Option<Token>,
+    limits: RequestLimits,
+    stop: CancellationToken,
+) -> Router {
+    let table = routes::table();
+    let api = Arc::new(ApiState {
+        token,
+        description: openapi::describe(&table),
+        client_timeout: limits.client_timeout,
+        requests: Semaphore::new(limits.max_requests),
+        body_bytes: Semaphore::new(
+            BODY_BUDGET.max(input::json_limit(&host)).min(Semaphore::MAX_PERMITS),
+        ),
+        webhooks: Semaphore::new(MAX_WEBHOOKS_IN_PROGRESS),
+        bridge: Default::default(),
+        stop,
+        host,
+    });
+    (table.into_iter())
+        .fold(Router::new(), |router, route| route.add_to(router))
+        .method_not_allowed_fallback(wrong_method)
+        .fallback(unrouted)
+        .with_state(api)
+}
+
+async fn wrong_method(State(api): State<Api>, request: Request) -> Result<Response> {
+    let head = request.into_parts().0;
+    auth::check(api.token.as_ref(), &head)?;
+    let message = format!("this path does not take {}; see the Allow header", head.method);
+    Err(ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "usage", message))
+}
+
+/// A plugin's manifest may give a webhook any path.
+async fn unrouted(State(api): State<Api>, request: Request) -> Result<Response> {
+    if request.method() == Method::POST && !request.uri().path().starts_with(RESERVED_PREFIX) {
+        return webhooks::receive(&api, request).await;
+    }
+    auth::check(api.token.as_ref(), &request.into_parts().0)?;
+    Err(ApiError::not_found(
+        "there is no such route; /openapi.json lists them, and webhooks take POST",
+    ))
+}

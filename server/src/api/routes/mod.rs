@@ -1,0 +1,104 @@
+//! The table of routes.
+
+pub(super) mod bridge;
+mod calls;
+mod events;
+mod extensions;
+mod hooks;
+mod plugins;
+mod settings;
+
+use serde_json::Value;
+
+use super::reply::Json;
+use super::route::{DELETE, GET, PATCH, POST, PUT, Route};
+use super::{Api, Result};
+use crate::wire::common::{Health, List};
+
+#[rustfmt::skip]
+pub(super) fn table() -> Vec<Route> {
+    vec![
+        Route::new(GET, "/health", "getHealth", health)
+            .summary("Tell whether the server is up").public(),
+        Route::new(GET, "/openapi.json", "getDescription", description)
+            .summary("Get this description"),
+
+        Route::new(GET, "/v1/plugins", "listPlugins", plugins::list)
+            .summary("List the installed plugins"),
+        Route::new(POST, "/v1/plugins", "installPlugin", plugins::install)
+            .summary("Install or update a plugin from its package"),
+        Route::new(GET, "/v1/plugins/{plugin}", "getPlugin", plugins::get)
+            .summary("Get a plugin by its id or one of its commands"),
+        Route::new(PATCH, "/v1/plugins/{plugin}", "changePlugin", plugins::change)
+            .summary("Enable or disable a plugin"),
+        Route::new(DELETE, "/v1/plugins/{plugin}", "uninstallPlugin", plugins::uninstall)
+            .summary("Remove a plugin"),
+        Route::new(PUT, "/v1/plugins/{plugin}/grants/{capability}", "grant", plugins::grant)
+            .summary("Grant a capability that the plugin declares"),
+        Route::new(DELETE, "/v1/plugins/{plugin}/grants/{capability}", "revoke", plugins::revoke)
+            .summary("Revoke a capability"),
+        Route::new(GET, "/v1/plugins/{plugin}/logs", "getLog", plugins::log)
+            .summary("Get the end of a plugin's log"),
+        Route::new(GET, "/v1/plugins/{plugin}/settings", "listSettings", settings::list)
+            .summary("List a plugin's settings"),
+        Route::new(PUT, "/v1/plugins/{plugin}/settings/{key}", "setSetting", settings::set)
+            .summary("Change a setting"),
+        Route::new(DELETE, "/v1/plugins/{plugin}/settings/{key}", "unsetSetting", settings::unset)
+            .summary("Go back to a setting's default"),
+        Route::new(GET, "/v1/plugins/{plugin}/webhooks", "listWebhooks", settings::webhooks)
+            .summary("List a plugin's webhooks, with their secrets"),
+        Route::new(POST, "/v1/plugins/{plugin}/webhooks/rotate", "rotateWebhooks", settings::rotate)
+            .summary("Replace the secrets of a plugin's webhooks"),
+
+        Route::new(GET, "/v1/tools", "listTools", calls::tools)
+            .summary("List the tools of all enabled plugins"),
+        Route::new(POST, "/v1/invoke", "invoke", calls::invoke)
+            .summary("Call a tool; hanging up cancels the call"),
+        Route::new(GET, "/v1/files/{handle}", "downloadFile", calls::download)
+            .summary("Download a file that a plugin attached or shared"),
+        Route::new(GET, "/v1/events", "streamEvents", events::stream)
+            .summary("Follow cards, alerts, task results and all else that happens beside calls"),
+
+        Route::new(POST, "/v1/hooks/{event}", "fireHook", hooks::fire)
+            .summary("Run extensions' hooks for a moment in your assistant's loop, such as UserPromptSubmit"),
+        Route::new(POST, "/v1/enrich", "enrich", hooks::enrich)
+            .summary("Get the sections that extensions add to the system prompt"),
+        Route::new(GET, "/v1/extensions", "listExtensions", extensions::list)
+            .summary("Tell how each extension is doing"),
+        Route::new(GET, "/v1/widgets", "listWidgets", extensions::widgets)
+            .summary("List extensions' widgets, as they were last rendered"),
+        Route::new(POST, "/v1/plugins/{plugin}/widgets/{widget}/actions", "sendWebAction", extensions::act)
+            .summary("Send a widget's action to its extension"),
+        Route::new(GET, "/v1/themes", "listThemes", extensions::themes)
+            .summary("List extensions' themes"),
+        Route::new(GET, "/v1/channels", "listChannels", extensions::channels)
+            .summary("List the chat services that extensions bridge"),
+        Route::new(POST, "/v1/channels/{channel}/messages", "sendToChannel", extensions::send)
+            .summary("Send a reply out through a channel"),
+
+        Route::new(GET, "/v1/bridge/commands", "attachBridge", bridge::attach)
+            .summary("Be the device behind the notification hub, and follow what plugins ask of it"),
+        Route::new(POST, "/v1/bridge/commands/{id}/result", "answerCommand", bridge::answer)
+            .summary("Say how a command went"),
+        Route::new(PUT, "/v1/bridge/status", "setBridgeStatus", bridge::set_status)
+            .summary("Tell plugins how the attached device is doing"),
+        Route::new(POST, "/v1/bridge/notifications", "postNotification", bridge::post)
+            .summary("Add or update a notification of the device's"),
+        Route::new(DELETE, "/v1/bridge/notifications", "removeNotifications", bridge::remove_all)
+            .summary("Remove all of the device's notifications"),
+        Route::new(DELETE, "/v1/bridge/notifications/{logicalId}", "removeNotification", bridge::remove)
+            .summary("Remove a notification that has left the device"),
+    ]
+}
+
+async fn health(_: Api, (): ()) -> Result<Json<Health>> {
+    Ok(Json(Health { status: "ok" }))
+}
+
+async fn description(api: Api, (): ()) -> Result<Json<Value>> {
+    Ok(Json(api.description.clone()))
+}
+
+fn list<T>(items: impl IntoIterator<Item = impl Into<T>>) -> Json<List<T>> {
+    Json(List { items: items.into_iter().map(Into::into).collect() })
+}

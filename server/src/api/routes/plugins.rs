@@ -1,0 +1,81 @@
+//! Installing plugins, switching them on and off, and their grants.
+
+use chattree_host::{Capability, InstallOptions, Package};
+
+use crate::api::input::{Archive, Body, Path, Query};
+use crate::api::reply::Json;
+use crate::api::{Api, ApiError, Result};
+use crate::wire::common::List;
+use crate::wire::plugins::{InstallQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery};
+
+pub(super) async fn list(api: Api, (): ()) -> Result<Json<List<Plugin>>> {
+    Ok(super::list(api.host.plugins()?))
+}
+
+pub(super) async fn get(api: Api, Path(plugin): Path) -> Result<Json<Plugin>> {
+    Ok(Json(api.host.plugin(&plugin)?.into()))
+}
+
+pub(super) async fn install(
+    api: Api,
+    (Query(query), Archive(bytes)): (Query<InstallQuery>, Archive),
+) -> Result<Json<Plugin>> {
+    let named = parse_capabilities(query.grant.split_terminator(','))?;
+    let unpacking = tokio::task::spawn_blocking(move || Package::from_archive(&bytes));
+    let package = unpacking.await.map_err(ApiError::panicked)??;
+    let grants = if query.grant_all { package.capabilities() } else { named };
+    let options = InstallOptions::new().grant(grants).force(query.force);
+    Ok(Json(api.host.install_with(&package, options).await?.into()))
+}
+
+pub(super) fn parse_capabilities<'a>(
+    names: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<Capability>> {
+    names.into_iter().map(|name| Ok(name.trim().parse::<Capability>()?)).collect()
+}
+
+pub(super) async fn change(
+    api: Api,
+    (plugin, Body(change)): (Path, Body<PluginChange>),
+) -> Result<Json<Plugin>> {
+    match change.enabled {
+        Some(true) => api.host.enable(&plugin.0)?,
+        Some(false) => api.host.disable(&plugin.0)?,
+        None => {}
+    }
+    get(api, plugin).await
+}
+
+pub(super) async fn uninstall(
+    api: Api,
+    (Path(plugin), Query(query)): (Path, Query<UninstallQuery>),
+) -> Result<()> {
+    match query.purge {
+        true => Ok(api.host.purge(&plugin).await?),
+        false => Ok(api.host.uninstall(&plugin).await?),
+    }
+}
+
+pub(super) async fn grant(
+    api: Api,
+    Path((plugin, capability)): Path<(String, String)>,
+) -> Result<Json<Plugin>> {
+    api.host.grant(&plugin, parse_capabilities([&*capability])?)?;
+    get(api, Path(plugin)).await
+}
+
+pub(super) async fn revoke(
+    api: Api,
+    Path((plugin, capability)): Path<(String, String)>,
+) -> Result<Json<Plugin>> {
+    api.host.revoke(&plugin, parse_capabilities([&*capability])?)?;
+    get(api, Path(plugin)).await
+}
+
+pub(super) async fn log(
+    api: Api,
+    (Path(plugin), Query(query)): (Path, Query<LogQuery>),
+) -> Result<Json<Log>> {
+    let reading = tokio::task::spawn_blocking(move || api.host.logs(&plugin, query.limit.into()));
+    Ok(Json(Log { lines: reading.await.map_err(ApiError::panicked)?? }))
+}

@@ -31,9 +31,21 @@ jobs:
       - run: scripts/check-packages
       - uses: EmbarkStudios/cargo-deny-action@v2
 
+  api:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The script reads the last release from the history.
+          fetch-depth: 0
+      # The pinned cargo-semver-checks must know this Rust's rustdoc format.
+      - run: rustup default 1.95
+      - run: scripts/check-api
+
   binaries:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: [test, packages]
+    needs: [test, packages, api]
     strategy:
       matrix:
         # The older image, so that the binaries run on an older glibc too.

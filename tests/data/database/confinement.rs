@@ -105,7 +105,7 @@ async fn each_plugin_has_its_own_database() {
 }
 
 #[tokio::test]
-async fn deep_nesting_is_an_error_and_never_overflows_the_stack() {
+pub(super) async fn deep_nesting_is_an_error_and_never_overflows_the_stack() {
     let host = TestHost::new();
     let probe = host.probe(DATABASE).await;
     let chain =

@@ -4,6 +4,7 @@ mod confinement;
 mod functions;
 mod lifetime;
 mod limits;
+mod nesting;
 mod statements;
 
 use std::path::PathBuf;

@@ -1,7 +1,7 @@
 //! Makes `'now'` and `'localtime'` in a plugin's SQL follow the host's clock and time zone.
 //!
-//! SQLite asks for both through functions that are told nothing of the connection, so the thread
-//! that runs a statement holds the answer meanwhile.
+//! SQLite asks for both through functions that are told nothing of the connection, so the clock
+//! and the zone are kept in a thread-local while a statement runs.
 #![allow(unsafe_code, reason = "rusqlite has no interface to SQLite's time")]
 
 use std::cell::RefCell;
@@ -27,7 +27,7 @@ thread_local! {
 }
 
 impl SqlClock {
-    /// Is this thread's clock until the guard is dropped.
+    /// Makes this the thread's clock until the guard is dropped.
     pub(super) fn enter(&self) -> impl Drop + use<> {
         struct Entered;
 
@@ -55,18 +55,19 @@ pub(super) unsafe extern "C" fn now(_: *mut ffi::sqlite3_vfs, julian_millis: *mu
     ffi::SQLITE_OK
 }
 
-/// Puts [`local_time`] in place of the C library's `localtime`, for all of this SQLite. It has no
-/// setting for one connection, only this control.
+/// Puts [`local_time`] in place of the C library's `localtime`, for every connection. SQLite has
+/// no setting for one connection, only this test control.
 ///
 /// # Safety
 ///
-/// No other thread may be using SQLite.
+/// No other thread may be using SQLite, and this code must stay loaded for as long as SQLite does.
 pub(super) unsafe fn replace_local_time() {
-    /// Tells the control that a function follows.
+    /// The mode of the control that takes a replacement function.
     const REPLACE: c_int = 2;
     let function: unsafe extern "C" fn(*const c_void, *mut c_void) -> c_int = local_time;
     if cfg!(target_pointer_width = "64") {
-        // SAFETY: the control takes a mode and a function of this type, and only stores them.
+        // SAFETY: the control takes a mode and a function of this type, and only stores them. The
+        // caller rules out a race, and keeps the function loaded.
         unsafe {
             ffi::sqlite3_test_control(ffi::SQLITE_TESTCTRL_LOCALTIME_FAULT, REPLACE, function)
         };

@@ -1,5 +1,6 @@
 //! One plugin's connection: its limits, and the tidying after each use.
 
+use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,9 +13,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::clock::SqlClock;
 use super::errors::{self, Failure};
-use super::math;
 use super::meter::{self, Meter, Shortage};
 use super::policy::{self, Change, Phase, Policy};
+use super::{math, stack};
 use crate::limits::DatabaseLimits;
 use crate::services::Result;
 
@@ -23,7 +24,7 @@ const JOURNAL_BYTES: u64 = 4 << 20;
 const CACHE_BYTES: usize = 2 << 20;
 const LOCK_RETRY: Duration = Duration::from_millis(2);
 
-/// SQLite recurses on each of these, and its own ceilings are too high for a thread's stack.
+/// SQLite recurses on each of these. The sizes in [`stack`] depend on them.
 const DEPTHS: [(Limit, i32); 4] = [
     (Limit::SQLITE_LIMIT_EXPR_DEPTH, 1000),
     (Limit::SQLITE_LIMIT_COMPOUND_SELECT, 500),
@@ -32,13 +33,53 @@ const DEPTHS: [(Limit, i32); 4] = [
 ];
 
 pub(super) struct Confined {
-    pub(super) sqlite: Connection,
+    pub(super) sqlite: Sqlite,
     pub(super) policy: Arc<Mutex<Policy>>,
     pub(super) limits: DatabaseLimits,
     path: PathBuf,
     clock: SqlClock,
     meter: Meter,
     quota_pages: usize,
+}
+
+/// A connection, which is closed on the kind of stack that its statements ran on: closing recurses
+/// through virtual tables that read one another.
+pub(super) struct Sqlite {
+    /// None only while it is dropped.
+    connection: Option<Connection>,
+    is_hooked: bool,
+}
+
+impl Deref for Sqlite {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        self.connection.as_ref().expect("the connection is open until it is dropped")
+    }
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        let connection = self.connection.take();
+        // If no thread can be started, dropping the closure closes it here.
+        let _ = with_enough_stack(self.is_hooked, move || {
+            drop(connection);
+            Ok(())
+        });
+    }
+}
+
+/// Runs `work` on this thread if the allocator hook guards its stack, and otherwise on a thread whose
+/// stack needs no guard.
+fn with_enough_stack<T: Send>(
+    is_hooked: bool,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    if is_hooked {
+        work()
+    } else {
+        stack::unmetered(work).unwrap_or_else(|| Err(errors::no_thread()))
+    }
 }
 
 impl Confined {
@@ -53,16 +94,20 @@ impl Confined {
             | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let policy = Arc::new(Mutex::new(Policy::new(stop)));
         let (mut meter, file_system) = (Meter::new(&limits), meter::file_system());
-        let opened = meter.measure(|| {
-            let mut sqlite = Connection::open_with_flags_and_vfs(&path, flags, file_system)?;
-            policy::enforce(&mut sqlite, &policy, LOCK_RETRY)?;
-            math::define(&sqlite)?;
-            let quota_pages = configure(&sqlite, &limits, &policy)?;
-            Ok((sqlite, quota_pages))
-        });
-        let (sqlite, quota_pages) = opened.map_err(|error: rusqlite::Error| {
-            errors::explain(error.into(), meter.shortage(), &limits)
+        let is_hooked = meter::is_allocator_hooked();
+        let (connection, quota_pages) = with_enough_stack(is_hooked, || {
+            // Configuring reads the schema, whose views and triggers may nest deeply.
+            let open = || {
+                let mut sqlite = Connection::open_with_flags_and_vfs(&path, flags, file_system)?;
+                policy::enforce(&mut sqlite, &policy, LOCK_RETRY)?;
+                math::define(&sqlite)?;
+                let quota_pages = configure(&sqlite, &limits, &policy)?;
+                Ok((sqlite, quota_pages))
+            };
+            measure_with_retry(&mut meter, is_hooked, open)
+                .map_err(|failure| errors::explain(failure, meter.shortage(), &limits))
         })?;
+        let sqlite = Sqlite { connection: Some(connection), is_hooked };
         Ok(Self { sqlite, policy, limits, path, clock, meter, quota_pages })
     }
 
@@ -74,41 +119,48 @@ impl Confined {
         &mut self,
         work: impl Fn(&Self) -> Result<T, Failure> + Sync,
     ) -> Result<T> {
-        self.attempt(false, &work).map_err(|failure| self.explain(failure))
+        let work = &work;
+        with_enough_stack(self.sqlite.is_hooked, || {
+            self.attempt(false, work).map_err(|failure| self.explain(failure))
+        })
     }
 
     pub(super) fn write<T: Send>(
         &mut self,
         work: impl Fn(&Self) -> Result<T, Failure> + Sync,
     ) -> Result<T> {
-        let mut result = self.attempt(true, &work);
+        let work = &work;
+        with_enough_stack(self.sqlite.is_hooked, || self.write_within_quota(work))
+    }
+
+    fn write_within_quota<T: Send>(
+        &mut self,
+        work: &(impl Fn(&Self) -> Result<T, Failure> + Sync),
+    ) -> Result<T> {
+        let mut result = self.attempt(true, work);
         // Deleting can take new pages, for a trigger or a full-text index, so it has a reserve.
         if result.as_ref().is_err_and(|failure| failure.code() == Some(ErrorCode::DiskFull))
             && self.meter.shortage().is_none()
             && self.policy.lock().change == Some(Change::Delete)
         {
             self.allow_pages(self.quota_pages + self.quota_pages / 4 + 16);
-            result = self.attempt(true, &work);
+            result = self.attempt(true, work);
             self.allow_pages(self.quota_pages);
         }
         self.cut_journal();
         result.map_err(|failure| self.explain(failure))
     }
 
-    /// Runs the plugin's statements under the meter. The few that nest too deeply for this thread
-    /// get another try on a larger stack.
+    /// Runs the plugin's statements under the meter.
     fn attempt<T: Send>(
         &mut self,
         may_write: bool,
         work: &(impl Fn(&Self) -> Result<T, Failure> + Sync),
     ) -> Result<T, Failure> {
-        let mut meter = self.meter;
-        let mut result = meter.measure(|| self.run(may_write, work));
-        if result.is_err() && meter.shortage() == Some(Shortage::Stack) {
-            // A connection can go to another thread, but not be shared with one.
-            let this = &mut *self;
-            result = meter.measure_deep(move || this.run(may_write, work)).unwrap_or(result);
-        }
+        let (mut meter, is_hooked) = (self.meter, self.sqlite.is_hooked);
+        // A connection can go to another thread, but not be shared with one.
+        let this = &mut *self;
+        let result = measure_with_retry(&mut meter, is_hooked, move || this.run(may_write, work));
         self.meter = meter;
         result
     }
@@ -181,6 +233,23 @@ impl Confined {
             _ => false,
         }
     }
+}
+
+/// Runs `work` under the meter, from within [`with_enough_stack`]. If it nests too deeply for an
+/// ordinary thread, it gets another try on a larger stack.
+fn measure_with_retry<T: Send>(
+    meter: &mut Meter,
+    is_hooked: bool,
+    mut work: impl FnMut() -> Result<T, Failure> + Send,
+) -> Result<T, Failure> {
+    if !is_hooked {
+        return meter.measure_deep(work);
+    }
+    let result = meter.measure(&mut work);
+    if result.is_err() && meter.shortage() == Some(Shortage::Stack) {
+        return stack::deep(|| meter.measure_deep(work)).unwrap_or(result);
+    }
+    result
 }
 
 /// Returns the quota in pages.

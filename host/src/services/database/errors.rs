@@ -42,6 +42,12 @@ pub(super) fn out_of_time() -> ServiceError {
     )
 }
 
+pub(super) fn no_thread() -> ServiceError {
+    ServiceError::Failed(
+        "no thread could be started for the database; raise the process's limits on threads and memory".into(),
+    )
+}
+
 pub(super) fn explain(
     failure: Failure,
     shortage: Option<Shortage>,

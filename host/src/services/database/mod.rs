@@ -3,6 +3,7 @@
 //! SQLite itself does the confining, so no spelling gets round it: [`policy`] decides what a
 //! statement may do, and [`meter`] how much memory and temporary space it may take.
 
+mod binary;
 mod clock;
 mod connection;
 mod errors;
@@ -10,6 +11,8 @@ mod math;
 mod meter;
 mod policy;
 mod pool;
+mod stack;
+mod startup;
 mod statements;
 
 use std::sync::Arc;

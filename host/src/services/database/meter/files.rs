@@ -2,16 +2,14 @@
 //! host's. Only plugins' connections ask for it.
 #![allow(unsafe_code, reason = "rusqlite has no interface to a VFS")]
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{null, null_mut};
-use std::sync::Once;
+use std::sync::LazyLock;
 
 use rusqlite::ffi::{self, sqlite3_file, sqlite3_io_methods, sqlite3_vfs};
 
-use super::{Resource, Shortage, adjust, charge, has_room, memory};
+use super::{Resource, Shortage, adjust, charge, has_room};
 use crate::services::database::clock;
-
-const NAME: &CStr = c"chattree-metered";
 
 /// The system's VFS under another name. SQLite's pointer to `base` is also one to the whole.
 #[repr(C)]
@@ -32,29 +30,36 @@ struct Account {
 
 /// The name to open a database with. Call it before a meter runs.
 pub(in crate::services::database) fn file_system() -> &'static CStr {
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| {
-        // SAFETY: a registered VFS lives as long as the process, and so does the leaked copy.
-        unsafe {
-            let system = ffi::sqlite3_vfs_find(null());
-            if let Some(original) = system.as_ref() {
-                let base = sqlite3_vfs {
-                    zName: NAME.as_ptr(),
-                    pNext: null_mut(),
-                    xOpen: Some(open),
-                    xCurrentTimeInt64: Some(clock::now),
-                    ..*original
-                };
-                ffi::sqlite3_vfs_register(Box::into_raw(Box::new(Vfs { base, system })).cast(), 0);
-            }
-        }
-        if !memory::is_metered() {
-            tracing::warn!(
-                "SQLite has another allocator, so plugins' databases have no memory limit"
+    static NAME: LazyLock<&CStr> = LazyLock::new(register);
+    &NAME
+}
+
+/// Several copies of this library can share one SQLite, which keeps its list of VFSes after a copy is
+/// unloaded. So the entry and its name are leaked on the heap, where SQLite can still walk past them,
+/// and the name has the entry's address in it, so that no other copy ever opens a file through it.
+fn register() -> &'static CStr {
+    let entry = Box::leak(Box::<Vfs>::new_uninit());
+    let name = CString::new(format!("chattree-metered-{entry:p}")).unwrap_or_default();
+    let name = Box::leak(name.into_boxed_c_str());
+    // SAFETY: both functions lock the list, and the entry and its name are never freed. The default
+    // VFS lives as long as SQLite. Its `pNext`, which another thread may be changing, is not read.
+    unsafe {
+        let system = ffi::sqlite3_vfs_find(null());
+        if !system.is_null() {
+            let base = sqlite3_vfs {
+                zName: name.as_ptr(),
+                pNext: null_mut(),
+                xOpen: Some(open),
+                xCurrentTimeInt64: Some(clock::now),
+                ..*system
+            };
+            ffi::sqlite3_vfs_register(
+                std::ptr::from_mut(entry.write(Vfs { base, system })).cast(),
+                0,
             );
         }
-    });
-    NAME
+    }
+    name
 }
 
 unsafe extern "C" fn open(

@@ -3,13 +3,12 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use rusqlite::ffi;
 
 use super::Resource::Memory;
 use super::{charge, has_room, is_running, is_too_deep};
-use crate::services::database::clock;
 
 struct Allocator {
     allocate: unsafe extern "C" fn(c_int) -> *mut c_void,
@@ -20,53 +19,56 @@ struct Allocator {
 
 static INNER: OnceLock<Allocator> = OnceLock::new();
 
-// SQLite takes an allocator only before its first use and while no other thread can reach it. An
-// application may use SQLite before it builds a host, so the one sure moment is as the program loads.
-// SAFETY: these sections hold pointers to functions for the loader to call, and `install` needs
-// nothing of Rust's runtime.
-#[used]
-#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
-#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
-#[cfg_attr(all(unix, not(target_vendor = "apple")), unsafe(link_section = ".init_array"))]
-static INSTALL: extern "C" fn() = install;
-
-extern "C" fn install() {
-    // SAFETY: no other thread runs yet.
-    unsafe { clock::replace_local_time() };
-    let mut methods = current_methods();
+/// Wraps SQLite's allocator. False, with nothing changed, if SQLite is already initialised.
+///
+/// # Safety
+///
+/// No other thread may be initialising or configuring SQLite, and this code must stay loaded for as
+/// long as SQLite does.
+pub(in crate::services::database) unsafe fn hook_allocator() -> bool {
+    // SAFETY: every field is a pointer or an optional function, for which zero is valid.
+    let mut methods: ffi::sqlite3_mem_methods = unsafe { std::mem::zeroed() };
+    // SAFETY: the option takes a pointer to methods, which it fills, or leaves empty if SQLite is
+    // initialised. The caller rules out a race.
+    unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_GETMALLOC, &raw mut methods) };
     let (Some(allocate), Some(resize), Some(free), Some(size)) =
         (methods.xMalloc, methods.xRealloc, methods.xFree, methods.xSize)
     else {
-        return;
+        return false;
     };
     INNER.get_or_init(|| Allocator { allocate, resize, free, size });
     methods.xMalloc = Some(metered_allocate);
     methods.xRealloc = Some(metered_resize);
     methods.xFree = Some(metered_free);
-    // SAFETY: the option takes a pointer to methods, which it copies. No other thread runs yet.
-    unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MALLOC, &raw const methods) };
+    // SAFETY: the option takes a pointer to methods, which it copies. The caller rules out a race,
+    // and keeps the functions loaded.
+    unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MALLOC, &raw const methods) == ffi::SQLITE_OK }
 }
 
-/// All empty if SQLite is already in use.
-fn current_methods() -> ffi::sqlite3_mem_methods {
-    // SAFETY: every field is a pointer or an optional function, for which zero is valid. The option
-    // takes a pointer to methods, which it fills.
-    unsafe {
-        let mut methods: ffi::sqlite3_mem_methods = std::mem::zeroed();
-        ffi::sqlite3_config(ffi::SQLITE_CONFIG_GETMALLOC, &raw mut methods);
-        methods
-    }
-}
-
-/// Whether SQLite's allocations reach the meter. An application can set an allocator of its own.
-pub(super) fn is_metered() -> bool {
-    let mut meter =
-        super::Meter { room: [0; 3], stack: (0, 0), is_enforced: false, shortage: None };
+/// Whether SQLite's allocations reach the meter. The hook may never have been installed, or the
+/// application may have replaced it since. Call it while no meter runs on this thread.
+pub(in crate::services::database) fn is_allocator_hooked() -> bool {
+    static WARN: Once = Once::new();
+    let mut meter = super::Meter {
+        room: [0; 3],
+        stack_start: 0,
+        stack_bytes: 0,
+        is_enforced: false,
+        shortage: None,
+    };
     // SAFETY: allocating has no precondition.
     let block = meter.measure(|| unsafe { ffi::sqlite3_malloc(1) });
     // SAFETY: the block is SQLite's or null, and is not used again.
     unsafe { ffi::sqlite3_free(block) };
-    meter.room[Memory as usize] < 0
+    let is_hooked = meter.room[Memory as usize] < 0;
+    if !is_hooked {
+        WARN.call_once(|| {
+            tracing::warn!(
+                "SQLite has another allocator, so plugins' databases have no memory limit"
+            );
+        });
+    }
+    is_hooked
 }
 
 unsafe extern "C" fn metered_allocate(bytes: c_int) -> *mut c_void {

@@ -2,12 +2,12 @@
 //!
 //! SQLite limits memory only for the whole process, and temporary files not at all. But a
 //! connection works on one thread at a time, so its allocations and writes are charged to a meter
-//! that the thread holds meanwhile. Without one, as for the host's store or an application's own
-//! SQLite, nothing is counted or refused.
+//! in a thread-local. On a thread without a meter, as for the host's store or an application's own
+//! connections, nothing is counted or refused.
 //!
-//! Nor does SQLite limit how deeply views and common table expressions nest, and it recurses on them.
-//! It allocates as it descends and unwinds cleanly from a failed allocation, so refusing memory far
-//! down the stack is what stops it.
+//! SQLite's limits on nesting also allow more recursion than an ordinary stack holds. It allocates as
+//! it descends and unwinds cleanly from a failed allocation, so the meter stops it by refusing memory
+//! far down the stack. Without the allocator hook, [`stack`](super::stack) guards against that instead.
 
 mod files;
 mod memory;
@@ -15,6 +15,7 @@ mod memory;
 use std::cell::Cell;
 
 pub(super) use files::file_system;
+pub(super) use memory::{hook_allocator, is_allocator_hooked};
 
 use crate::limits::DatabaseLimits;
 
@@ -23,7 +24,7 @@ enum Resource {
     Memory,
     /// Temporary tables, sorts, and VACUUM's copy.
     Scratch,
-    /// What undoes one statement of a transaction. It is counted apart and amply, since
+    /// The journal that undoes one statement. It has its own, larger quota, since
     /// deleting every row of a full database copies each page here.
     Undo,
 }
@@ -39,15 +40,17 @@ pub(super) enum Shortage {
 /// How far down any thread's stack SQLite may go. It is a small part of the stack, because some
 /// passes over a statement take more of it than those that allocate.
 const STACK_BYTES: usize = 128 << 10;
-/// The same on a thread from [`Meter::measure_deep`], and the size of that thread's stack.
-const DEEP_STACK_BYTES: (usize, usize) = (2 << 20, 64 << 20);
+/// The same on a thread from [`stack`](super::stack).
+const DEEP_STACK_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Meter {
     /// The bytes that are left of each [`Resource`].
     room: [i64; 3],
-    /// Where on the stack the work began, and how far from there it may go.
-    stack: (usize, usize),
+    /// The stack's address where the work began.
+    stack_start: usize,
+    /// How far from there it may go.
+    stack_bytes: usize,
     is_enforced: bool,
     shortage: Option<Shortage>,
 }
@@ -61,7 +64,7 @@ impl Meter {
     pub(super) fn new(limits: &DatabaseLimits) -> Self {
         let room = [limits.memory_bytes, limits.file_bytes, limits.file_bytes.saturating_mul(2)];
         let room = room.map(|bytes| bytes.try_into().unwrap_or(i64::MAX));
-        Self { room, stack: (0, 0), is_enforced: true, shortage: None }
+        Self { room, stack_start: 0, stack_bytes: 0, is_enforced: true, shortage: None }
     }
 
     /// Charges this meter for what SQLite takes during `work`, which must use one connection only.
@@ -70,18 +73,10 @@ impl Meter {
         self.resume(work)
     }
 
-    /// As [`Self::measure`], on a new thread with a large stack. None if there can be no such thread.
-    pub(super) fn measure_deep<T: Send>(&mut self, work: impl FnOnce() -> T + Send) -> Option<T> {
-        let (usable, whole) = DEEP_STACK_BYTES;
-        let measured = || {
-            self.shortage = None;
-            self.run(usable, work)
-        };
-        std::thread::scope(|scope| {
-            let thread =
-                std::thread::Builder::new().stack_size(whole).spawn_scoped(scope, measured);
-            Some(thread.ok()?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
+    /// As [`Self::measure`], for a thread from [`stack`](super::stack), where SQLite may go deeper.
+    pub(super) fn measure_deep<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        self.shortage = None;
+        self.run(DEEP_STACK_BYTES, work)
     }
 
     /// As [`Self::measure`], but remembers an earlier shortage.
@@ -99,7 +94,7 @@ impl Meter {
             }
         }
 
-        CURRENT.set(Some(Self { stack: (stack_position(), stack_bytes), ..*self }));
+        CURRENT.set(Some(Self { stack_start: stack_position(), stack_bytes, ..*self }));
         let _running = Running(self);
         work()
     }
@@ -124,10 +119,10 @@ fn adjust(change: impl FnOnce(&mut Meter)) {
     }
 }
 
-/// Whether SQLite has recursed as far as it may, which is then the meter's shortage.
+/// Whether SQLite has recursed as far as it may. If so, records that as the meter's shortage.
 pub(super) fn is_too_deep() -> bool {
-    let is_past = |Meter { stack: (start, room), is_enforced, .. }| {
-        is_enforced && start.abs_diff(stack_position()) > room
+    let is_past = |Meter { stack_start, stack_bytes, is_enforced, .. }| {
+        is_enforced && stack_start.abs_diff(stack_position()) > stack_bytes
     };
     let is_too_deep = CURRENT.get().is_some_and(is_past);
     if is_too_deep {

@@ -106,8 +106,10 @@ async fn each_plugin_has_its_own_database() {
 
 #[tokio::test]
 pub(super) async fn deep_nesting_is_an_error_and_never_overflows_the_stack() {
-    let host = TestHost::new();
-    let probe = host.probe(DATABASE).await;
+    let host = TestHost::with_limits(|limits| limits.call.max_timeout_ms = 600_000);
+    // Without the allocator hook SQLite compiles the deepest of these in full, which is slow.
+    let probe =
+        host.probe_as("probe", json!({"capabilities": DATABASE, "timeoutMs": 600_000})).await;
     let chain =
         |count: usize, link: &dyn Fn(usize) -> String| (1..count).map(link).collect::<String>();
     for sql in [

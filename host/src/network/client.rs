@@ -28,19 +28,19 @@ impl HttpClient {
         self.pool.close(plugin);
     }
 
-    /// Follows redirects, and gives the last response with at most `cap` bytes of decoded body.
+    /// Follows redirects, and gives the last response with at most `limit` bytes of decoded body.
     pub(crate) async fn send(
         &self,
         access: Access<'_>,
         mut request: Outgoing,
-        cap: usize,
+        limit: usize,
     ) -> Result<Response<Vec<u8>>> {
         for _ in 0..=self.redirects {
             let target = Target::of(&request.url)?;
-            let response = self.hop(access, &target, &request, cap).await?;
+            let response = self.send_once(access, &target, &request, limit).await?;
             match location(&response) {
                 Some(location) => request.redirect(response.status(), location)?,
-                None => return decode(response, &target, cap).await,
+                None => return decode(response, &target, limit).await,
             }
         }
         Err(ServiceError::LimitExceeded(format!(
@@ -49,12 +49,12 @@ impl HttpClient {
         )))
     }
 
-    async fn hop(
+    async fn send_once(
         &self,
         access: Access<'_>,
         target: &Target,
         request: &Outgoing,
-        cap: usize,
+        limit: usize,
     ) -> Result<Response<Vec<u8>>> {
         access.check_scope(target)?;
         let caller = match access {
@@ -62,8 +62,10 @@ impl HttpClient {
             Access::Mail | Access::User => None,
         };
         if let (Some(interceptor), Some(caller)) = (self.connector.interceptor(), caller) {
-            self.connector.admit(access, target, target.apparent_reach()).await?;
-            return scripted(interceptor.answer(caller, request.for_interceptor()).await?);
+            self.connector.admit(access, target, target.reach_without_lookup()).await?;
+            return intercepted_response(
+                interceptor.answer(caller, request.for_interceptor()).await?,
+            );
         }
         let plugin = caller.map(|caller| caller.plugin_id().clone());
         let key = Key { plugin, origin: request.url.origin() };
@@ -73,7 +75,7 @@ impl HttpClient {
         {
             return Err(proxy.refusal(target, response.status()));
         }
-        let response = read(response, target, cap).await?;
+        let response = read(response, target, limit).await?;
         self.pool.put(key, connection);
         Ok(response)
     }
@@ -86,22 +88,23 @@ impl HttpClient {
         key: &Key,
         request: &Outgoing,
     ) -> Result<(Connection, Response<Incoming>)> {
-        let broken = |error| broken(target, &error);
+        let exchange_failed = |error| exchange_failed(target, &error);
         if let Some(mut connection) = self.pool.take(key) {
-            // An earlier call may have held `network.local` for itself alone.
+            // Check again: the call that opened it may have had `network.local` for that call only.
             self.connector.admit(access, target, connection.reach).await?;
             let message = request.for_wire(connection.proxy.as_deref())?;
             match connection.sender.try_send_request(message).await {
                 Ok(response) => return Ok((connection, response)),
                 // A server may close an idle connection just as it is used.
                 Err(error) if error.message().is_some() || request.method.is_idempotent() => {}
-                Err(error) => return Err(broken(error.into_error())),
+                Err(error) => return Err(exchange_failed(error.into_error())),
             }
         }
         let (stream, reach, proxy) = self.connector.open_for_http(access, &request.url).await?;
         let message = request.for_wire(proxy.as_deref())?;
-        let mut connection = Connection::over(stream, reach, proxy).await.map_err(broken)?;
-        let response = connection.sender.send_request(message).await.map_err(broken)?;
+        let mut connection =
+            Connection::over(stream, reach, proxy).await.map_err(exchange_failed)?;
+        let response = connection.sender.send_request(message).await.map_err(exchange_failed)?;
         Ok((connection, response))
     }
 }
@@ -120,31 +123,32 @@ fn is_gzip<T>(response: &Response<T>) -> bool {
 async fn read(
     response: Response<Incoming>,
     target: &Target,
-    cap: usize,
+    limit: usize,
 ) -> Result<Response<Vec<u8>>> {
     // gzip makes what it cannot compress a little larger.
-    let most = if is_gzip(&response) { cap.saturating_add(cap / 64 + 1024) } else { cap };
+    let max_bytes =
+        if is_gzip(&response) { limit.saturating_add(limit / 64 + 1024) } else { limit };
     let (head, mut incoming) = response.into_parts();
     let ends_with_connection = [header::CONTENT_LENGTH, header::TRANSFER_ENCODING]
         .iter()
         .all(|name| !head.headers.contains_key(name));
     let mut body = Vec::new();
     loop {
-        if incoming.size_hint().lower().saturating_add(body.len() as u64) > most as u64 {
-            return Err(too_large(target, cap));
+        if incoming.size_hint().lower().saturating_add(body.len() as u64) > max_bytes as u64 {
+            return Err(too_large(target, limit));
         }
         match incoming.frame().await {
             Some(Ok(frame)) => body.extend_from_slice(&frame.into_data().unwrap_or_default()),
             // Many servers hang up without closing TLS first.
-            Some(Err(error)) if ends_with_connection && is_hang_up(&error) => break,
-            Some(Err(error)) => return Err(broken(target, &error)),
+            Some(Err(error)) if ends_with_connection && is_unexpected_eof(&error) => break,
+            Some(Err(error)) => return Err(exchange_failed(target, &error)),
             None => break,
         }
     }
     Ok(Response::from_parts(head, body))
 }
 
-fn is_hang_up(error: &hyper::Error) -> bool {
+fn is_unexpected_eof(error: &hyper::Error) -> bool {
     let cause = std::error::Error::source(error).and_then(|it| it.downcast_ref::<io::Error>());
     cause.is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
 }
@@ -152,20 +156,22 @@ fn is_hang_up(error: &hyper::Error) -> bool {
 async fn decode(
     mut response: Response<Vec<u8>>,
     target: &Target,
-    cap: usize,
+    limit: usize,
 ) -> Result<Response<Vec<u8>>> {
     headers::strip_hop_by_hop(response.headers_mut());
     // The answer to a HEAD names an encoding without having a body.
     if is_gzip(&response) && !response.body().is_empty() {
-        let packed = std::mem::take(response.body_mut());
-        *response.body_mut() = match blocking(move || (inflate(&packed, cap), packed)).await {
+        let compressed = std::mem::take(response.body_mut());
+        *response.body_mut() = match blocking(move || (inflate(&compressed, limit), compressed))
+            .await
+        {
             (Ok(body), _) => {
                 response.headers_mut().remove(header::CONTENT_ENCODING);
                 response.headers_mut().insert(header::CONTENT_LENGTH, body.len().into());
                 body
             }
-            // A part of a gzip file cannot be decoded, so it goes on as it came.
-            (Err(_), packed) if response.status() == StatusCode::PARTIAL_CONTENT => packed,
+            // A part of a gzip file cannot be decoded, so it is returned still compressed.
+            (Err(_), compressed) if response.status() == StatusCode::PARTIAL_CONTENT => compressed,
             (Err(error), _) => {
                 return Err(ServiceError::Failed(format!(
                     "{target} sent damaged gzip: {error}; try the header Accept-Encoding: identity"
@@ -173,23 +179,23 @@ async fn decode(
             }
         };
     }
-    if response.body().len() > cap { Err(too_large(target, cap)) } else { Ok(response) }
+    if response.body().len() > limit { Err(too_large(target, limit)) } else { Ok(response) }
 }
 
-/// Stops one byte past `cap`, and ignores padding after the last member.
-fn inflate(mut packed: &[u8], cap: usize) -> io::Result<Vec<u8>> {
+/// Stops one byte past `limit`, and ignores padding after the last member.
+fn inflate(mut compressed: &[u8], limit: usize) -> io::Result<Vec<u8>> {
     const MAGIC: [u8; 2] = [0x1f, 0x8b];
     let mut body = Vec::new();
     loop {
-        let room = (cap - body.len()) as u64;
-        GzDecoder::new(&mut packed).take(room.saturating_add(1)).read_to_end(&mut body)?;
-        if body.len() > cap || !packed.starts_with(&MAGIC) {
+        let room = (limit - body.len()) as u64;
+        GzDecoder::new(&mut compressed).take(room.saturating_add(1)).read_to_end(&mut body)?;
+        if body.len() > limit || !compressed.starts_with(&MAGIC) {
             return Ok(body);
         }
     }
 }
 
-fn scripted(answer: HttpResponse) -> Result<Response<Vec<u8>>> {
+fn intercepted_response(answer: HttpResponse) -> Result<Response<Vec<u8>>> {
     let mut response = Response::new(answer.body);
     *response.headers_mut() = headers::parse(&answer.headers)?;
     *response.status_mut() = StatusCode::from_u16(answer.status).map_err(|_| {
@@ -199,13 +205,13 @@ fn scripted(answer: HttpResponse) -> Result<Response<Vec<u8>>> {
     Ok(response)
 }
 
-fn too_large(target: &Target, cap: usize) -> ServiceError {
+fn too_large(target: &Target, limit: usize) -> ServiceError {
     ServiceError::LimitExceeded(format!(
-        "the response from {target} has more than {cap} bytes; ask for less, as with a Range header"
+        "the response from {target} has more than {limit} bytes; ask for less, as with a Range header"
     ))
 }
 
-fn broken(target: &Target, error: &hyper::Error) -> ServiceError {
+fn exchange_failed(target: &Target, error: &hyper::Error) -> ServiceError {
     let cause = std::error::Error::source(error).map(|cause| format!(" ({cause})"));
     ServiceError::Failed(format!(
         "the exchange with {target} broke off: {error}{}; check the scheme and the port, or try again",

@@ -20,10 +20,10 @@ use super::target::parse_host;
 use super::{HttpInterceptor, NetworkOptions, Result, Target, tls};
 use crate::{Caller, Capability, ServiceError, shortage};
 
-/// How long one address has to itself before the next is tried beside it (RFC 8305).
-const HEAD_START: Duration = Duration::from_millis(250);
+/// How long to wait for one address before also trying the next (Happy Eyeballs, RFC 8305).
+const ATTEMPT_DELAY: Duration = Duration::from_millis(250);
 
-/// Behind a proxy, a resolver often has no way out, and says so only after seconds.
+/// Behind a proxy, DNS is often unreachable, and a lookup takes seconds to fail.
 const LOOKUP_TIME_BEHIND_PROXY: Duration = Duration::from_secs(1);
 
 pub(crate) type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
@@ -41,7 +41,7 @@ pub(crate) enum Access<'a> {
 }
 
 impl Access<'_> {
-    /// Comes before resolving, because a name that is looked up already carries data out.
+    /// Checks `allowedDomains`. It comes before resolving, because a DNS query alone can leak data.
     pub(super) fn check_scope(self, target: &Target) -> Result<()> {
         match self {
             Self::Plugin { caller, .. } if !caller.plugin().domains.allows(&target.host()) => {
@@ -58,7 +58,7 @@ impl Access<'_> {
 
 /// The way to a target that has passed the guard.
 struct Route {
-    /// The target's, or else the proxy's.
+    /// The proxy's addresses if there is one, and otherwise the target's.
     addresses: Vec<IpAddr>,
     proxy: Option<Arc<Proxy>>,
     reach: Reach,
@@ -88,8 +88,8 @@ impl Connector {
         })
     }
 
-    /// As [`Self::open`], but plain HTTP goes to a proxy as it is, since many tunnel only to port
-    /// 443. Gives that proxy too.
+    /// As [`Self::open`], but plain HTTP is sent to a proxy without a tunnel, since many proxies
+    /// tunnel only to port 443. Returns that proxy too.
     pub(super) async fn open_for_http(
         &self,
         access: Access<'_>,
@@ -134,8 +134,8 @@ impl Connector {
             }
         };
         let (addresses, reach) = match found {
-            Some(addresses) => self.screen(target, addresses)?,
-            None => (Vec::new(), target.presumed_reach()),
+            Some(addresses) => self.filter_addresses(target, addresses)?,
+            None => (Vec::new(), target.reach_by_suffix()),
         };
         self.admit(access, target, reach).await?;
         // What is known to be on the user's own network needs no proxy.
@@ -148,13 +148,18 @@ impl Connector {
         }
     }
 
-    fn screen(&self, target: &Target, mut addresses: Vec<IpAddr>) -> Result<(Vec<IpAddr>, Reach)> {
-        let is_faked = target.address().is_none() && addresses.iter().copied().any(guard::is_fake);
+    fn filter_addresses(
+        &self,
+        target: &Target,
+        mut addresses: Vec<IpAddr>,
+    ) -> Result<(Vec<IpAddr>, Reach)> {
+        let is_faked =
+            target.address().is_none() && addresses.iter().copied().any(guard::is_fake_ip);
         let fake = match is_faked && self.options.fake_ip {
-            true => target.presumed_reach(),
+            true => target.reach_by_suffix(),
             false => Reach::Forbidden,
         };
-        match guard::screen(&mut addresses, fake) {
+        match guard::filter_addresses(&mut addresses, fake) {
             Reach::Forbidden if is_faked => Err(ServiceError::Blocked(format!(
                 "{} resolves into 198.18.0.0/15, a reserved range; if a VPN answers every name so, \
                  set network.fake_ip in the host's configuration",
@@ -253,16 +258,16 @@ impl Route {
             Some(proxy) => ("the proxy ", &proxy.server),
             None => ("", target),
         };
-        first_to_answer(&self.addresses, peer.port).await.map_err(|error| {
+        connect_to_first(&self.addresses, peer.port).await.map_err(|error| {
             let remedy = shortage::remedy_or("check the host, the port and your connection");
             ServiceError::Failed(format!("{label}{peer} cannot be reached: {error}; {remedy}"))
         })
     }
 }
 
-async fn first_to_answer(addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
-    const MOST_ATTEMPTS: usize = 16;
-    let mut untried = addresses.iter().copied().take(MOST_ATTEMPTS);
+async fn connect_to_first(addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
+    const MAX_ATTEMPTS: usize = 16;
+    let mut untried = addresses.iter().copied().take(MAX_ATTEMPTS);
     let mut attempts = FuturesUnordered::new();
     let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
     loop {
@@ -273,7 +278,7 @@ async fn first_to_answer(addresses: &[IpAddr], port: u16) -> io::Result<TcpStrea
                 Some(Err(error)) => failure = error,
                 None => return Err(failure),
             },
-            () = tokio::time::sleep(HEAD_START), if untried.len() > 0 => {}
+            () = tokio::time::sleep(ATTEMPT_DELAY), if untried.len() > 0 => {}
         }
     }
 }

@@ -15,7 +15,7 @@ pub(crate) enum Reach {
     Forbidden,
 }
 
-/// The first range that has an address decides; an address in none is forbidden.
+/// The first range that contains an address decides; an address in none is forbidden.
 const RANGES: &[(&str, Reach)] = &[
     // Clouds' metadata services that lie outside the link-local range.
     ("100.100.100.200/32", Reach::Forbidden),
@@ -52,7 +52,7 @@ impl Reach {
             RANGES.iter().map(|(range, reach)| (parse(range), *reach)).collect()
         });
         let address = match address {
-            IpAddr::V6(v6) => embedded(v6).map_or(address, IpAddr::V4),
+            IpAddr::V6(v6) => embedded_ipv4(v6).map_or(address, IpAddr::V4),
             IpAddr::V4(_) => address,
         };
         let found = PARSED.iter().find(|(range, _)| range.contains(&address));
@@ -61,7 +61,7 @@ impl Reach {
 }
 
 /// The IPv4 address that a mapped, NAT64 or 6to4 address stands for.
-fn embedded(address: Ipv6Addr) -> Option<Ipv4Addr> {
+fn embedded_ipv4(address: Ipv6Addr) -> Option<Ipv4Addr> {
     match address.segments() {
         [0, 0, 0, 0, 0, 0xffff, high, low]
         | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
@@ -71,17 +71,17 @@ fn embedded(address: Ipv6Addr) -> Option<Ipv4Addr> {
 }
 
 /// Whether a VPN may have made `address` up, to stand for a name that it resolves itself.
-pub(super) fn is_fake(address: IpAddr) -> bool {
+pub(super) fn is_fake_ip(address: IpAddr) -> bool {
     matches!(address.to_canonical(), IpAddr::V4(v4) if matches!(v4.octets(), [198, 18 | 19, ..]))
 }
 
-/// Keeps the addresses of one name that may be tried, and says what trying them takes. An address
-/// that [`is_fake`] counts as `fake`.
+/// Removes a name's forbidden addresses, and returns the reach of the rest: private if any of them
+/// is. An address for which [`is_fake_ip`] holds has the reach `fake`.
 ///
-/// A forbidden address is dropped without condemning the rest, because machines on a home network
+/// One forbidden address does not make the whole name forbidden, because machines on a home network
 /// announce a link-local address beside their private one.
-pub(super) fn screen(addresses: &mut Vec<IpAddr>, fake: Reach) -> Reach {
-    let reach = |address: &IpAddr| if is_fake(*address) { fake } else { Reach::of(*address) };
+pub(super) fn filter_addresses(addresses: &mut Vec<IpAddr>, fake: Reach) -> Reach {
+    let reach = |address: &IpAddr| if is_fake_ip(*address) { fake } else { Reach::of(*address) };
     addresses.retain(|address| reach(address) != Reach::Forbidden);
     if addresses.is_empty() {
         Reach::Forbidden
@@ -174,7 +174,7 @@ mod tests {
         ] {
             let mut addresses = parse(answer);
             assert_eq!(
-                (screen(&mut addresses, Reach::Forbidden), addresses),
+                (filter_addresses(&mut addresses, Reach::Forbidden), addresses),
                 (reach, parse(kept)),
                 "{answer}"
             );

@@ -8,10 +8,10 @@ use crate::services::check;
 use crate::text::quoted;
 
 /// Far more than servers accept, and few enough headers for a `HeaderMap`.
-const SECTION_BYTES: usize = 64 * 1024;
+const MAX_HEADER_BYTES: usize = 64 * 1024;
 const USER_AGENT: &str = concat!("chattree/", env!("CARGO_PKG_VERSION"));
 
-/// These describe one connection, which is the host's business.
+/// These describe one connection, so only the host may set them.
 const HOP_BY_HOP: &[&str] = &[
     "connection",
     "http2-settings",
@@ -25,9 +25,9 @@ const HOP_BY_HOP: &[&str] = &[
     "upgrade",
 ];
 
-/// All that follows a redirect to another origin. Any other name, such as `x-api-key`, may hold a
-/// credential.
-const HARMLESS: &[&str] = &[
+/// The only headers that are kept on a redirect to another origin. Any other name, such as
+/// `x-api-key`, may hold a credential.
+const CROSS_ORIGIN_HEADERS: &[&str] = &[
     "accept",
     "accept-encoding",
     "accept-language",
@@ -45,7 +45,7 @@ const HARMLESS: &[&str] = &[
 /// Takes each header's name and the length of its value.
 pub(crate) fn check_size<'a>(headers: impl Iterator<Item = (&'a str, usize)>) -> Result<()> {
     let bytes = headers.map(|(name, value_bytes)| name.len() + value_bytes + ": \r\n".len());
-    check::bytes("all headers together", bytes.sum(), SECTION_BYTES)
+    check::bytes("all headers together", bytes.sum(), MAX_HEADER_BYTES)
 }
 
 pub(crate) fn parse(headers: &[Header]) -> Result<HeaderMap> {
@@ -72,7 +72,7 @@ pub(crate) fn list(headers: &HeaderMap) -> Vec<Header> {
     headers.iter().map(entry).collect()
 }
 
-/// Leaves a request only the headers that are its sender's to choose.
+/// Removes the headers that the host sets itself, and adds a default `User-Agent`.
 pub(crate) fn prepare(headers: &mut HeaderMap) {
     strip_hop_by_hop(headers);
     for name in [header::HOST, header::CONTENT_LENGTH, header::EXPECT] {
@@ -90,6 +90,6 @@ pub(super) fn strip_hop_by_hop(headers: &mut HeaderMap) {
 }
 
 pub(super) fn without_credentials(headers: &HeaderMap) -> HeaderMap {
-    let harmless = headers.iter().filter(|(name, _)| HARMLESS.contains(&name.as_str()));
-    harmless.map(|(name, value)| (name.clone(), value.clone())).collect()
+    let kept = headers.iter().filter(|(name, _)| CROSS_ORIGIN_HEADERS.contains(&name.as_str()));
+    kept.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

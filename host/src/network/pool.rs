@@ -1,4 +1,4 @@
-//! HTTP connections that wait for their next request.
+//! The pool of idle HTTP connections.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -17,15 +17,15 @@ use super::proxy::Proxy;
 use super::{Reach, Stream};
 use crate::PluginId;
 
-const MOST_HEADERS: usize = 5_000;
-const MOST_IDLE: usize = 32;
+const MAX_HEADERS: usize = 5_000;
+const MAX_IDLE: usize = 32;
 const IDLE_TIME: Duration = Duration::from_secs(30);
 
 /// Dropping it closes the socket, whatever the server is doing.
 pub(super) struct Connection {
     pub(super) sender: SendRequest<Full<Bytes>>,
     pub(super) reach: Reach,
-    /// Set if the other end is a proxy that passes each request on.
+    /// Set if the other end is a forwarding proxy, as opposed to a tunnel.
     pub(super) proxy: Option<Arc<Proxy>>,
     _driver: AbortOnDropHandle<hyper::Result<()>>,
 }
@@ -36,12 +36,13 @@ impl Connection {
         reach: Reach,
         proxy: Option<Arc<Proxy>>,
     ) -> hyper::Result<Self> {
-        // Heads that curl and browsers read. Leniency is safe here, as none is passed on as HTTP.
+        // Accepts the malformed headers that curl and browsers accept. That is safe here, because
+        // no response is forwarded as HTTP.
         let handshake = http1::Builder::new()
             .allow_obsolete_multiline_headers_in_responses(true)
             .allow_spaces_after_header_name_in_responses(true)
             .ignore_invalid_headers_in_responses(true)
-            .max_headers(MOST_HEADERS)
+            .max_headers(MAX_HEADERS)
             .handshake(TokioIo::new(stream));
         let (sender, driver) = handshake.await?;
         Ok(Self { sender, reach, proxy, _driver: AbortOnDropHandle::new(tokio::spawn(driver)) })
@@ -83,7 +84,7 @@ impl Pool {
             }
         }));
         let mut all = self.0.lock();
-        if all.len() == MOST_IDLE {
+        if all.len() == MAX_IDLE {
             all.pop_front();
         }
         all.push_back(Idle { key, connection, expires, _timer: timer });

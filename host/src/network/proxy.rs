@@ -11,12 +11,12 @@ use url::Url;
 use super::{Result, Target};
 use crate::{Error, ErrorKind, ServiceError};
 
-const HEAD_BYTES: usize = 16 * 1024;
+const MAX_HEAD_BYTES: usize = 16 * 1024;
 
 pub(crate) struct Proxy {
     pub(super) server: Target,
     pub(super) authorization: Option<HeaderValue>,
-    /// Knows the exceptions.
+    /// Decides which hosts bypass the proxy.
     matcher: Matcher,
 }
 
@@ -45,7 +45,7 @@ impl Proxy {
 
     /// Has the proxy connect `stream` to `target`.
     pub(super) async fn tunnel(&self, stream: &mut TcpStream, target: &Target) -> Result<()> {
-        let head = self.ask(stream, target).await.map_err(|error| {
+        let head = self.send_connect(stream, target).await.map_err(|error| {
             let proxy = &self.server;
             ServiceError::Failed(format!(
                 "the proxy {proxy} gave no answer for {target}: {error}; check that it is an HTTP proxy"
@@ -58,8 +58,8 @@ impl Proxy {
         }
     }
 
-    /// Reads byte by byte, because what follows the answer's head is the server's.
-    async fn ask(&self, stream: &mut TcpStream, target: &Target) -> io::Result<Vec<u8>> {
+    /// Reads byte by byte, because the bytes after the proxy's headers belong to the tunnel.
+    async fn send_connect(&self, stream: &mut TcpStream, target: &Target) -> io::Result<Vec<u8>> {
         let mut request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n").into_bytes();
         if let Some(value) = &self.authorization {
             request.extend([b"Proxy-Authorization: ", value.as_bytes(), b"\r\n"].concat());
@@ -68,7 +68,7 @@ impl Proxy {
         stream.write_all(&request).await?;
         let mut head = Vec::new();
         while !head.ends_with(b"\n\r\n") && !head.ends_with(b"\n\n") {
-            if head.len() == HEAD_BYTES {
+            if head.len() == MAX_HEAD_BYTES {
                 return Err(io::ErrorKind::InvalidData.into());
             }
             head.push(stream.read_u8().await?);

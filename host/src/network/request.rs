@@ -1,4 +1,4 @@
-//! A request that has been checked, and what a redirect makes of it.
+//! A request that has been checked, and how a redirect changes it.
 
 use bytes::Bytes;
 use http::header::{self, HeaderMap, HeaderValue};
@@ -67,7 +67,7 @@ impl Outgoing {
         Ok(Self { method, url: parse_url(url, SCHEMES)?, headers, body })
     }
 
-    /// Becomes the request for `location`, as a browser's would.
+    /// Changes this into the request for `location`, by the rules that browsers follow.
     pub(super) fn redirect(&mut self, status: StatusCode, location: &HeaderValue) -> Result<()> {
         let url = self.url.join(&String::from_utf8_lossy(location.as_bytes())).ok();
         let url = url.filter(|url| SCHEMES.contains(&url.scheme())).ok_or_else(|| {

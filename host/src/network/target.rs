@@ -43,8 +43,8 @@ impl Target {
         }
     }
 
-    /// What can be told without a resolver.
-    pub(super) fn apparent_reach(&self) -> Reach {
+    /// The reach as far as it is known without DNS: that of an address, or private for `localhost`.
+    pub(super) fn reach_without_lookup(&self) -> Reach {
         match self.address() {
             Some(address) => Reach::of(address),
             None if self.host().trim_end_matches('.').rsplit('.').next() == Some("localhost") => {
@@ -54,9 +54,10 @@ impl Target {
         }
     }
 
-    /// For a name that a proxy or a VPN resolves out of sight. One under no public suffix, such as
-    /// `wiki` or `nas.internal`, can only be on the user's own network, and so can `nas.home.arpa`.
-    pub(super) fn presumed_reach(&self) -> Reach {
+    /// The reach of a name that a proxy or a VPN resolves, so that the guard never sees its
+    /// address. A name under no public suffix, such as `wiki` or `nas.internal`, can only be on the
+    /// user's own network, and so can `nas.home.arpa`.
+    pub(super) fn reach_by_suffix(&self) -> Reach {
         let host = self.host();
         let is_public = host.trim_end_matches('.').rsplit_once('.').is_some_and(|(_, top)| {
             top != "arpa" && psl::suffix(host.as_bytes()).is_some_and(|it| it.is_known())
@@ -66,8 +67,8 @@ impl Target {
 }
 
 pub(super) fn parse_host(host: &str) -> Option<Host> {
-    const LONGEST_NAME: usize = 254;
-    let host = Some(host.trim()).filter(|host| host.len() <= LONGEST_NAME)?;
+    const MAX_NAME_BYTES: usize = 254;
+    let host = Some(host.trim()).filter(|host| host.len() <= MAX_NAME_BYTES)?;
     host.parse().map(Host::Ipv6).or_else(|_| Host::parse(host)).ok()
 }
 
@@ -83,7 +84,7 @@ mod tests {
 
     #[test]
     fn name_is_presumed_public_only_under_a_public_suffix() {
-        let presumed = |name| Target::new(name, 80).unwrap().presumed_reach();
+        let presumed = |name| Target::new(name, 80).unwrap().reach_by_suffix();
         for name in ["example.com", "a.example.co.uk.", "httpbin.org", "s3.amazonaws.com"] {
             assert_eq!(presumed(name), Reach::Public, "{name}");
         }

@@ -6,7 +6,7 @@ use super::Result;
 use crate::limits::HttpLimits;
 use crate::{Caller, ServiceError};
 
-/// What the plugin asked for, within the host's ceiling. Zero asks for nothing.
+/// The timeout that the plugin asked for, capped by the host's limit. Zero means the default.
 pub(crate) fn timeout_of(asked_ms: Option<u64>, limits: &HttpLimits) -> Duration {
     let asked_ms = asked_ms.filter(|asked| *asked > 0);
     Duration::from_millis(asked_ms.unwrap_or(limits.default_timeout_ms).min(limits.max_timeout_ms))
@@ -20,13 +20,13 @@ pub(crate) async fn within<T>(
     what: &str,
     work: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    let Some(left_at_the_end) = caller.time_left().checked_sub(timeout) else {
+    let Some(time_left_at_timeout) = caller.time_left().checked_sub(timeout) else {
         // The call's own deadline comes first, and reports itself.
         return work.await;
     };
     let mut work = std::pin::pin!(work);
     loop {
-        let left = caller.time_left().saturating_sub(left_at_the_end);
+        let left = caller.time_left().saturating_sub(time_left_at_timeout);
         if left.is_zero() {
             return Err(ServiceError::Timeout(format!(
                 "{what} took more than {} ms; check the server and the port, or allow more time",

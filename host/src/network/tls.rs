@@ -21,14 +21,16 @@ pub(super) fn connector(configured: &[CertificateDer<'static>]) -> TlsConnector 
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
     roots.add_parsable_certificates(configured.iter().cloned());
-    let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone());
-    let usual = usual.build().expect("there are roots, and no revocation lists");
+    let webpki_verifier =
+        WebPkiServerVerifier::builder_with_provider(roots.into(), provider.clone());
+    let webpki_verifier =
+        webpki_verifier.build().expect("there are roots, and no revocation lists");
     let mut config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions")
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(Verifier {
-            usual,
+            webpki_verifier,
             configured: configured.into(),
         }))
         .with_no_client_auth();
@@ -37,11 +39,11 @@ pub(super) fn connector(configured: &[CertificateDer<'static>]) -> TlsConnector 
     Arc::new(config).into()
 }
 
-/// The usual verifier, which also lets a configured certificate be a server's own. OpenSSL marks a
-/// self-signed certificate as an authority, and the usual one refuses those for a server.
+/// webpki's verifier, except that a configured certificate may also be the server's own. OpenSSL
+/// marks a self-signed certificate as a CA, and webpki refuses a CA certificate from a server.
 #[derive(Debug)]
 struct Verifier {
-    usual: Arc<WebPkiServerVerifier>,
+    webpki_verifier: Arc<WebPkiServerVerifier>,
     configured: Vec<CertificateDer<'static>>,
 }
 
@@ -54,10 +56,10 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
-            // webpki finds this only once the dates have passed its check.
+        match self.webpki_verifier.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+            // webpki reports this only after it has checked the dates, so those are valid.
             Err(Error::InvalidCertificate(fault))
-                if is_of_an_authority(&fault)
+                if is_ca_used_as_server(&fault)
                     && self.configured.iter().any(|it| it == certificate) =>
             {
                 verify_server_name(&ParsedCertificate::try_from(certificate)?, name)?;
@@ -73,7 +75,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls12_signature(message, certificate, signature)
+        self.webpki_verifier.verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -82,15 +84,15 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls13_signature(message, certificate, signature)
+        self.webpki_verifier.verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.usual.supported_verify_schemes()
+        self.webpki_verifier.supported_verify_schemes()
     }
 }
 
-fn is_of_an_authority(fault: &CertificateError) -> bool {
+fn is_ca_used_as_server(fault: &CertificateError) -> bool {
     matches!(fault, CertificateError::Other(other)
         if matches!(other.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity)))
 }
@@ -112,7 +114,7 @@ pub(super) fn failure(target: &Target, error: &io::Error, cause: Option<&Error>)
     };
     let problem = match fault {
         UnknownIssuer => format!("is from an unknown authority; {}", trust("that authority")),
-        _ if is_of_an_authority(fault) => format!("is self-signed; {}", trust("it")),
+        _ if is_ca_used_as_server(fault) => format!("is self-signed; {}", trust("it")),
         Expired | ExpiredContext { .. } | NotValidYet | NotValidYetContext { .. } => {
             format!("is not valid: {fault}; renew it, or check this machine's clock")
         }

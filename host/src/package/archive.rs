@@ -58,7 +58,7 @@ impl Archive {
             ))
         };
         let mut files = BTreeMap::new();
-        let mut room = MAX_UNPACKED;
+        let mut bytes_left = MAX_UNPACKED;
         for index in 0..zip.len() {
             let entry = zip.by_index(index).map_err(|error| damaged(&error))?;
             let written = String::from_utf8_lossy(entry.name_raw()).into_owned();
@@ -73,16 +73,17 @@ impl Archive {
                 return Err(refuse("is a link"));
             }
             // Sizes in the headers can lie, so count what comes out.
-            let content =
-                read_at_most(entry, room).map_err(|error| damaged(&error))?.ok_or_else(|| {
+            let content = read_at_most(entry, bytes_left)
+                .map_err(|error| damaged(&error))?
+                .ok_or_else(|| {
                     invalid(format!(
                         "it unpacks to more than {} MB; leave out what the plugin does not need",
                         MAX_UNPACKED / MIB
                     ))
                 })?;
-            room -= content.len() as u64;
+            bytes_left -= content.len() as u64;
             if !written.ends_with(['/', '\\'])
-                && !is_litter(&name)
+                && !is_macos_metadata(&name)
                 && files.insert(name, content).is_some()
             {
                 return Err(refuse("repeats another"));
@@ -100,7 +101,7 @@ fn too_large() -> Error {
 }
 
 /// What macOS adds to an archive.
-fn is_litter(name: &str) -> bool {
+fn is_macos_metadata(name: &str) -> bool {
     name.split('/').any(|part| part == "__MACOSX" || part == ".DS_Store" || part.starts_with("._"))
 }
 

@@ -10,7 +10,7 @@ pub(crate) struct Domains(Option<Vec<Rule>>);
 pub(crate) enum Rule {
     Exact(String),
     /// Holds the dot and the parent: `.example.com`.
-    Below(String),
+    Subdomains(String),
 }
 
 impl Rule {
@@ -23,7 +23,7 @@ impl Rule {
         match (parent, host) {
             (None, host) => Ok(Self::Exact(host.to_string())),
             (Some(_), Host::Domain(name)) if psl::domain_str(&name).is_some() => {
-                Ok(Self::Below(format!(".{name}")))
+                Ok(Self::Subdomains(format!(".{name}")))
             }
             (Some(_), _) => Err(
                 "is a wildcard on a public suffix or an address; name a domain of your own, as in *.example.com",
@@ -34,14 +34,14 @@ impl Rule {
     fn matches(&self, host: &str) -> bool {
         match self {
             Self::Exact(name) => host == name,
-            Self::Below(parent) => host.ends_with(parent),
+            Self::Subdomains(parent) => host.ends_with(parent),
         }
     }
 
     fn covers(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Exact(_), Self::Below(_)) => false,
-            (_, Self::Exact(name) | Self::Below(name)) => self.matches(name),
+            (Self::Exact(_), Self::Subdomains(_)) => false,
+            (_, Self::Exact(name) | Self::Subdomains(name)) => self.matches(name),
         }
     }
 }

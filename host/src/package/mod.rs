@@ -32,11 +32,12 @@ pub struct Package {
     warnings: Vec<String>,
 }
 
-/// All that reading a plugin found. It goes on past errors, so that an author hears of them together.
+/// The result of reading a plugin. Reading continues after an error, so that the author sees all of
+/// them at once.
 pub(crate) struct Reading {
-    /// There whenever the binary could be read, and fit to install only if there are no errors.
+    /// Set whenever the binary could be read. It may be installed only if there are no errors.
     pub(crate) package: Option<Package>,
-    /// The manifest's come before the binary's.
+    /// The manifest's errors, then the binary's.
     pub(crate) errors: Vec<Error>,
     pub(crate) warnings: Vec<String>,
 }
@@ -74,7 +75,7 @@ impl Package {
     /// A package of a manifest and a binary that the program itself supplies, so that the manifest
     /// needs no checksum.
     pub fn from_parts(manifest: &str, wasm: impl Into<Vec<u8>>) -> Result<Self> {
-        let draft = manifest::Draft::parse(manifest.as_bytes())?;
+        let draft = manifest::UncheckedManifest::parse(manifest.as_bytes())?;
         Reading::check(draft, Ok(wasm.into()), None).into_package()
     }
 
@@ -110,7 +111,7 @@ impl Package {
 }
 
 impl Reading {
-    /// Fails only if there is no manifest to go by.
+    /// Fails only if there is no readable manifest.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         match path.is_dir() {
             true => Self::of(folder::Folder::open(path)?),
@@ -124,7 +125,7 @@ impl Reading {
                 "there is no {MANIFEST}; it belongs at the top of the plugin's folder or archive"
             ))
         })?;
-        let draft = manifest::Draft::parse(&manifest)?;
+        let draft = manifest::UncheckedManifest::parse(&manifest)?;
         let remedy = files.remedy();
         let path = draft.manifest.wasm_path();
         let (wasm, checksum_remedy) = match files.read(&path).transpose() {
@@ -139,7 +140,11 @@ impl Reading {
     }
 
     /// Without a `checksum_remedy`, the checksum is not looked at.
-    fn check(draft: manifest::Draft, wasm: Result<Vec<u8>>, checksum_remedy: Option<&str>) -> Self {
+    fn check(
+        draft: manifest::UncheckedManifest,
+        wasm: Result<Vec<u8>>,
+        checksum_remedy: Option<&str>,
+    ) -> Self {
         let kind = wasm.as_ref().map_err(Error::clone).and_then(|wasm| PluginKind::of(wasm));
         let (warnings, error) = draft.check(kind.as_ref().ok().copied(), checksum_remedy);
         let mut errors = Vec::from_iter(error);

@@ -82,13 +82,14 @@ impl DeclaredTool {
         })
     }
 
-    /// The slash text that `arguments` stand for, if they are nothing but that.
+    /// The slash command's text, if `arguments` hold only that (as `input`).
     pub(crate) fn slash_text<'a>(&self, arguments: &'a Map<String, Value>) -> Option<&'a str> {
         if self.fields().any(|field| key(field) == INPUT) {
             return None;
         }
         if let Some(schema) = &self.declaration.input_schema {
-            // Such a tool takes no text from a model, but the line of its card's button must reach it.
+            // A tool with its own schema takes no text from a model, but a button on its card sends
+            // a slash command, which must still reach it.
             let has_input = schema.get("properties").is_some_and(|it| it.get(INPUT).is_some());
             return plain_input(arguments).filter(|text| !has_input && text.starts_with('/'));
         }
@@ -117,7 +118,7 @@ impl DeclaredTool {
     }
 }
 
-/// The text in arguments that have nothing else.
+/// The `input` argument, if it is the only one. No arguments at all count as empty text.
 pub(crate) fn plain_input(arguments: &Map<String, Value>) -> Option<&str> {
     match arguments.len() {
         0 => Some(""),

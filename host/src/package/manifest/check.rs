@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::{Draft, Manifest, SettingType};
+use super::{Manifest, SettingType, UncheckedManifest};
 use crate::events::{self, Filter};
 use crate::package::domains::Rule;
 use crate::package::{PluginKind, normalize, tools};
@@ -28,7 +28,7 @@ const MAX_WIDGETS: usize = 10;
 const IGNORED_KEYS: [&str; 7] =
     ["$schema", "type", "minAppVersion", "iconUrl", "bannerUrl", "changelog", "examples"];
 
-impl Draft {
+impl UncheckedManifest {
     /// The warnings, and an error that lists every broken rule. `kind` is none when the binary
     /// cannot be read, and a `checksum_remedy` makes the checksum required.
     pub(in crate::package) fn check(
@@ -38,7 +38,7 @@ impl Draft {
     ) -> (Vec<String>, Option<Error>) {
         let mut report = Report {
             manifest: &self.manifest,
-            errors: self.mistyped.clone(),
+            errors: self.type_errors.clone(),
             warnings: Vec::new(),
         };
         report.identity();

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-pub(super) use parse::Draft;
+pub(super) use parse::UncheckedManifest;
 pub use setting::{Setting, SettingType};
 
 use super::{Domains, PluginKind};
@@ -259,7 +259,7 @@ impl Manifest {
     /// Reads a manifest that was checked when it was stored. Checking it again could lock a user
     /// out of a plugin whenever a release gets stricter.
     pub(crate) fn from_stored(text: &str) -> crate::Result<Self> {
-        Draft::parse(text.as_bytes()).map(|draft| draft.manifest)
+        UncheckedManifest::parse(text.as_bytes()).map(|draft| draft.manifest)
     }
 
     pub(super) fn wasm_path(&self) -> String {

@@ -11,15 +11,15 @@ const MAX_BYTES: usize = 256 * 1024;
 const MAX_RETRIES: usize = 500;
 
 /// A manifest whose rules have not been checked yet.
-pub(in crate::package) struct Draft {
+pub(in crate::package) struct UncheckedManifest {
     pub(in crate::package) manifest: Manifest,
     pub(in crate::package) text: String,
     pub(super) json: Value,
     /// Keys whose values had the wrong type and were left out, with what is wrong.
-    pub(super) mistyped: Vec<(String, String)>,
+    pub(super) type_errors: Vec<(String, String)>,
 }
 
-impl Draft {
+impl UncheckedManifest {
     pub(in crate::package) fn parse(bytes: &[u8]) -> Result<Self> {
         let invalid =
             |why: String| Error::new(ErrorKind::InvalidManifest, format!("plugin.json {why}"));
@@ -39,17 +39,17 @@ impl Draft {
                 "must be one JSON object, with keys such as \"id\" and \"version\"".into(),
             ));
         }
-        let mut mistyped = Vec::new();
+        let mut type_errors = Vec::new();
         for _ in 0..MAX_RETRIES {
             let error = match serde_path_to_error::deserialize(&json) {
                 Ok(manifest) => {
-                    return Ok(Self { manifest, text: text.to_owned(), json, mistyped });
+                    return Ok(Self { manifest, text: text.to_owned(), json, type_errors });
                 }
                 Err(error) => error,
             };
             // Generators write null for "not set".
             if remove(&mut json, error.path()) != Some(Value::Null) {
-                mistyped.push((error.path().to_string(), error.inner().to_string()));
+                type_errors.push((error.path().to_string(), error.inner().to_string()));
             }
         }
         Err(invalid(format!(
@@ -58,8 +58,8 @@ impl Draft {
     }
 }
 
-/// Removes the last key on `path`. A bad element takes its whole list with it, since removing it
-/// alone would shift the positions that later errors name.
+/// Removes the last key on `path`. For a bad element of a list, the whole list is removed, since
+/// removing it alone would shift the positions that later errors name.
 fn remove(json: &mut Value, path: &serde_path_to_error::Path) -> Option<Value> {
     let segments: Vec<_> = path.iter().collect();
     let last = segments.iter().rposition(|segment| matches!(segment, Segment::Map { .. }))?;

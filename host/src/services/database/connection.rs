@@ -1,4 +1,4 @@
-//! One plugin's connection: its limits, and the tidying after each use.
+//! One plugin's connection: its limits, and the cleanup after each use.
 
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -20,12 +20,12 @@ use crate::limits::DatabaseLimits;
 use crate::services::Result;
 
 /// What the write-ahead log is cut back to. SQLite checkpoints it at about this size.
-const JOURNAL_BYTES: u64 = 4 << 20;
+const WAL_BYTES: u64 = 4 << 20;
 const CACHE_BYTES: usize = 2 << 20;
 const LOCK_RETRY: Duration = Duration::from_millis(2);
 
 /// SQLite recurses on each of these. The sizes in [`stack`] depend on them.
-const DEPTHS: [(Limit, i32); 4] = [
+const DEPTH_LIMITS: [(Limit, i32); 4] = [
     (Limit::SQLITE_LIMIT_EXPR_DEPTH, 1000),
     (Limit::SQLITE_LIMIT_COMPOUND_SELECT, 500),
     (Limit::SQLITE_LIMIT_TRIGGER_DEPTH, 32),
@@ -138,16 +138,17 @@ impl Confined {
         work: &(impl Fn(&Self) -> Result<T, Failure> + Sync),
     ) -> Result<T> {
         let mut result = self.attempt(true, work);
-        // Deleting can take new pages, for a trigger or a full-text index, so it has a reserve.
+        // Deleting can take new pages, for a trigger or a full-text index, so it may exceed the
+        // quota by a quarter.
         if result.as_ref().is_err_and(|failure| failure.code() == Some(ErrorCode::DiskFull))
             && self.meter.shortage().is_none()
             && self.policy.lock().change == Some(Change::Delete)
         {
-            self.allow_pages(self.quota_pages + self.quota_pages / 4 + 16);
+            self.set_max_pages(self.quota_pages + self.quota_pages / 4 + 16);
             result = self.attempt(true, work);
-            self.allow_pages(self.quota_pages);
+            self.set_max_pages(self.quota_pages);
         }
-        self.cut_journal();
+        self.truncate_wal();
         result.map_err(|failure| self.explain(failure))
     }
 
@@ -174,7 +175,7 @@ impl Confined {
         let _clock = self.clock.enter();
         self.policy.lock().begin(may_write);
         let result = work(self);
-        self.policy.lock().phase = Phase::Tidying;
+        self.policy.lock().phase = Phase::Cleanup;
         meter::without_limit(|| self.recover(result.as_ref().err()));
         result
             .map_err(|failure| self.policy.lock().refusal.take().map_or(failure, Failure::Refused))
@@ -182,11 +183,11 @@ impl Confined {
 
     fn recover(&self, failure: Option<&Failure>) {
         if !self.sqlite.is_autocommit() {
-            self.tidy("ROLLBACK");
+            self.run_cleanup("ROLLBACK");
         }
         if failure.and_then(Failure::code) == Some(ErrorCode::OutOfMemory) {
             self.sqlite.flush_prepared_statement_cache();
-            self.tidy("PRAGMA shrink_memory");
+            self.run_cleanup("PRAGMA shrink_memory");
         }
     }
 
@@ -194,36 +195,37 @@ impl Confined {
         errors::explain(failure, self.meter.shortage(), &self.limits)
     }
 
-    fn allow_pages(&mut self, pages: usize) {
-        self.tidy_measured(&format!("PRAGMA max_page_count = {pages}"));
+    fn set_max_pages(&mut self, pages: usize) {
+        self.run_cleanup_metered(&format!("PRAGMA max_page_count = {pages}"));
     }
 
-    /// `journal_size_limit` acts at a later commit only, and there may never be one.
-    fn cut_journal(&mut self) {
+    /// Truncates a large write-ahead log now. `journal_size_limit` would wait for the next commit,
+    /// which may never come.
+    fn truncate_wal(&mut self) {
         let journal = self.path.with_extension("sqlite-wal");
-        if journal.metadata().is_ok_and(|journal| journal.len() > 2 * JOURNAL_BYTES) {
-            self.tidy_measured("PRAGMA wal_checkpoint(TRUNCATE)");
+        if journal.metadata().is_ok_and(|journal| journal.len() > 2 * WAL_BYTES) {
+            self.run_cleanup_metered("PRAGMA wal_checkpoint(TRUNCATE)");
         }
     }
 
-    fn tidy_measured(&mut self, sql: &str) {
+    fn run_cleanup_metered(&mut self, sql: &str) {
         let mut meter = self.meter;
-        meter.resume(|| meter::without_limit(|| self.tidy(sql)));
+        meter.resume(|| meter::without_limit(|| self.run_cleanup(sql)));
         self.meter = meter;
     }
 
-    fn tidy(&self, sql: &str) {
+    fn run_cleanup(&self, sql: &str) {
         if let Err(error) = self.sqlite.execute_batch(sql) {
             tracing::warn!("{sql} failed on {}: {error}", self.path.display());
         }
     }
 
-    /// False if a rollback failed, which closing makes up for.
+    /// False if a rollback failed. Closing the connection then rolls back.
     pub(super) fn is_reusable(&self) -> bool {
         self.sqlite.is_autocommit()
     }
 
-    /// Only Unix lets a file that is open be deleted.
+    /// Whether the file was deleted or replaced while open, which only Unix allows.
     pub(super) fn is_deleted(&self) -> bool {
         cfg_select! {
             unix => {{
@@ -273,7 +275,7 @@ fn configure(
     let cache_kib = CACHE_BYTES.min(limits.memory_bytes / 8) / 1024;
     sqlite.execute_batch(&format!(
         "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA temp_store = FILE; PRAGMA cache_size = -{cache_kib};
-         PRAGMA journal_size_limit = {JOURNAL_BYTES}; PRAGMA max_page_count = {quota_pages}"
+         PRAGMA journal_size_limit = {WAL_BYTES}; PRAGMA max_page_count = {quota_pages}"
     ))?;
     let value_bytes = limits.value_bytes.try_into().unwrap_or(i32::MAX);
     let others = [
@@ -282,7 +284,7 @@ fn configure(
         // The meter sees only the thread that runs the statement.
         (Limit::SQLITE_LIMIT_WORKER_THREADS, 0),
     ];
-    for (limit, value) in DEPTHS.into_iter().chain(others) {
+    for (limit, value) in DEPTH_LIMITS.into_iter().chain(others) {
         sqlite.set_limit(limit, value)?;
     }
     Ok(quota_pages)

@@ -14,7 +14,7 @@ use crate::ServiceError;
 use crate::text::quoted;
 
 /// PRAGMAs that may take an argument.
-const FREE_PRAGMAS: &[&str] = &[
+const SETTABLE_PRAGMAS: &[&str] = &[
     "application_id",
     "defer_foreign_keys",
     "foreign_key_check",
@@ -62,20 +62,22 @@ const READABLE_PRAGMAS: &[&str] = &[
     "wal_autocheckpoint",
 ];
 
-const BARRED_FUNCTIONS: &[&str] = &["fts3_tokenizer", "load_extension"];
+const BLOCKED_FUNCTIONS: &[&str] = &["fts3_tokenizer", "load_extension"];
 const SCHEMA_TABLES: &[&str] = &["sqlite_master", "sqlite_temp_master"];
 
-/// Few, because a single instruction can work through megabytes.
+/// How often the deadline is checked. It is often, because a single instruction can work through
+/// megabytes.
 const INSTRUCTIONS_PER_CHECK: c_int = 32;
 
-/// Whose SQL is being compiled.
+/// Whose SQL is being compiled, which decides what it may do.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Phase {
-    /// The host's, which nothing may stop.
-    Tidying,
-    /// The host's, on the plugin's behalf.
-    Framing,
-    /// The plugin's, only to see where statements end. A PRAGMA would be set as it is compiled.
+    /// The host's own cleanup, such as a rollback. The deadline does not interrupt it.
+    Cleanup,
+    /// The host's setup, and its BEGIN and COMMIT around the plugin's statements.
+    HostStatement,
+    /// The plugin's, compiled only to count its statements. PRAGMAs are ignored, because compiling
+    /// one already applies it.
     Counting,
     /// The plugin's, to be run.
     Compiling,
@@ -83,7 +85,7 @@ pub(super) enum Phase {
     Running,
 }
 
-/// What a statement is for, whatever its triggers go on to do.
+/// The change that a statement makes itself, not counting its triggers.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Change {
     Insert,
@@ -91,7 +93,7 @@ pub(super) enum Change {
     Delete,
 }
 
-/// What SQLite's callbacks go by, and what they saw. Never call SQLite while holding its lock.
+/// The state that SQLite's callbacks read and record. Never call SQLite while holding its lock.
 pub(super) struct Policy {
     pub(super) stop: CancellationToken,
     pub(super) phase: Phase,
@@ -102,23 +104,24 @@ pub(super) struct Policy {
     pub(super) refusal: Option<ServiceError>,
     /// The statement only reads a PRAGMA, whatever SQLite says of it.
     pub(super) reads_pragma: bool,
-    /// Of the statement that was compiled last.
+    /// The change made by the statement that was compiled last.
     pub(super) change: Option<Change>,
-    /// The id of the last inserted row before this statement, until a row gets that id again.
-    pub(super) unrepeated_row_id: Option<i64>,
+    /// `last_insert_rowid` from before this statement. It is cleared if the statement inserts a row
+    /// with the same id, which tells that case from inserting nothing.
+    pub(super) previous_row_id: Option<i64>,
 }
 
 impl Policy {
     pub(super) fn new(stop: CancellationToken) -> Self {
         Self {
             stop,
-            phase: Phase::Framing,
+            phase: Phase::HostStatement,
             may_write: true,
             fixed_foreign_keys: None,
             refusal: None,
             reads_pragma: false,
             change: None,
-            unrepeated_row_id: None,
+            previous_row_id: None,
         }
     }
 
@@ -127,12 +130,12 @@ impl Policy {
     }
 
     fn is_stopped(&self) -> bool {
-        self.phase != Phase::Tidying && self.stop.is_cancelled()
+        self.phase != Phase::Cleanup && self.stop.is_cancelled()
     }
 
     fn authorize(&mut self, action: c_int, first: Option<&str>, second: Option<&str>) -> c_int {
         let verdict = match (self.phase, action) {
-            (Phase::Tidying | Phase::Framing, _) => Ok(()),
+            (Phase::Cleanup | Phase::HostStatement, _) => Ok(()),
             // Generating code for a subquery recurses, and need not allocate.
             (_, ffi::SQLITE_SELECT) if super::meter::is_too_deep() => return ffi::SQLITE_DENY,
             (Phase::Counting, ffi::SQLITE_PRAGMA) if second.is_some() => return ffi::SQLITE_IGNORE,
@@ -145,7 +148,7 @@ impl Policy {
             (_, ffi::SQLITE_TRANSACTION | ffi::SQLITE_SAVEPOINT) => {
                 Err("BEGIN, COMMIT, ROLLBACK and savepoints are not allowed; use database.transaction, or a script, which is all or nothing".into())
             }
-            (_, ffi::SQLITE_FUNCTION) => match BARRED_FUNCTIONS.iter().find(|name| Some(**name) == second) {
+            (_, ffi::SQLITE_FUNCTION) => match BLOCKED_FUNCTIONS.iter().find(|name| Some(**name) == second) {
                 Some(name) => Err(format!("{name}() is not allowed; use the functions and tokenizers that are built in")),
                 None => Ok(()),
             },
@@ -169,7 +172,7 @@ impl Policy {
             (Some(value), Some(fixed)) if name == "foreign_keys" && is_on(value) != fixed => {
                 Err("PRAGMA foreign_keys cannot change within a script or a transaction; execute it on its own first".into())
             }
-            _ if FREE_PRAGMAS.contains(&name) => Ok(()),
+            _ if SETTABLE_PRAGMAS.contains(&name) => Ok(()),
             (None, _) if READABLE_PRAGMAS.contains(&name) => {
                 self.reads_pragma = true;
                 Ok(())
@@ -232,11 +235,11 @@ pub(super) fn enforce(
     sqlite.busy_handler(Some(move |_| {
         std::thread::sleep(lock_retry);
         let policy = waiting.lock();
-        policy.phase != Phase::Tidying && !policy.stop.is_cancelled()
+        policy.phase != Phase::Cleanup && !policy.stop.is_cancelled()
     }))?;
     sqlite.update_hook(Some(move |action, _: &str, _: &str, row_id| {
         if action == Action::SQLITE_INSERT {
-            update.lock().unrepeated_row_id.take_if(|id| *id == row_id);
+            update.lock().previous_row_id.take_if(|id| *id == row_id);
         }
     }))?;
     // SAFETY: the connection is open, and the hooks above keep the policy alive until it closes.

@@ -43,9 +43,10 @@ pub(super) fn query(db: &Confined, Statement { sql, params }: &Statement) -> Res
         rows.push(values);
     }
     drop(cursor);
-    // Only now, since a change of schema makes a cached statement compile again as it starts.
+    // Read after running, because a cached statement is compiled again as it starts if the schema
+    // has changed.
     let columns = meter::without_limit(|| statement.column_names().map(String::from).collect());
-    // The policy sees a statement only as it is compiled.
+    // A cached statement skips the authorizer, so `reads_pragma` would not be set the next time.
     if sql.len() > MAX_CACHED_SQL_BYTES || reads_pragma {
         statement.discard();
     }
@@ -109,10 +110,10 @@ pub(super) fn tables(db: &Confined) -> Result<Vec<String>> {
 fn atomically<T>(db: &Confined, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let foreign_keys = db.sqlite.db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY)?;
     db.policy.lock().fixed_foreign_keys = Some(foreign_keys);
-    enter(db, Phase::Framing)?;
+    enter(db, Phase::HostStatement)?;
     db.sqlite.execute_batch("BEGIN IMMEDIATE")?;
     let value = work()?;
-    enter(db, Phase::Framing)?;
+    enter(db, Phase::HostStatement)?;
     db.sqlite.execute_batch("COMMIT")?;
     Ok(value)
 }
@@ -161,7 +162,7 @@ fn run_all(
 /// be reset, because the plugin's next statement may read them.
 fn run(db: &Confined, statement: &mut rusqlite::Statement<'_>) -> Result<Execution> {
     let (earlier_changes, earlier_id) = (db.sqlite.total_changes(), db.sqlite.last_insert_rowid());
-    db.policy.lock().unrepeated_row_id = Some(earlier_id);
+    db.policy.lock().previous_row_id = Some(earlier_id);
     enter(db, Phase::Running)?;
     let mut cursor = statement.raw_query();
     while cursor.next()?.is_some() {}
@@ -172,9 +173,8 @@ fn run(db: &Confined, statement: &mut rusqlite::Statement<'_>) -> Result<Executi
     );
     let policy = db.policy.lock();
     let changes = if has_changed && policy.change.is_some() { changes } else { 0 };
-    let has_inserted = changes > 0
-        && policy.change == Some(Change::Insert)
-        && policy.unrepeated_row_id != Some(id);
+    let has_inserted =
+        changes > 0 && policy.change == Some(Change::Insert) && policy.previous_row_id != Some(id);
     Ok(Execution { changes, last_insert_row_id: has_inserted.then_some(id) })
 }
 
@@ -214,7 +214,8 @@ fn bind(statement: &mut rusqlite::Statement<'_>, params: &[Value]) -> Result<()>
     Ok(())
 }
 
-/// Also looks at the deadline, which SQLite does not within a short statement.
+/// Sets the phase and checks the deadline. A short statement may end before SQLite calls the
+/// progress handler.
 fn enter(db: &Confined, phase: Phase) -> Result<()> {
     let mut policy = db.policy.lock();
     policy.phase = phase;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{Printed, Program, cause};
+use super::{Program, ProgramOutput, cause};
 use crate::Caller;
 use crate::providers::{CameraProvider, Facing, Photo, PhotoRequest};
 use crate::services::Result;
@@ -59,19 +59,20 @@ impl CameraProvider for CommandCamera {
             ("{quality}", &request.quality.unwrap_or(DEFAULT_QUALITY).to_string()),
             (OUTPUT, &path.to_string_lossy()),
         ];
-        let Printed { output, complaint } = self.0.run(&placeholders, request.max_bytes).await?;
+        let ProgramOutput { output, last_error_line } =
+            self.0.run(&placeholders, request.max_bytes).await?;
         let content = match tokio::fs::File::open(&path).await {
             Ok(file) => self.0.read_all(file, request.max_bytes).await?,
             Err(_) => output,
         };
         let has = |at: usize, mark: &[u8]| content.get(at..).is_some_and(|it| it.starts_with(mark));
-        match (FORMATS.iter().find(|(_, at, mark)| has(*at, mark)), complaint) {
+        match (FORMATS.iter().find(|(_, at, mark)| has(*at, mark)), last_error_line) {
             (Some((extension, ..)), _) => {
                 Ok(Some(Photo { name: format!("photo.{extension}"), content }))
             }
             // fswebcam reports a missing device, and then exits with success.
-            (None, Some(complaint)) => {
-                Err(self.0.failed(&format!("gave no picture but {complaint}")))
+            (None, Some(last_error_line)) => {
+                Err(self.0.failed(&format!("gave no picture but {last_error_line}")))
             }
             (None, None) if content.is_empty() => Ok(None),
             (None, None) => Err(self.0.failed("gave no JPEG, PNG, WebP or HEIC picture")),

@@ -19,7 +19,7 @@ use crate::services::Result;
 use crate::text::quoted;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const COMPLAINT_BYTES: u64 = 16 * 1024;
+const STDERR_BYTES: u64 = 16 * 1024;
 
 /// A program and its arguments, which no shell ever sees.
 #[derive(Clone, Debug)]
@@ -31,10 +31,10 @@ struct Program {
     timeout: Duration,
 }
 
-struct Printed {
+struct ProgramOutput {
     output: Vec<u8>,
     /// The last line on its standard error.
-    complaint: Option<String>,
+    last_error_line: Option<String>,
 }
 
 impl Program {
@@ -48,7 +48,7 @@ impl Program {
     }
 
     /// Runs it to a successful end, with each placeholder in its arguments replaced.
-    async fn run(&self, placeholders: &[(&str, &str)], max_bytes: usize) -> Result<Printed> {
+    async fn run(&self, placeholders: &[(&str, &str)], max_bytes: usize) -> Result<ProgramOutput> {
         let fill = |argument: &String| {
             placeholders
                 .iter()
@@ -59,30 +59,37 @@ impl Program {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         command.process_group(0);
-        let mut running = Running(command.spawn().map_err(|error| {
-            ServiceError::Unsupported(self.says(&format!("cannot be started ({})", cause(&error))))
+        let mut running = KillOnDrop(command.spawn().map_err(|error| {
+            ServiceError::Unsupported(
+                self.message(&format!("cannot be started ({})", cause(&error))),
+            )
         })?);
         let finished = tokio::time::timeout(self.timeout, self.finish(&mut running.0, max_bytes));
         finished.await.unwrap_or_else(|_| {
-            Err(ServiceError::Timeout(self.says(&format!("did not end within {:?}", self.timeout))))
+            Err(ServiceError::Timeout(
+                self.message(&format!("did not end within {:?}", self.timeout)),
+            ))
         })
     }
 
-    async fn finish(&self, child: &mut Child, max_bytes: usize) -> Result<Printed> {
+    async fn finish(&self, child: &mut Child, max_bytes: usize) -> Result<ProgramOutput> {
         let (Some(stdout), Some(mut stderr)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(self.failed("has no output"));
         };
-        let complaints = async {
-            let text = self.read(&mut stderr, COMPLAINT_BYTES).await?;
-            // A program that is not listened to would stop at its next line.
+        let read_stderr = async {
+            let text = self.read(&mut stderr, STDERR_BYTES).await?;
+            // Drain the rest, or the program would block on a full pipe.
             let _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
             Ok(String::from_utf8_lossy(&text).trim().lines().next_back().map(quoted))
         };
-        let (output, complaint) = tokio::try_join!(self.read_all(stdout, max_bytes), complaints)?;
+        let (output, last_error_line) =
+            tokio::try_join!(self.read_all(stdout, max_bytes), read_stderr)?;
         let status = child.wait().await.map_err(|error| self.failed(&cause(&error)))?;
-        match (status.success(), complaint) {
-            (true, complaint) => Ok(Printed { output, complaint }),
-            (false, Some(complaint)) => Err(self.failed(&format!("failed with {complaint}"))),
+        match (status.success(), last_error_line) {
+            (true, last_error_line) => Ok(ProgramOutput { output, last_error_line }),
+            (false, Some(last_error_line)) => {
+                Err(self.failed(&format!("failed with {last_error_line}")))
+            }
             (false, None) => Err(self.failed(&format!("failed ({status})"))),
         }
     }
@@ -91,9 +98,9 @@ impl Program {
         let bytes = self.read(from, (max_bytes as u64).saturating_add(1)).await?;
         match bytes.len() <= max_bytes {
             true => Ok(bytes),
-            false => {
-                Err(ServiceError::LimitExceeded(self.says(&format!("gave over {max_bytes} bytes"))))
-            }
+            false => Err(ServiceError::LimitExceeded(
+                self.message(&format!("gave over {max_bytes} bytes")),
+            )),
         }
     }
 
@@ -104,20 +111,21 @@ impl Program {
     }
 
     fn failed(&self, what: &str) -> ServiceError {
-        ServiceError::Failed(self.says(what))
+        ServiceError::Failed(self.message(what))
     }
 
-    fn says(&self, what: &str) -> String {
+    fn message(&self, what: &str) -> String {
         let (role, path) = (self.role, self.path.display());
         format!("the {role} command {path} {what}; check it in the host's configuration")
     }
 }
 
-/// Ends a program that has not been waited for, and what it has started: it is often a script.
-struct Running(Child);
+/// Kills a program that is still running, with its process group, because it is often a script that
+/// starts others.
+struct KillOnDrop(Child);
 
 #[cfg(unix)]
-impl Drop for Running {
+impl Drop for KillOnDrop {
     fn drop(&mut self) {
         use rustix::process::{Pid, Signal, kill_process_group};
         if let Some(group) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {

@@ -15,8 +15,9 @@ use crate::providers::ClipboardProvider;
 use crate::services::{Result, blocking};
 use crate::{Caller, ServiceError};
 
-/// Programs that stay behind to serve what they were given, each after the variable that it needs.
-const KEEPERS: [(&str, &str, &[&str]); 3] = [
+/// Programs that keep serving copied text in the background: the variable that each needs, its name
+/// and its arguments.
+const COPY_PROGRAMS: [(&str, &str, &[&str]); 3] = [
     ("WAYLAND_DISPLAY", "wl-copy", &["--type", "text/plain;charset=utf-8"]),
     ("DISPLAY", "xclip", &["-selection", "clipboard", "-in"]),
     ("DISPLAY", "xsel", &["--clipboard", "--input"]),
@@ -36,7 +37,7 @@ impl SystemClipboard {
         Self::default()
     }
 
-    /// Blocks.
+    /// Runs `work` on the connection to the clipboard. It blocks the thread.
     fn with<T>(&self, work: impl FnOnce(&mut Clipboard) -> Result<T, arboard::Error>) -> Result<T> {
         // A display that hangs then holds one thread, not one for each call.
         let mut slot = self.0.try_lock_for(Duration::from_secs(5)).ok_or_else(|| {
@@ -80,11 +81,11 @@ impl SystemClipboard {
     }
 
     fn set_text(&self, text: &str) -> Result<()> {
-        let mut keepers =
-            KEEPERS.iter().filter(|(variable, ..)| IS_FREEDESKTOP && is_set(variable));
-        if keepers
-            .any(|(_, program, arguments)| hand_to(program, arguments, text) && self.shows(text))
-        {
+        let mut programs =
+            COPY_PROGRAMS.iter().filter(|(variable, ..)| IS_FREEDESKTOP && is_set(variable));
+        if programs.any(|(_, program, arguments)| {
+            copy_with(program, arguments, text) && self.wait_until_holds(text)
+        }) {
             return Ok(());
         }
         self.with(|clipboard| clipboard.set_text(text))?;
@@ -96,8 +97,8 @@ impl SystemClipboard {
         Ok(())
     }
 
-    /// A keeper returns a moment before the display knows of it.
-    fn shows(&self, text: &str) -> bool {
+    /// A copy program exits a moment before the clipboard holds its text.
+    fn wait_until_holds(&self, text: &str) -> bool {
         (0..50).any(|attempt| {
             thread::sleep(Duration::from_millis(attempt.min(10)));
             self.text().is_ok_and(|shown| shown == text)
@@ -105,17 +106,18 @@ impl SystemClipboard {
     }
 }
 
-fn hand_to(program: &str, arguments: &[&str], text: &str) -> bool {
+fn copy_with(program: &str, arguments: &[&str], text: &str) -> bool {
     let mut command = Command::new(program);
-    // What stays behind must hold neither our output nor our folder, nor end with our Ctrl-C.
+    // Its background process must not keep our output or working directory open, nor get our
+    // Ctrl-C.
     command.args(arguments).current_dir("/");
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().is_ok_and(|mut keeper| {
+    command.spawn().is_ok_and(|mut child| {
         let is_sent =
-            keeper.stdin.take().is_some_and(|mut it| it.write_all(text.as_bytes()).is_ok());
-        keeper.wait().is_ok_and(|status| status.success()) && is_sent
+            child.stdin.take().is_some_and(|mut it| it.write_all(text.as_bytes()).is_ok());
+        child.wait().is_ok_and(|status| status.success()) && is_sent
     })
 }
 

@@ -58,7 +58,7 @@ mod platform {
     use parking_lot::Mutex;
 
     /// Each handle holds a connection to the session bus.
-    const KEPT: usize = 16;
+    const MAX_HANDLES: usize = 16;
 
     #[derive(Debug, Default)]
     pub(super) struct Desktop(Mutex<VecDeque<(Option<u32>, NotificationHandle)>>);
@@ -75,7 +75,7 @@ mod platform {
             let handle = notification.show_async().await?;
             let mut shown = self.0.lock();
             shown.push_front((id, handle));
-            shown.truncate(KEPT);
+            shown.truncate(MAX_HANDLES);
             Ok(())
         }
 

@@ -15,10 +15,11 @@ use crate::store::create_private_dir;
 use crate::{ServiceError, shortage};
 
 const MAX_FILE_BYTES: usize = 128 * 1024 * 1024;
-/// For one file.
+/// The most warnings that are logged for one file.
 const MAX_WARNINGS: usize = 20;
-/// The coarsest clock of a file system. A file this young may change again without a new time.
-const TICK: Duration = Duration::from_secs(2);
+/// The coarsest modification time of any file system. A file that changed more recently than this
+/// may change again and keep its time, so its cache entry is not trusted.
+const MTIME_RESOLUTION: Duration = Duration::from_secs(2);
 
 /// The folder that a provider was given.
 #[derive(Clone)]
@@ -65,14 +66,14 @@ pub(super) struct Files<T> {
 }
 
 struct Cached<T> {
-    stamp: Stamp,
-    is_settled: bool,
+    fingerprint: Fingerprint,
+    is_stable: bool,
     /// None for a file that cannot be read.
     content: Option<Arc<T>>,
 }
 
 #[derive(PartialEq)]
-struct Stamp {
+struct Fingerprint {
     size: u64,
     modified: Option<SystemTime>,
     permissions: fs::Permissions,
@@ -80,7 +81,7 @@ struct Stamp {
     inode: u64,
 }
 
-impl Stamp {
+impl Fingerprint {
     fn of(metadata: &Metadata) -> Self {
         Self {
             size: metadata.len(),
@@ -91,9 +92,10 @@ impl Stamp {
         }
     }
 
-    fn is_settled(&self) -> bool {
-        self.modified
-            .is_some_and(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration()) > TICK)
+    fn is_stable(&self) -> bool {
+        self.modified.is_some_and(|time| {
+            time.elapsed().unwrap_or_else(|ahead| ahead.duration()) > MTIME_RESOLUTION
+        })
     }
 }
 
@@ -112,11 +114,12 @@ impl<T: Format> Files<T> {
             if !metadata.is_file() || !has_extension(&path, T::EXTENSION) {
                 continue;
             }
-            let stamp = Stamp::of(&metadata);
-            let cached = match known.remove(&path).filter(|cached| cached.stamp == stamp) {
-                Some(cached) if cached.is_settled => cached,
-                seen => load(&path, stamp, seen.is_none()),
-            };
+            let fingerprint = Fingerprint::of(&metadata);
+            let cached =
+                match known.remove(&path).filter(|cached| cached.fingerprint == fingerprint) {
+                    Some(cached) if cached.is_stable => cached,
+                    seen => load(&path, fingerprint, seen.is_none()),
+                };
             files.extend(cached.content.clone().map(|content| (path.clone(), content)));
             current.insert(path, cached);
         }
@@ -130,50 +133,51 @@ impl<T: Format> Files<T> {
         change: impl FnOnce(&str, &[u8]) -> Result<Option<Vec<u8>>>,
     ) -> Result<()> {
         let _this_process = self.writing.lock();
-        // A link stays one.
+        // Replace a symbolic link's target, not the link.
         let real = path.canonicalize().map_err(failed)?;
         let folder = real.parent().unwrap_or(&real);
-        // Not every system can lock a folder; the second look at the stamp covers most of the rest.
+        // Not every system can lock a folder; elsewhere, checking the fingerprint again below
+        // catches most races.
         let _other_processes = File::open(folder).and_then(|it| it.lock().map(|()| it));
-        let before = Stamp::of(&fs::metadata(&real).map_err(failed)?);
+        let before = Fingerprint::of(&fs::metadata(&real).map_err(failed)?);
         if before.permissions.readonly() {
             return Err(ServiceError::Blocked("its file is read-only; make that writable".into()));
         }
         let changed = change(&name(path), &read(&real).map_err(failed)?)?;
-        let draft = changed.map(|bytes| draft(folder, &bytes)).transpose()?;
-        if Stamp::of(&fs::metadata(&real).map_err(failed)?) != before {
+        let temporary_file = changed.map(|bytes| temporary_file(folder, &bytes)).transpose()?;
+        if Fingerprint::of(&fs::metadata(&real).map_err(failed)?) != before {
             return Err(ServiceError::Failed(
                 "another program is changing its file; try again".into(),
             ));
         }
-        match draft {
-            Some(draft) => {
-                draft.as_file().set_permissions(before.permissions).map_err(failed)?;
-                draft.persist(&real).map(drop).map_err(|error| failed(error.error))
+        match temporary_file {
+            Some(temporary_file) => {
+                temporary_file.as_file().set_permissions(before.permissions).map_err(failed)?;
+                temporary_file.persist(&real).map(drop).map_err(|error| failed(error.error))
             }
             None => fs::remove_file(path).map_err(failed),
         }
     }
 }
 
-fn load<T: Format>(path: &Path, stamp: Stamp, is_news: bool) -> Cached<T> {
-    let is_settled = stamp.is_settled();
+fn load<T: Format>(path: &Path, fingerprint: Fingerprint, should_warn: bool) -> Cached<T> {
+    let is_stable = fingerprint.is_stable();
     let mut problems = 0;
     let mut warn = |problem: String| {
         problems += 1;
-        if is_news && problems <= MAX_WARNINGS {
+        if should_warn && problems <= MAX_WARNINGS {
             tracing::warn!("{path:?}: {problem}");
         }
     };
     let bytes = read(path).map_err(|error| cause(&error));
-    // A failure of the system may pass without a change to the file.
-    let is_settled = is_settled && bytes.is_ok();
+    // An I/O error may go away without the file changing, so it is not cached.
+    let is_stable = is_stable && bytes.is_ok();
     let content = bytes.and_then(|bytes| T::parse(&name(path), &bytes, &mut warn));
     let content = content.map_err(|problem| warn(format!("skipped, because {problem}")));
-    if is_news && problems > MAX_WARNINGS {
+    if should_warn && problems > MAX_WARNINGS {
         tracing::warn!("{path:?}: {} more problems are not shown", problems - MAX_WARNINGS);
     }
-    Cached { stamp, is_settled, content: content.ok().map(Arc::new) }
+    Cached { fingerprint, is_stable, content: content.ok().map(Arc::new) }
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -185,19 +189,22 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
-/// Adds a file, which nobody sees before it is whole.
+/// Creates a file atomically.
 pub(super) fn create(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     create_private_dir(folder).map_err(failed)?;
-    let persisted = draft(folder, bytes)?.persist_noclobber(path);
+    let persisted = temporary_file(folder, bytes)?.persist_noclobber(path);
     persisted.map(drop).map_err(|error| failed(error.error))
 }
 
-fn draft(folder: &Path, bytes: &[u8]) -> Result<tempfile::NamedTempFile> {
+fn temporary_file(folder: &Path, bytes: &[u8]) -> Result<tempfile::NamedTempFile> {
     check::bytes("a file of events or contacts", bytes.len(), MAX_FILE_BYTES)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
-    draft.write_all(bytes).and_then(|()| draft.as_file().sync_all()).map_err(failed)?;
-    Ok(draft)
+    let mut temporary_file = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+    temporary_file
+        .write_all(bytes)
+        .and_then(|()| temporary_file.as_file().sync_all())
+        .map_err(failed)?;
+    Ok(temporary_file)
 }
 
 /// What a folder holds, by name, with links followed and without what is hidden.
@@ -228,12 +235,12 @@ pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// What tells a file from its namesakes in other calendars and address books.
+/// `folder/file`, which is unique across calendars and address books.
 pub(super) fn name(path: &Path) -> String {
     format!("{}/{}", path.parent().map(file_name).unwrap_or_default(), file_name(path))
 }
 
-/// Names no path, since it goes to a plugin.
+/// The message has no path in it, because a plugin will see it.
 fn failed(error: io::Error) -> ServiceError {
     // tempfile adds the path to its errors.
     let cause = cause(&error.kind().into());

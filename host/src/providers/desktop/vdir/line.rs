@@ -20,11 +20,12 @@ pub(super) struct Line {
     is_utf8: bool,
 }
 
-/// Works on bytes, since programs fold in the middle of a character. A line's span takes in the
-/// blank lines after it.
+/// Joins folded lines. It works on bytes, since programs fold in the middle of a character. A
+/// line's span takes in the blank lines after it.
 pub(super) fn unfold(bytes: &[u8]) -> Vec<(Range<usize>, Vec<u8>)> {
     let mut lines: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
-    // Of the last line. Whether it is quoted-printable is known from its first colon on.
+    // The state of the last line. `is_quoted` (quoted-printable) is None until its first colon is
+    // seen.
     let (mut is_quoted, mut is_soft_break) = (None, false);
     let mut at = 0;
     for piece in bytes.split(|byte| matches!(byte, b'\r' | b'\n')) {
@@ -62,7 +63,7 @@ fn has_parameter(line: &[u8], word: &str) -> bool {
     head.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
 }
 
-/// Spells the chosen bytes as quoted-printable does.
+/// Encodes the chosen bytes as quoted-printable.
 fn quote(bytes: &[u8], is_chosen: impl Fn(u8) -> bool) -> Vec<u8> {
     let spell = |byte: &u8| match is_chosen(*byte) {
         true => format!("={byte:02X}").into_bytes(),
@@ -71,7 +72,7 @@ fn quote(bytes: &[u8], is_chosen: impl Fn(u8) -> bool) -> Vec<u8> {
     bytes.iter().flat_map(spell).collect()
 }
 
-/// Also by the numbers that Windows has for the East Asian ones. `label` is in upper case.
+/// Looks up a character set, including Windows' East Asian code pages. `label` is in upper case.
 fn charset_named(label: &str) -> Option<&'static Encoding> {
     let label = match label {
         "CP932" => "shift_jis",
@@ -143,7 +144,7 @@ impl Line {
         let charset = match charset {
             Some(label) => charset_named(label)
                 .ok_or_else(|| format!("its {name} has an unknown character set"))?,
-            // Phones leave UTF-8 unnamed, and Outlook its own.
+            // With no CHARSET, phones mean UTF-8 and Outlook means Windows-1252.
             None if str::from_utf8(&bytes).is_ok() => UTF_8,
             None => WINDOWS_1252,
         };

@@ -1,7 +1,7 @@
 //! Calendars and contacts in folders of `.ics` and `.vcf` files.
 //!
 //! calcard reads the values. Changes are spliced into the file's own bytes, since writing a parsed
-//! file back would respell every entry in it.
+//! file back would reformat every entry in it.
 
 mod calendar;
 mod contacts;
@@ -18,7 +18,8 @@ pub use contacts::VdirContacts;
 
 use outline::Block;
 
-/// Gives the entries of one file ids that are short, say nothing, and are the same on every reading.
+/// Gives the entries of one file ids that are short, opaque, and the same each time the file is
+/// read.
 struct Ids<'a> {
     file_name: &'a str,
     seen: HashMap<String, usize>,
@@ -32,7 +33,8 @@ impl<'a> Ids<'a> {
         Self { file_name, seen: HashMap::new(), written: written.collect() }
     }
 
-    /// An entry's UID. One without gets it from its content, and is given it when it is first changed.
+    /// An entry's UID. For an entry without one it is a hash of the content, which is written to
+    /// the file when the entry is first changed.
     fn uid(&mut self, entry: &Block) -> String {
         if let Some(uid) = entry.value("UID") {
             return uid.to_owned();
@@ -42,14 +44,14 @@ impl<'a> Ids<'a> {
         let content: String = lines.map(|line| line.text.as_str()).collect();
         loop {
             let uid = self.id(&content);
-            // An entry that was once this one's twin has kept the UID that it had then.
+            // Skip a UID that is taken: an identical entry was given it when it was changed.
             if !self.written.contains(&uid) {
                 return uid;
             }
         }
     }
 
-    /// Differs each time, since files do repeat UIDs.
+    /// Each call with the same `uid` gives a different id, because files do repeat UIDs.
     fn id(&mut self, uid: &str) -> String {
         let nth = self.seen.entry(uid.to_owned()).and_modify(|count| *count += 1).or_default();
         hex::encode(&Sha256::digest(format!("{}/{nth}/{uid}", self.file_name))[..8])

@@ -24,14 +24,14 @@ pub(super) struct Block {
 /// Bytes to put in place of a range.
 pub(super) type Edit = (Range<usize>, Vec<u8>);
 
-/// The file's outermost blocks of one kind. A damaged entry ends where the next begins, so that it
-/// costs no other. An error names what is wrong with the file.
+/// The file's outermost blocks of one kind. A damaged entry ends where the next begins, so that no
+/// other entry is lost. An error names what is wrong with the file.
 pub(super) fn parse(bytes: &[u8], kind: &str) -> Result<Vec<Block>, String> {
     let mut outline = Outline { bytes, open: Vec::new(), done: Vec::new() };
     for (span, raw) in unfold(bytes) {
         outline.add(Line::new(span, raw));
     }
-    outline.abandon(0, bytes.len());
+    outline.close_unterminated(0, bytes.len());
     outline.done.retain(|block| block.kind == kind);
     match outline.done.is_empty() {
         true if bytes.contains(&0) => Err("it is not UTF-8; save it as UTF-8".into()),
@@ -58,10 +58,10 @@ impl Outline<'_> {
         if is_kind && is_begin && (level.is_some() || self.open.len() < MAX_DEPTH) {
             self.begin(Block::new(kind, &line, self.bytes));
         } else if let Some(depth) = self.open.iter().rposition(|it| !is_begin && it.kind == kind) {
-            self.abandon(depth + 1, line.span.start);
+            self.close_unterminated(depth + 1, line.span.start);
             self.close(line.span, true);
         } else if level.is_some_and(|level| level == self.open.len()) {
-            // An END without a BEGIN stands for the entry that is lost.
+            // An END without a BEGIN becomes an unclosed block, so that the lost entry is reported.
             self.open.push(Block::new(kind, &line, self.bytes));
             self.close(line.span, false);
         } else if let Some(block) = self.open.last_mut() {
@@ -75,7 +75,7 @@ impl Outline<'_> {
         let is_agent = last_line.is_some_and(|it| it.name == "AGENT" && it.value().is_empty());
         let level = level_of(&block.kind).filter(|_| !is_agent || self.open.len() >= MAX_DEPTH);
         if let Some(level) = level {
-            self.abandon(level, block.span.start);
+            self.close_unterminated(level, block.span.start);
         }
         if level == Some(1) && self.open.is_empty() {
             let (kind, lines, children) = ("VCALENDAR".into(), Vec::new(), Vec::new());
@@ -85,7 +85,7 @@ impl Outline<'_> {
     }
 
     /// Ends the blocks that are open from `depth` inwards, which lack their END.
-    fn abandon(&mut self, depth: usize, at: usize) {
+    fn close_unterminated(&mut self, depth: usize, at: usize) {
         while self.open.len() > depth {
             self.close(at..at, false);
         }
@@ -100,7 +100,7 @@ impl Outline<'_> {
     }
 }
 
-/// How many blocks lie around one of this kind, where that is fixed.
+/// The nesting depth of this kind of block, if it is always the same.
 fn level_of(kind: &str) -> Option<usize> {
     match kind {
         "VCALENDAR" | "VCARD" => Some(0),
@@ -128,17 +128,18 @@ impl Block {
         }
     }
 
-    /// Fails if a line of its own may be lost, or be another's.
-    pub(super) fn check_whole(&self) -> Result<(), String> {
+    /// Fails if it or a child lacks its BEGIN or END, since lines may then be missing or belong to
+    /// another entry.
+    pub(super) fn check_closed(&self) -> Result<(), String> {
         match self.is_closed && self.children.iter().all(|child| child.is_closed) {
             true => Ok(()),
             false => Err("a BEGIN or an END line of it is missing".into()),
         }
     }
 
-    /// Fails for two entries that have run together, which repeat `name` and one of `others`.
-    /// Careless programs repeat one property alone.
-    pub(super) fn check_single(&self, name: &str, others: &[&str]) -> Result<(), String> {
+    /// Fails for two entries that have run together, which repeat `name` and one of `others`. One
+    /// repeated property is not enough, because some programs write that.
+    pub(super) fn check_not_merged(&self, name: &str, others: &[&str]) -> Result<(), String> {
         let repeats = |name: &str| self.lines.iter().filter(|line| line.name == name).count() > 1;
         match repeats(name) && others.iter().any(|other| repeats(other)) {
             true => Err(format!("it has a second {name}, as if an END and a BEGIN were missing")),
@@ -203,7 +204,7 @@ pub(super) fn folded(lines: &[String], newline: &str) -> Vec<u8> {
     text.into_bytes()
 }
 
-/// A plugin's text as a value, which can then start no line or field of its own.
+/// Escapes a plugin's text, so that it cannot start a new line or field.
 pub(super) fn escaped(text: &str) -> String {
     let mut value = String::with_capacity(text.len());
     for character in text.replace("\r\n", "\n").chars() {

@@ -16,8 +16,9 @@ use crate::text::{is_name, quoted};
 use crate::{Error, ErrorKind, ServiceError};
 
 const FILE_BYTES: usize = 2_000 << 20;
-/// A file comes in pieces, each with a timeout, so that a slow line works and a dead one ends.
-const PIECE_BYTES: usize = 4 << 20;
+/// A file is downloaded in chunks, each with its own timeout, so that a slow connection works and a
+/// dead one fails.
+const CHUNK_BYTES: usize = 4 << 20;
 
 /// `owner/model`, and safe as a part of a path or a URL.
 pub(super) struct ModelName(String);
@@ -65,7 +66,7 @@ impl Hub {
     pub(super) async fn locate(
         ModelName(name): &ModelName,
         network: &NetworkOptions,
-        patience: Duration,
+        max_wait: Duration,
     ) -> Result<(PathBuf, Option<Download>)> {
         let cache = cache_root()?.join(format!("models--{}", name.replace('/', "--")));
         let searched = cache.clone();
@@ -82,7 +83,7 @@ impl Hub {
         let client = EndpointClient::new(with_extra_roots(network.clone()).await?);
         let hub =
             Self { name: name.clone(), endpoint: endpoint.trim_end_matches('/').into(), client };
-        let commit = hub.latest_commit(seconds("HF_HUB_ETAG_TIMEOUT", 10).min(patience)).await?;
+        let commit = hub.latest_commit(seconds("HF_HUB_ETAG_TIMEOUT", 10).min(max_wait)).await?;
         Ok((snapshot(&cache, &commit), Some(Download { hub, cache, commit })))
     }
 
@@ -103,7 +104,7 @@ impl Hub {
             if response.status() != StatusCode::PARTIAL_CONTENT {
                 return Ok(response.into_body());
             }
-            let size = whole_size(&response, content.len()).filter(|size| *size <= FILE_BYTES);
+            let size = total_size(&response, content.len()).filter(|size| *size <= FILE_BYTES);
             let size = size.ok_or_else(|| {
                 self.failed(
                     &format!("{file} is damaged or over 2 GB"),
@@ -125,7 +126,7 @@ impl Hub {
     ) -> Result<Response<Vec<u8>>> {
         let mut request = Request::get(format!("{}/{path}", self.endpoint));
         if let Some(from) = from {
-            request = request.header(RANGE, format!("bytes={from}-{}", from + PIECE_BYTES - 1));
+            request = request.header(RANGE, format!("bytes={from}-{}", from + CHUNK_BYTES - 1));
         }
         if let Some(token) = variable("HF_TOKEN") {
             request = request.header(AUTHORIZATION, format!("Bearer {token}"));
@@ -145,7 +146,7 @@ impl Hub {
         })?;
         match response.status().as_u16() {
             200 | 206 => Ok(response),
-            // The hub does not tell a stranger whether a model is private or missing.
+            // The hub does not tell an unauthorised client whether a model is private or missing.
             status @ (401 | 403 | 404) => Err(ServiceError::Unsupported(format!(
                 "Hugging Face has no {path} (HTTP {status}); check that {} names a \
                  sentence-transformers model, and set HF_TOKEN if it is private",
@@ -201,7 +202,7 @@ impl Download {
 }
 
 /// The size of the whole file, if `response` is a piece of it that starts at `from`.
-fn whole_size(response: &Response<Vec<u8>>, from: usize) -> Option<usize> {
+fn total_size(response: &Response<Vec<u8>>, from: usize) -> Option<usize> {
     let last = from + response.body().len().checked_sub(1)?;
     let range = response.headers().get(CONTENT_RANGE)?.to_str().ok()?;
     range.strip_prefix(&format!("bytes {from}-{last}/"))?.parse().ok()

@@ -49,7 +49,8 @@ impl Layout {
         let input: Input = json(folder, INPUT)?;
         let max_tokens =
             input.max_seq_length.unwrap_or(usize::MAX).min(network.max_position_embeddings);
-        // The libraries divide by the one, and subtract the two special tokens from the other.
+        // The libraries divide by the number of heads, and subtract two special tokens from the
+        // maximum.
         if network.num_attention_heads == 0 || max_tokens <= 2 {
             return Err("it has no attention heads, or no room for text".into());
         }

@@ -71,7 +71,8 @@ impl LocalEmbeddings {
         if let Some(encoder) = self.encoder.get() {
             return Ok(encoder);
         }
-        // On the call's clock, so that a wrong name or a hub out of reach is reported in time.
+        // This counts against the call's deadline, so that a wrong name or an unreachable hub is
+        // reported promptly.
         let (folder, download) = match &self.origin {
             Origin::Folder(folder) => (folder.clone(), None),
             Origin::Hub(name) => Hub::locate(name, &self.network, caller.time_left() / 2).await?,

@@ -62,7 +62,8 @@ impl Endpoint {
         })
     }
 
-    /// The server's own words, fit for a message. Some servers repeat the request's headers.
+    /// The server's message, shortened and with the API key masked, because some servers echo the
+    /// request's headers.
     pub(super) fn quote(&self, words: &str) -> String {
         const SHOWN_CHARS: usize = 400;
         let mut words = match &self.key {
@@ -73,7 +74,8 @@ impl Endpoint {
         words.trim().replace(char::is_control, " ")
     }
 
-    /// The outer error is a failure to get a readable answer, and the inner one the server's no.
+    /// The outer error is a failure to get a readable answer, and the inner one is the server's
+    /// rejection.
     pub(super) async fn post<T: DeserializeOwned>(
         &self,
         caller: &Caller,
@@ -87,11 +89,11 @@ impl Endpoint {
             let response = self.send(&url, body).await?;
             let reply = serde_json::from_slice(response.body()).unwrap_or(Value::Null);
             let Some(rejection) = Rejection::of(&response, &reply) else {
-                // serde's account of the fault would quote the reply, and so perhaps the key.
+                // serde's error would quote the reply, and so perhaps the key.
                 return serde_json::from_value(reply).map(Ok).map_err(|_| self.unreadable());
             };
             let wait = backoff.next().map(|usual| rejection.retry_after.unwrap_or(usual));
-            match wait.filter(|wait| rejection.may_pass() && *wait < caller.time_left() / 2) {
+            match wait.filter(|wait| rejection.is_transient() && *wait < caller.time_left() / 2) {
                 Some(wait) => tokio::time::sleep(wait).await,
                 None => return Ok(Err(rejection)),
             }

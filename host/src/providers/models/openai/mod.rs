@@ -72,7 +72,7 @@ impl OpenAiModel {
     }
 
     /// Sends what `body` makes, until the model takes it or nothing more can be left out.
-    async fn ask<T: DeserializeOwned>(
+    async fn post_with_fallbacks<T: DeserializeOwned>(
         &self,
         caller: &Caller,
         path: &[&str],
@@ -86,9 +86,9 @@ impl OpenAiModel {
             let body = keys.into();
             let reply = self.endpoint.post(caller, path.iter().copied(), &body).await?;
             let Err(rejection) = &reply else {
-                // Only success shows that they were the cause.
+                // Remember the refused parameters only now that leaving them out has worked.
                 let mut known = self.refused.lock();
-                refused.retain(|it| !known.contains(it) && *it != Parameter::ThisTemperature);
+                refused.retain(|it| !known.contains(it) && *it != Parameter::TemperatureValue);
                 known.extend(refused);
                 return Ok(reply);
             };
@@ -99,7 +99,7 @@ impl OpenAiModel {
         }
     }
 
-    fn answer_in(&self, choice: Option<Choice>, request: &CompletionRequest) -> Result<String> {
+    fn answer_text(&self, choice: Option<Choice>, request: &CompletionRequest) -> Result<String> {
         let model = quoted(&self.model);
         let Choice { message, finish_reason } = choice.unwrap_or_default();
         let Message { content, refusal } = message.unwrap_or_default();
@@ -171,11 +171,11 @@ impl Content {
 impl CompletionProvider for OpenAiModel {
     async fn complete(&self, caller: &Caller, request: CompletionRequest) -> Result<Completion> {
         let body = |refused: &[Parameter]| request::chat(&request, refused);
-        let reply = self.ask(caller, &["chat", "completions"], body).await?;
+        let reply = self.post_with_fallbacks(caller, &["chat", "completions"], body).await?;
         let chat: Chat =
             reply.map_err(|rejection| rejection.explain(&self.endpoint, &self.model))?;
         Ok(Completion {
-            text: self.answer_in(chat.choices.into_iter().next(), &request)?,
+            text: self.answer_text(chat.choices.into_iter().next(), &request)?,
             is_local: self.endpoint.is_loopback(),
             provider_id: Some(self.endpoint.host().to_owned()),
             model_id: chat.model.filter(|name| !name.is_empty()).unwrap_or(self.model.clone()),
@@ -202,10 +202,12 @@ impl EmbeddingProvider for OpenAiModel {
     }
 
     async fn embed(&self, caller: &Caller, texts: &[String]) -> Result<Vec<Vec<f32>>> {
-        let reply = self.ask(caller, &["embeddings"], |it| request::embeddings(texts, it)).await?;
+        let reply = self
+            .post_with_fallbacks(caller, &["embeddings"], |it| request::embeddings(texts, it))
+            .await?;
         let Embeddings { mut data } = reply.map_err(|rejection| {
             let error = rejection.explain(&self.endpoint, &self.model);
-            match rejection.may_be_of_the_input() {
+            match rejection.may_be_caused_by_input() {
                 true => ServiceError::InvalidArgument(error.message()),
                 false => error,
             }

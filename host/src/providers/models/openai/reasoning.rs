@@ -1,7 +1,7 @@
 //! Some servers leave a model's reasoning in the text of its answer.
 
 /// How models open and close their reasoning.
-const MARKS: &[(&str, &str)] = &[
+const DELIMITERS: &[(&str, &str)] = &[
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
@@ -15,13 +15,13 @@ const MARKS: &[(&str, &str)] = &[
 /// What follows the reasoning at the start of `text`: nothing, if that was cut off. A mark that one
 /// of the `prompts` names was asked for, and stays.
 pub(super) fn strip<'a>(text: &'a str, prompts: &[&str]) -> &'a str {
-    const MOST_BLOCKS: usize = 4;
-    (0..MOST_BLOCKS).fold(text, |text, _| strip_one(text, prompts))
+    const MAX_BLOCKS: usize = 4;
+    (0..MAX_BLOCKS).fold(text, |text, _| strip_one(text, prompts))
 }
 
 fn strip_one<'a>(text: &'a str, prompts: &[&str]) -> &'a str {
     let is_asked_for = |open: &str| prompts.iter().any(|prompt| prompt.contains(open));
-    let mut marks = MARKS.iter().filter(|(open, _)| !is_asked_for(open));
+    let mut marks = DELIMITERS.iter().filter(|(open, _)| !is_asked_for(open));
     let answer = marks.find_map(|(open, close)| {
         let (before, after) = text.split_once(close).unwrap_or((text, ""));
         // Where the model's template opens the block, only its end is in the text.

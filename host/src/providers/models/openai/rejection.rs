@@ -35,7 +35,7 @@ impl Rejection {
         };
         Some(Self {
             status: response.status(),
-            message: words_of(error),
+            message: message_of(error),
             labels: [field("code"), field("type")],
             param: field("param"),
             retry_after: wait("retry-after-ms", 1000.0).or_else(|| wait("retry-after", 1.0)),
@@ -54,8 +54,8 @@ impl Rejection {
         self.status == StatusCode::UNAUTHORIZED || self.is("invalid_api_key")
     }
 
-    /// Servers share no codes for most causes, so their words have to tell.
-    fn says(&self, phrases: &[&str]) -> bool {
+    /// Servers share no codes for most causes, so the message's text is matched.
+    fn mentions(&self, phrases: &[&str]) -> bool {
         let message = self.message.to_lowercase();
         phrases.iter().any(|phrase| message.contains(phrase))
     }
@@ -65,15 +65,15 @@ impl Rejection {
     }
 
     /// Whether it refuses the request, and names `key` as the cause.
-    pub(super) fn names(&self, key: &str) -> bool {
+    pub(super) fn blames(&self, key: &str) -> bool {
         // Gateways pass a model's refusal on under a status of their own.
         let is_refusal = self.is_bad_request() || matches!(self.status.as_u16(), 200 | 500);
-        is_refusal && (self.param == key || self.says(&[key]))
+        is_refusal && (self.param == key || self.mentions(&[key]))
     }
 
     pub(super) fn is_unsupported(&self) -> bool {
         self.is("unsupported_parameter")
-            || self.says(&[
+            || self.mentions(&[
                 "not support",
                 "unsupported",
                 "not allowed",
@@ -88,7 +88,7 @@ impl Rejection {
             || self.is("exceed_context_size_error")
             || self.status == StatusCode::PAYLOAD_TOO_LARGE
             || self.status == StatusCode::INTERNAL_SERVER_ERROR
-                && self.says(&[
+                && self.mentions(&[
                     "too large",
                     "too long",
                     "batch size",
@@ -98,15 +98,15 @@ impl Rejection {
     }
 
     /// Whether fewer or shorter texts might be embedded.
-    pub(super) fn may_be_of_the_input(&self) -> bool {
-        // Ollama's model ends without a word on a text that is too long.
+    pub(super) fn may_be_caused_by_input(&self) -> bool {
+        // Ollama's model crashes with no explanation on a text that is too long.
         let has_crashed =
             self.status == StatusCode::INTERNAL_SERVER_ERROR && self.message.ends_with("EOF");
         self.is_too_long() || has_crashed || self.is_bad_request() && !self.is_out_of_credit()
     }
 
     /// Whether the same request could work a moment later.
-    pub(super) fn may_pass(&self) -> bool {
+    pub(super) fn is_transient(&self) -> bool {
         matches!(self.status.as_u16(), 429 | 500 | 502 | 503)
             && !self.is_out_of_credit()
             && !self.is_too_long()
@@ -161,7 +161,7 @@ impl Rejection {
 
 /// OpenRouter has the model's own words in `metadata`. Servers written with FastAPI give a `detail`,
 /// which may be a list of faulty fields.
-fn words_of(error: &Value) -> String {
+fn message_of(error: &Value) -> String {
     let words = [&error["metadata"]["raw"], &error["message"], &error["detail"]]
         .into_iter()
         .find(|words| !words.is_null());

@@ -1,18 +1,19 @@
-//! The bodies of requests, and how they give way where a model refuses a part of them.
+//! The bodies of requests, and their fallbacks for when a model refuses a parameter.
 
 use serde_json::{Map, Value, json};
 
 use super::rejection::Rejection;
 use crate::providers::CompletionRequest;
 
-/// What the host sends until a model refuses it.
+/// A parameter that the host stops sending once a model has refused it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Parameter {
-    /// OpenAI's newer models want `max_completion_tokens`, which Ollama ignores without a word.
+    /// OpenAI's newer models want `max_completion_tokens`, which Ollama silently ignores.
     MaxTokens,
     Temperature,
-    /// One that is outside the range of some models, which says nothing of the next request's.
-    ThisTemperature,
+    /// This request's temperature is out of the model's range. The next request's may not be, so it
+    /// is not remembered.
+    TemperatureValue,
     /// The system prompt then leads the user's message.
     SystemRole,
     EncodingFormat,
@@ -21,19 +22,20 @@ pub(super) enum Parameter {
 impl Parameter {
     /// The one in `body` that the model has refused.
     pub(super) fn refused(body: &Value, rejection: &Rejection) -> Option<Self> {
-        let is_refused = |key| body.get(key).is_some() && rejection.names(key);
-        // A number that is only too high is named too.
-        let wants_new_name = rejection.names("max_completion_tokens") || rejection.is_unsupported();
+        let is_refused = |key| body.get(key).is_some() && rejection.blames(key);
+        // Servers also name `max_tokens` when it is merely too high, which renaming would not fix.
+        let wants_new_name =
+            rejection.blames("max_completion_tokens") || rejection.is_unsupported();
         if is_refused("max_tokens") && wants_new_name {
             Some(Self::MaxTokens)
         } else if is_refused("temperature") {
             let is_usual = body["temperature"].as_f64().is_some_and(|it| 0.0 < it && it < 1.0);
             let is_final = is_usual || rejection.is_unsupported();
-            Some(if is_final { Self::Temperature } else { Self::ThisTemperature })
+            Some(if is_final { Self::Temperature } else { Self::TemperatureValue })
         } else if is_refused("encoding_format") {
             Some(Self::EncodingFormat)
         } else {
-            let is_role = rejection.names("system") && rejection.is_unsupported();
+            let is_role = rejection.blames("system") && rejection.is_unsupported();
             (is_role && body["messages"][0]["role"] == "system").then_some(Self::SystemRole)
         }
     }
@@ -57,7 +59,7 @@ pub(super) fn chat(request: &CompletionRequest, refused: &[Parameter]) -> Map<St
         body.insert(key.into(), tokens.into());
     }
     let is_refused =
-        refused.contains(&Parameter::Temperature) || refused.contains(&Parameter::ThisTemperature);
+        refused.contains(&Parameter::Temperature) || refused.contains(&Parameter::TemperatureValue);
     if let Some(temperature) = request.temperature.filter(|_| !is_refused) {
         body.insert("temperature".into(), temperature.into());
     }
@@ -72,7 +74,8 @@ pub(super) fn embeddings(texts: &[String], refused: &[Parameter]) -> Map<String,
     body
 }
 
-/// Lays the user's keys over the host's. Their limit on tokens replaces ours under either name.
+/// Adds the user's keys, which override the host's. Their limit on tokens replaces ours under
+/// either name.
 pub(super) fn extend(body: &mut Map<String, Value>, extra: &Map<String, Value>) {
     const TOKEN_LIMITS: [&str; 2] = ["max_tokens", "max_completion_tokens"];
     if TOKEN_LIMITS.iter().any(|key| extra.contains_key(*key)) {

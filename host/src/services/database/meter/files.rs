@@ -18,9 +18,10 @@ struct Vfs {
     system: *mut sqlite3_vfs,
 }
 
-/// Stands in for one open file's methods, and so leads from the file to its account.
+/// Replaces one open file's method table, so that the file's pointer to its methods also leads to
+/// its size.
 #[repr(C)]
-struct Account {
+struct MeteredFile {
     methods: sqlite3_io_methods,
     system: *const sqlite3_io_methods,
     /// None for the database and its log, which the page limit bounds.
@@ -70,12 +71,12 @@ unsafe extern "C" fn open(
     opened_flags: *mut c_int,
 ) -> c_int {
     let resource = match flags {
-        _ if flags & ffi::SQLITE_OPEN_SUBJOURNAL != 0 => Some(Resource::Undo),
-        _ if flags & ffi::SQLITE_OPEN_DELETEONCLOSE != 0 => Some(Resource::Scratch),
+        _ if flags & ffi::SQLITE_OPEN_SUBJOURNAL != 0 => Some(Resource::StatementJournal),
+        _ if flags & ffi::SQLITE_OPEN_DELETEONCLOSE != 0 => Some(Resource::TemporaryFiles),
         _ => None,
     };
     // SAFETY: `vfs` is the one registered above, whose files have the size of the system's. A file
-    // that has methods gets exactly one `close`, which frees its account.
+    // that has methods gets exactly one `close`, which frees its `MeteredFile`.
     unsafe {
         let system = (*vfs.cast::<Vfs>()).system;
         let code = (*system)
@@ -93,7 +94,7 @@ unsafe extern "C" fn open(
                 methods.iVersion = 1;
             }
             (*file).pMethods =
-                Box::into_raw(Box::new(Account { methods, system, resource, size: 0 })).cast();
+                Box::into_raw(Box::new(MeteredFile { methods, system, resource, size: 0 })).cast();
         }
         code
     }
@@ -105,14 +106,15 @@ unsafe extern "C" fn write(
     length: c_int,
     offset: i64,
 ) -> c_int {
-    // SAFETY: only a file that `open` gave an account has this method, and one thread uses it at a time.
+    // SAFETY: only a file that `open` gave a `MeteredFile` has this method, and one thread uses it
+    // at a time.
     unsafe {
-        let account = (*file).pMethods.cast::<Account>().cast_mut();
-        if !(*account).resize((*account).size.max(offset + i64::from(length))) {
+        let metered = (*file).pMethods.cast::<MeteredFile>().cast_mut();
+        if !(*metered).resize((*metered).size.max(offset + i64::from(length))) {
             adjust(|meter| meter.shortage = Some(Shortage::TemporarySpace));
             return ffi::SQLITE_FULL;
         }
-        let code = (*(*account).system)
+        let code = (*(*metered).system)
             .xWrite
             .map_or(ffi::SQLITE_IOERR, |write| write(file, data, length, offset));
         if code == ffi::SQLITE_FULL {
@@ -125,24 +127,25 @@ unsafe extern "C" fn write(
 unsafe extern "C" fn truncate(file: *mut sqlite3_file, size: i64) -> c_int {
     // SAFETY: as in `write`.
     unsafe {
-        let account = (*file).pMethods.cast::<Account>().cast_mut();
-        (*account).resize((*account).size.min(size));
-        (*(*account).system).xTruncate.map_or(ffi::SQLITE_IOERR, |truncate| truncate(file, size))
+        let metered = (*file).pMethods.cast::<MeteredFile>().cast_mut();
+        (*metered).resize((*metered).size.min(size));
+        (*(*metered).system).xTruncate.map_or(ffi::SQLITE_IOERR, |truncate| truncate(file, size))
     }
 }
 
 unsafe extern "C" fn close(file: *mut sqlite3_file) -> c_int {
-    // SAFETY: as in `write`. The file gets its own methods back, so nothing reaches the account again.
+    // SAFETY: as in `write`. The file gets its own methods back, so nothing reaches the
+    // `MeteredFile` again.
     unsafe {
-        let mut account = Box::from_raw((*file).pMethods.cast::<Account>().cast_mut());
-        account.resize(0);
-        (*file).pMethods = account.system;
-        (*account.system).xClose.map_or(ffi::SQLITE_OK, |close| close(file))
+        let mut metered = Box::from_raw((*file).pMethods.cast::<MeteredFile>().cast_mut());
+        metered.resize(0);
+        (*file).pMethods = metered.system;
+        (*metered.system).xClose.map_or(ffi::SQLITE_OK, |close| close(file))
     }
 }
 
-impl Account {
-    /// Settles a new size with the meter, unless there is no room for it.
+impl MeteredFile {
+    /// Charges the meter for a new size. False, with nothing charged, if there is no room for it.
     fn resize(&mut self, size: i64) -> bool {
         let Some(resource) = self.resource else { return true };
         let fits = has_room(resource, size - self.size);

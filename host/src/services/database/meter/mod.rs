@@ -23,10 +23,10 @@ use crate::limits::DatabaseLimits;
 enum Resource {
     Memory,
     /// Temporary tables, sorts, and VACUUM's copy.
-    Scratch,
+    TemporaryFiles,
     /// The journal that undoes one statement. It has its own, larger quota, since
     /// deleting every row of a full database copies each page here.
-    Undo,
+    StatementJournal,
 }
 
 /// What ran out, where SQLite's error code does not tell.

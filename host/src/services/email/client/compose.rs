@@ -12,14 +12,14 @@ use crate::services::Result;
 use crate::services::email::arguments::{domain_of, malformed};
 use crate::{ServiceError, random};
 
-pub(super) struct Letter {
+pub(super) struct EncodedMail {
     pub(super) sender: Address,
     pub(super) recipients: BTreeSet<Address>,
     /// Every line ends in CRLF, the last too.
     pub(super) text: String,
 }
 
-pub(super) fn letter(from: &str, mail: OutgoingMail, now_ms: i64) -> Result<Letter> {
+pub(super) fn encode(from: &str, mail: OutgoingMail, now_ms: i64) -> Result<EncodedMail> {
     let mailboxes =
         |all: &[String]| all.iter().map(|it| mailbox(it)).collect::<Result<Mailboxes>>();
     let (from, to, cc) = (mailbox(from)?, mailboxes(&mail.to)?, mailboxes(&mail.cc)?);
@@ -28,7 +28,7 @@ pub(super) fn letter(from: &str, mail: OutgoingMail, now_ms: i64) -> Result<Lett
     let envelope = Envelope::new(Some(sender.clone()), recipients.iter().cloned().collect());
 
     let mut message = Message::builder()
-        .envelope(envelope.map_err(unfit)?)
+        .envelope(envelope.map_err(cannot_build)?)
         .message_id(Some(format!("<{}@{}>", random::id(""), sender.domain())))
         .date(SystemTime::UNIX_EPOCH + Duration::from_millis(now_ms.try_into().unwrap_or(0)))
         .from(from)
@@ -37,8 +37,12 @@ pub(super) fn letter(from: &str, mail: OutgoingMail, now_ms: i64) -> Result<Lett
     if !mail.cc.is_empty() {
         message = message.header(header::Cc::from(cc));
     }
-    let message = message.singlepart(text_part(&mail.body)).map_err(unfit)?;
-    Ok(Letter { sender, recipients, text: String::from_utf8(message.formatted()).map_err(unfit)? })
+    let message = message.singlepart(text_part(&mail.body)).map_err(cannot_build)?;
+    Ok(EncodedMail {
+        sender,
+        recipients,
+        text: String::from_utf8(message.formatted()).map_err(cannot_build)?,
+    })
 }
 
 /// With its domain in Punycode, which every server takes.
@@ -58,7 +62,7 @@ fn text_part(body: &str) -> SinglePart {
     }
 }
 
-fn unfit(error: impl std::error::Error) -> ServiceError {
+fn cannot_build(error: impl std::error::Error) -> ServiceError {
     ServiceError::InvalidArgument(format!(
         "the message cannot be built: {error}; check its addresses"
     ))

@@ -17,7 +17,7 @@ const BLOCKS: &[&str] = &[
 /// The tokenizer gives all that these hold as text, which no reader is meant to see.
 const HIDDEN: &[&str] = &["iframe", "noembed", "noscript", "script", "style", "title"];
 
-/// What must part two words. Of several that meet, the widest counts.
+/// The separator between two words. Where several meet, the largest wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Gap {
     #[default]
@@ -46,7 +46,7 @@ pub(super) fn to_text(html: &str) -> String {
     for token in Tokenizer::new_with_emitter(html, emitter).flatten() {
         match token {
             Token::StartTag(tag) => text.open(&tag),
-            Token::EndTag(tag) => text.cross(&String::from_utf8_lossy(&tag.name), false),
+            Token::EndTag(tag) => text.enter_or_leave(&String::from_utf8_lossy(&tag.name), false),
             Token::String(words) if !text.is_hidden => text.add(&String::from_utf8_lossy(&words)),
             _ => {}
         }
@@ -64,7 +64,7 @@ impl Text {
     fn open(&mut self, tag: &StartTag<()>) {
         let name = String::from_utf8_lossy(&tag.name);
         let attribute = |key: &[u8]| tag.attributes.get(key).map(|it| String::from_utf8_lossy(it));
-        self.cross(&name, true);
+        self.enter_or_leave(&name, true);
         match &*name {
             "a" => {
                 let address =
@@ -74,21 +74,21 @@ impl Text {
             }
             "img" => self.add(&format!(" {} ", attribute(b"alt").unwrap_or_default())),
             "li" => self.needs_bullet = true,
-            "br" if self.gap == Gap::Line => self.part(Gap::Paragraph),
-            "br" => self.part(Gap::Line),
+            "br" if self.gap == Gap::Line => self.separate(Gap::Paragraph),
+            "br" => self.separate(Gap::Line),
             // Without this, 15<sup>99</sup> would be another number.
             "sup" if self.written.ends_with(|c: char| c.is_ascii_digit()) => self.add("^"),
             _ => {}
         }
     }
 
-    /// Passes the start or the end of an element.
-    fn cross(&mut self, name: &str, is_start: bool) {
+    /// Handles the start or the end of an element.
+    fn enter_or_leave(&mut self, name: &str, is_start: bool) {
         match name {
             "a" => self.end_link(),
-            "td" | "th" => self.part(Gap::Cell),
-            _ if PARAGRAPHS.contains(&name) => self.part(Gap::Paragraph),
-            _ if BLOCKS.contains(&name) => self.part(Gap::Line),
+            "td" | "th" => self.separate(Gap::Cell),
+            _ if PARAGRAPHS.contains(&name) => self.separate(Gap::Paragraph),
+            _ if BLOCKS.contains(&name) => self.separate(Gap::Line),
             _ if HIDDEN.contains(&name) => self.is_hidden = is_start,
             _ => {}
         }
@@ -97,7 +97,7 @@ impl Text {
         }
     }
 
-    fn part(&mut self, gap: Gap) {
+    fn separate(&mut self, gap: Gap) {
         self.gap = self.gap.max(gap);
     }
 
@@ -107,7 +107,7 @@ impl Text {
         }
         for (index, word) in words.split(char::is_whitespace).enumerate() {
             if index > 0 {
-                self.part(Gap::Space);
+                self.separate(Gap::Space);
             }
             if !word.chars().all(is_invisible) {
                 self.write(word);

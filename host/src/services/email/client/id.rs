@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Copy)]
 pub(super) struct MessageId {
     pub(super) uid: u32,
-    /// None for the first that the host saw of this inbox.
+    /// The UIDVALIDITY, or None if it is still the first that the host saw for this inbox.
     pub(super) numbering: Option<u32>,
 }
 

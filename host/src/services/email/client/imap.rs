@@ -1,5 +1,5 @@
 //! As much of IMAP (RFC 3501) as it takes to read an inbox. Apart from the login, commands hold
-//! only numbers, so no text of a plugin's can become one.
+//! only numbers, so a plugin cannot inject a command.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 
 use super::response::{self, Item, literal_size};
-use super::wire::{Protocol, Wire};
+use super::wire::{Connection, Protocol};
 use crate::ServiceError;
 use crate::network::Connector;
 use crate::providers::MailLogin;
@@ -20,8 +20,8 @@ const SUMMARY_FIELDS: &str = "FROM SUBJECT DATE CONTENT-TYPE CONTENT-TRANSFER-EN
 /// How much of those fields, and likewise of the body, a listing fetches.
 pub(super) const PREVIEW_BYTES: usize = 16 * 1024;
 
-/// An item takes far more memory than the two bytes that can spell it. A listing has about twenty
-/// for each message.
+/// An item takes far more memory than the two bytes that it can take on the wire. A listing has
+/// about twenty for each message.
 const MAX_ITEMS: usize = 200_000;
 
 /// What the server said about one message.
@@ -37,18 +37,18 @@ pub(super) struct Fetched {
 }
 
 pub(super) struct Imap {
-    wire: Wire,
+    connection: Connection,
     commands: u32,
     items_left: usize,
 }
 
 /// What the server said to a command.
-struct Answer {
+struct CommandResult {
     /// Each without its `*`.
     responses: Vec<Vec<Item>>,
     /// From a status line that names it.
     uid_validity: Option<u32>,
-    /// Its words, unless it said OK.
+    /// The status line's text, unless the status is OK.
     refusal: Option<String>,
 }
 
@@ -62,22 +62,29 @@ pub(super) struct Inbox {
 impl Imap {
     pub(super) async fn log_in(connector: &Connector, login: &MailLogin) -> Result<Self> {
         let account = &login.account;
-        let wire = Wire::open(connector, &IMAP, &account.imap_host, account.imap_port).await?;
-        let mut imap = Self { wire, commands: 0, items_left: MAX_ITEMS };
-        let greeting = String::from_utf8_lossy(&imap.wire.line().await?).into_owned();
+        let connection =
+            Connection::open(connector, &IMAP, &account.imap_host, account.imap_port).await?;
+        let mut imap = Self { connection, commands: 0, items_left: MAX_ITEMS };
+        let greeting = String::from_utf8_lossy(&imap.connection.line().await?).into_owned();
         match &*status_of(&greeting, "*").unwrap_or_default() {
             "OK" => {}
-            "PREAUTH" if imap.wire.is_secure() => return Ok(imap),
+            "PREAUTH" if imap.connection.is_secure() => return Ok(imap),
             // STARTTLS is not allowed once logged in.
-            "PREAUTH" => return Err(imap.wire.refused_tls(&greeting)),
-            "BYE" => return Err(imap.wire.refusal("the connection", &greeting, "try again later")),
-            _ => return Err(imap.wire.not_understood(&greeting)),
-        }
-        if !imap.wire.is_secure() {
-            if let Some(words) = imap.run("STARTTLS", &[]).await?.refusal {
-                return Err(imap.wire.refused_tls(&words));
+            "PREAUTH" => return Err(imap.connection.refused_tls(&greeting)),
+            "BYE" => {
+                return Err(imap.connection.refusal(
+                    "the connection",
+                    &greeting,
+                    "try again later",
+                ));
             }
-            imap.wire = imap.wire.start_tls(connector).await?;
+            _ => return Err(imap.connection.not_understood(&greeting)),
+        }
+        if !imap.connection.is_secure() {
+            if let Some(text) = imap.run("STARTTLS", &[]).await?.refusal {
+                return Err(imap.connection.refused_tls(&text));
+            }
+            imap.connection = imap.connection.start_tls(connector).await?;
         }
         imap.authenticate(login).await?;
         // NetEase opens no mailbox for a client that has not named itself. Others may refuse this.
@@ -88,47 +95,51 @@ impl Imap {
     async fn authenticate(&mut self, login: &MailLogin) -> Result<()> {
         let capabilities = self.run("CAPABILITY", &[]).await?.responses;
         let has = |name| capabilities.iter().flatten().any(|item| item.atom() == Some(name));
-        let (user, password) = (&login.user_name, self.wire.secret(login.password.clone()));
+        let (user, password) = (&login.user_name, self.connection.secret(login.password.clone()));
         // LOGIN is the more widely offered, but its quoted strings hold only ASCII.
         let answer = if user.is_ascii() && password.is_ascii() && !has("LOGINDISABLED") {
             let escape = |text: &str| text.replace('\\', r"\\").replace('"', "\\\"");
-            let password = self.wire.secret(escape(&password));
+            let password = self.connection.secret(escape(&password));
             self.run(&format!("LOGIN \"{}\" \"{password}\"", escape(user)), &[]).await?
         } else if has("AUTH=LOGIN") && !has("AUTH=PLAIN") {
-            let answers = [STANDARD.encode(user), self.wire.secret(STANDARD.encode(password))];
+            let answers =
+                [STANDARD.encode(user), self.connection.secret(STANDARD.encode(password))];
             self.run("AUTHENTICATE LOGIN", &answers).await?
         } else if has("AUTH=PLAIN") || !has("LOGINDISABLED") {
-            let token = self.wire.plain_token(login);
+            let token = self.connection.plain_token(login);
             self.run("AUTHENTICATE PLAIN", &[token]).await?
         } else {
-            return Err(self.wire.takes_no_passwords());
+            return Err(self.connection.no_password_login());
         };
-        answer.refusal.map_or(Ok(()), |words| Err(self.wire.refused_login(&words)))
+        answer.refusal.map_or(Ok(()), |text| Err(self.connection.refused_login(&text)))
     }
 
     pub(super) async fn log_out(self) {
-        self.wire.close("end LOGOUT").await;
+        self.connection.close("end LOGOUT").await;
     }
 
     /// Comes before [`Self::open_inbox`], because STATUS is not for the open mailbox.
     pub(super) async fn count_unread(&mut self) -> Result<u32> {
-        let answer = self.ask("STATUS INBOX (UNSEEN)").await?;
+        let answer = self.run_checked("STATUS INBOX (UNSEEN)").await?;
         let statuses = answer.responses.iter().filter(|it| is_named(it, 0, "STATUS"));
         let pairs = statuses.flat_map(|status| status.last().map_or(&[][..], Item::list).chunks(2));
         let count = pairs.rev().find(|pair| is_named(pair, 0, "UNSEEN"));
-        count.and_then(|pair| pair.get(1)?.number()).ok_or_else(|| self.uncounted())
+        count.and_then(|pair| pair.get(1)?.number()).ok_or_else(|| self.missing_count())
     }
 
     /// Opens the inbox read-only.
     pub(super) async fn open_inbox(&mut self) -> Result<Inbox> {
-        let Answer { responses, uid_validity, .. } = self.ask("EXAMINE INBOX").await?;
+        let CommandResult { responses, uid_validity, .. } =
+            self.run_checked("EXAMINE INBOX").await?;
         let exists = responses.iter().rfind(|it| is_named(it, 1, "EXISTS"));
-        let count = exists.and_then(|it| it.first()?.number()).ok_or_else(|| self.uncounted())?;
+        let count =
+            exists.and_then(|it| it.first()?.number()).ok_or_else(|| self.missing_count())?;
         Ok(Inbox { count, uid_validity })
     }
 
-    fn uncounted(&self) -> ServiceError {
-        self.wire.failure("did not count the inbox; check that the account has IMAP turned on")
+    fn missing_count(&self) -> ServiceError {
+        self.connection
+            .failure("did not count the inbox; check that the account has IMAP turned on")
     }
 
     /// The starts of the last `count` of `total` messages, newest first.
@@ -138,7 +149,7 @@ impl Imap {
             // An empty range cannot be written.
             return Ok(Vec::new());
         }
-        self.wire.allow(u64::from(count) * 3 * PREVIEW_BYTES as u64);
+        self.connection.allow(u64::from(count) * 3 * PREVIEW_BYTES as u64);
         let command = format!(
             "FETCH {}:{total} (UID FLAGS INTERNALDATE BODY.PEEK[HEADER.FIELDS ({SUMMARY_FIELDS})]\
              <0.{PREVIEW_BYTES}> BODY.PEEK[TEXT]<0.{PREVIEW_BYTES}>)",
@@ -148,23 +159,23 @@ impl Imap {
         self.fetch(&command, count as usize, |it| it.uid > 0 && it.header.is_some()).await
     }
 
-    pub(super) async fn whole(&mut self, uid: u32, most: usize) -> Result<Option<Fetched>> {
+    pub(super) async fn whole(&mut self, uid: u32, max_bytes: usize) -> Result<Option<Fetched>> {
         let too_large = || {
             ServiceError::LimitExceeded(format!(
-                "the message has more than {most} bytes with its attachments; read it in a mail app"
+                "the message has more than {max_bytes} bytes with its attachments; read it in a mail app"
             ))
         };
         match self.fetch_one(uid, "RFC822.SIZE").await? {
             None => return Ok(None),
-            Some(message) if message.size as usize > most => return Err(too_large()),
+            Some(message) if message.size as usize > max_bytes => return Err(too_large()),
             Some(_) => {}
         }
         // Some servers only estimate the size.
-        let asked = u32::try_from(most.saturating_add(1)).unwrap_or(u32::MAX);
-        self.wire.allow(asked.into());
+        let asked = u32::try_from(max_bytes.saturating_add(1)).unwrap_or(u32::MAX);
+        self.connection.allow(asked.into());
         let message = self.fetch_one(uid, &format!("INTERNALDATE BODY.PEEK[]<0.{asked}>")).await?;
         match message.as_ref().and_then(|message| message.content.as_ref()) {
-            Some(content) if content.len() > most => Err(too_large()),
+            Some(content) if content.len() > max_bytes => Err(too_large()),
             Some(_) => Ok(message),
             None => Ok(None),
         }
@@ -183,88 +194,89 @@ impl Imap {
         count: usize,
         is_wanted: impl Fn(&Fetched) -> bool,
     ) -> Result<Vec<Fetched>> {
-        let Answer { responses, refusal, .. } = self.run(command, &[]).await?;
+        let CommandResult { responses, refusal, .. } = self.run(command, &[]).await?;
         // By sequence number, because one message's items may come in several responses.
         let mut messages = BTreeMap::<u32, Fetched>::new();
         for response in responses.into_iter().filter(|it| is_named(it, 1, "FETCH")) {
             if let Ok([number, _, Item::List(items)]) = <[Item; 3]>::try_from(response) {
-                messages.entry(number.number().unwrap_or(0)).or_default().take_in(items);
+                messages.entry(number.number().unwrap_or(0)).or_default().merge(items);
             }
         }
         let wanted: Vec<_> = messages.into_values().rev().filter(is_wanted).take(count).collect();
-        let Some(words) = refusal else { return Ok(wanted) };
+        let Some(text) = refusal else { return Ok(wanted) };
         // When another client has deleted one of the messages, a server sends the rest and then NO.
-        let upper = words.trim_start().to_ascii_uppercase();
+        let upper = text.trim_start().to_ascii_uppercase();
         let is_gone = ["[EXPUNGEISSUED]", "[NONEXISTENT]"].iter().any(|code| upper.contains(code));
         match upper.starts_with("NO") && (is_gone || !wanted.is_empty()) {
             true => Ok(wanted),
-            false => Err(self.refused(&words)),
+            false => Err(self.refused(&text)),
         }
     }
 
-    async fn ask(&mut self, command: &str) -> Result<Answer> {
+    async fn run_checked(&mut self, command: &str) -> Result<CommandResult> {
         let answer = self.run(command, &[]).await?;
         match &answer.refusal {
-            Some(words) => Err(self.refused(words)),
+            Some(text) => Err(self.refused(text)),
             None => Ok(answer),
         }
     }
 
-    fn refused(&self, words: &str) -> ServiceError {
-        self.wire.refusal("to show the inbox", words, "try again later")
+    fn refused(&self, text: &str) -> ServiceError {
+        self.connection.refusal("to show the inbox", text, "try again later")
     }
 
-    /// One of `sequels` is sent each time that the server asks for more.
-    async fn run(&mut self, command: &str, sequels: &[String]) -> Result<Answer> {
+    /// Runs a command. The next of `continuations` is sent for each continuation request (`+`).
+    async fn run(&mut self, command: &str, continuations: &[String]) -> Result<CommandResult> {
         self.commands += 1;
-        let (tag, mut sequels) = (format!("c{}", self.commands), sequels.iter());
-        self.wire.send(&format!("{tag} {command}")).await?;
-        let mut answer = Answer { responses: Vec::new(), uid_validity: None, refusal: None };
+        let (tag, mut continuations) = (format!("c{}", self.commands), continuations.iter());
+        self.connection.send(&format!("{tag} {command}")).await?;
+        let mut answer = CommandResult { responses: Vec::new(), uid_validity: None, refusal: None };
         loop {
-            let bytes = self.wire.line().await?;
+            let bytes = self.connection.line().await?;
             // A status line ends in free text, so it is not taken apart.
             let line = String::from_utf8_lossy(&bytes).into_owned();
             if let Some(status) = status_of(&line, &tag) {
                 let refusal = (status != "OK").then(|| line[tag.len()..].to_owned());
-                return Ok(Answer { refusal, ..answer });
+                return Ok(CommandResult { refusal, ..answer });
             }
             match status_of(&line, "*").as_deref() {
-                Some("BYE") => return Ok(Answer { refusal: Some(line), ..answer }),
+                Some("BYE") => return Ok(CommandResult { refusal: Some(line), ..answer }),
                 Some("OK" | "NO" | "BAD") => {
                     answer.uid_validity = uid_validity_in(&line).or(answer.uid_validity);
                 }
                 Some(_) => answer.responses.extend(self.data(bytes).await?),
                 None if line.trim().is_empty() => {}
-                None => match sequels.next().filter(|_| line.starts_with('+')) {
-                    Some(sequel) => self.wire.send(sequel).await?,
-                    None => return Err(self.wire.not_understood(&line)),
+                None => match continuations.next().filter(|_| line.starts_with('+')) {
+                    Some(continuation) => self.connection.send(continuation).await?,
+                    None => return Err(self.connection.not_understood(&line)),
                 },
             }
         }
     }
 
-    /// Reads the rest of an untagged response. One of an unknown extension may give none.
+    /// Reads the rest of an untagged response. None if it cannot be parsed, as may happen with an
+    /// unknown extension.
     async fn data(&mut self, mut line: Vec<u8>) -> Result<Option<Vec<Item>>> {
         let start = String::from_utf8_lossy(&line).into_owned();
         let mut whole = Vec::new();
         loop {
             whole.extend_from_slice(&line);
             let Some(size) = literal_size(&line) else { break };
-            self.wire.bytes(size, &mut whole).await?;
-            line = self.wire.line().await?;
+            self.connection.bytes(size, &mut whole).await?;
+            line = self.connection.line().await?;
         }
         let mut words = start.split_whitespace();
         let is_fetch = words.nth(2).is_some_and(|it| it.eq_ignore_ascii_case("FETCH"));
         match response::parse(&whole["* ".len()..], &mut self.items_left) {
             // Skipping it would hide a message.
-            None if is_fetch => Err(self.wire.not_understood(&start)),
+            None if is_fetch => Err(self.connection.not_understood(&start)),
             items => Ok(items),
         }
     }
 }
 
 impl Fetched {
-    fn take_in(&mut self, items: Vec<Item>) {
+    fn merge(&mut self, items: Vec<Item>) {
         let mut items = items.into_iter();
         while let (Some(name), Some(value)) = (items.next(), items.next()) {
             match name.atom().unwrap_or_default() {

@@ -14,7 +14,7 @@ pub(super) fn summary(id: MessageId, fetched: Fetched) -> MailSummary {
     let (header, body) = (fetched.header.unwrap_or_default(), fetched.content.unwrap_or_default());
     let mut raw = [header.trim_ascii_end(), b"\r\n\r\n", &body].concat();
     if body.len() >= PREVIEW_BYTES {
-        mend(&mut raw);
+        close_truncated_parts(&mut raw);
     }
     let Mail { id, sender, subject, date, body, .. } = decode(id, fetched.arrived, &raw);
     let mut snippet = body.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -27,7 +27,7 @@ pub(super) fn mail(id: MessageId, fetched: Fetched) -> Mail {
 }
 
 /// Closes the parts of a message that was cut short, because an open one is not decoded.
-fn mend(raw: &mut Vec<u8>) {
+fn close_truncated_parts(raw: &mut Vec<u8>) {
     // Half a line may end in half a character, unless the sender wrote one endless line.
     let last_line = raw.iter().rev().take(1000).position(|byte| *byte == b'\n');
     raw.truncate(raw.len() - last_line.unwrap_or(0));
@@ -91,7 +91,8 @@ fn text_of<'a>(parts: impl Iterator<Item = &'a MessagePart<'a>>) -> String {
 fn with_parsed<T>(raw: &[u8], read: impl FnOnce(&Message<'_>) -> T) -> Option<T> {
     let message = MessageParser::default().parse(raw).filter(|it| !it.parts.is_empty())?;
     let value = read(&message);
-    // Dropping recurses into attached messages, of which a sender can nest enough to end the stack.
+    // Dropping recurses into attached messages, of which a sender can nest enough to overflow the
+    // stack.
     let mut parts = message.parts;
     while let Some(part) = parts.pop() {
         if let PartType::Message(attached) = part.body {

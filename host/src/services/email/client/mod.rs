@@ -1,8 +1,8 @@
 //! The built-in mail client: IMAP and SMTP over TLS, through the guarded connector.
 //!
-//! Libraries parse and build messages. The two short dialogues are written
-//! here, because a plugin chooses the server, and the libraries' own clients trust theirs: they
-//! allocate whatever size it announces, or panic on a blank line.
+//! Libraries parse and build messages. The two protocols are implemented here, because a plugin
+//! chooses the server, and the libraries' clients trust the server: they allocate whatever size it
+//! announces, or panic on a blank line.
 
 mod compose;
 mod html;
@@ -29,7 +29,8 @@ use id::MessageId;
 use imap::{Imap, Inbox};
 use smtp::Smtp;
 
-/// Servers turn away an account that opens ten or fifteen, counting the user's own mail apps.
+/// Servers refuse an account that opens more than ten or fifteen connections, counting the user's
+/// own mail apps.
 const CONNECTIONS: usize = 4;
 
 pub(super) struct Client {
@@ -37,7 +38,7 @@ pub(super) struct Client {
     store: Arc<Store>,
     clock: Clock,
     read_bytes: usize,
-    turns: Semaphore,
+    connection_slots: Semaphore,
 }
 
 impl Client {
@@ -47,11 +48,11 @@ impl Client {
             store: dependencies.store.clone(),
             clock: dependencies.clock.clone(),
             read_bytes: dependencies.limits.email.read_bytes,
-            turns: Semaphore::new(CONNECTIONS),
+            connection_slots: Semaphore::new(CONNECTIONS),
         }
     }
 
-    /// What the ids of this inbox's messages say of its numbering.
+    /// The UIDVALIDITY to put in message ids, or None while it is the first that the host saw.
     fn numbering(&self, login: &MailLogin, inbox: &Inbox) -> Result<Option<u32>> {
         let Some(current) = inbox.uid_validity else { return Ok(None) };
         let first = saved::first_uid_validity(&self.store, &login.account, current)?;
@@ -70,7 +71,7 @@ impl MailProvider for Client {
     }
 
     async fn inbox(&self, _: &Caller, login: &MailLogin, count: usize) -> Result<Mailbox> {
-        let _turn = self.turns.acquire().await;
+        let _slot = self.connection_slots.acquire().await;
         let mut imap = Imap::log_in(&self.connector, login).await?;
         let unread_count = imap.count_unread().await?;
         let inbox = imap.open_inbox().await?;
@@ -91,7 +92,7 @@ impl MailProvider for Client {
             ))
         };
         let wanted = MessageId::parse(id).ok_or_else(missing)?;
-        let _turn = self.turns.acquire().await;
+        let _slot = self.connection_slots.acquire().await;
         let mut imap = Imap::log_in(&self.connector, login).await?;
         let inbox = imap.open_inbox().await?;
         let message = match self.numbering(login, &inbox)? == wanted.numbering {
@@ -104,11 +105,11 @@ impl MailProvider for Client {
     }
 
     async fn send(&self, _: &Caller, login: &MailLogin, mail: OutgoingMail) -> Result<String> {
-        let _turn = self.turns.acquire().await;
+        let _slot = self.connection_slots.acquire().await;
         let (from, now) = (login.account.address.clone(), self.clock.millis());
-        let letter = blocking(move || compose::letter(&from, mail, now)).await?;
+        let encoded = blocking(move || compose::encode(&from, mail, now)).await?;
         let mut smtp = Smtp::log_in(&self.connector, login).await?;
-        let answer = smtp.send(&letter).await?;
+        let answer = smtp.send(&encoded).await?;
         smtp.quit().await;
         Ok(answer)
     }

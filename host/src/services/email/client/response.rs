@@ -1,7 +1,7 @@
 //! Takes an untagged IMAP response apart.
 //!
-//! This reads IMAP's general syntax and nothing more, so that an item which a server spells in its
-//! own way costs only that item. imap-proto panics on some, and imap-codec refuses the response.
+//! This reads IMAP's general syntax and nothing more, so that a nonstandard item loses only that
+//! item and not the response. imap-proto panics on some, and imap-codec refuses the response.
 
 /// Nothing that is asked for here nests more than a few levels.
 const MAX_DEPTH: usize = 16;

@@ -14,7 +14,7 @@ use crate::services::Result;
 use crate::text::quoted;
 
 /// What a server may send on one connection, apart from messages.
-const CHATTER_BYTES: u64 = 256 * 1024;
+const PROTOCOL_BYTES: u64 = 256 * 1024;
 
 pub(super) struct Protocol {
     pub(super) name: &'static str,
@@ -23,17 +23,17 @@ pub(super) struct Protocol {
     pub(super) starttls_ports: &'static [u16],
 }
 
-pub(super) struct Wire {
+pub(super) struct Connection {
     stream: BufReader<Stream>,
     target: Target,
     protocol: &'static str,
     /// How many more bytes the server may send.
-    allowance: u64,
+    bytes_left: u64,
     /// Each form in which the password went out, since a server may repeat it.
     secrets: Vec<String>,
 }
 
-impl Wire {
+impl Connection {
     /// If the result is not yet secure, the protocol has to ask for STARTTLS.
     pub(super) async fn open(
         connector: &Connector,
@@ -56,7 +56,7 @@ impl Wire {
             }
         };
         let (stream, protocol) = (BufReader::new(stream), protocol.name);
-        Ok(Self { stream, target, protocol, allowance: CHATTER_BYTES, secrets: Vec::new() })
+        Ok(Self { stream, target, protocol, bytes_left: PROTOCOL_BYTES, secrets: Vec::new() })
     }
 
     pub(super) fn is_secure(&self) -> bool {
@@ -74,28 +74,28 @@ impl Wire {
 
     /// Lets the server send that much more.
     pub(super) fn allow(&mut self, bytes: u64) {
-        self.allowance = self.allowance.saturating_add(bytes);
+        self.bytes_left = self.bytes_left.saturating_add(bytes);
     }
 
     /// The next line, with its ending.
     pub(super) async fn line(&mut self) -> Result<Vec<u8>> {
         let mut line = Vec::new();
-        let read = (&mut self.stream).take(self.allowance).read_until(b'\n', &mut line).await;
-        self.allowance -= read.map_err(|error| self.lost(&error))? as u64;
+        let read = (&mut self.stream).take(self.bytes_left).read_until(b'\n', &mut line).await;
+        self.bytes_left -= read.map_err(|error| self.connection_lost(&error))? as u64;
         match line.last() {
             Some(b'\n') => Ok(line),
-            _ if self.allowance == 0 => Err(self.flooded()),
-            _ => Err(self.lost(&io::ErrorKind::UnexpectedEof.into())),
+            _ if self.bytes_left == 0 => Err(self.sent_too_much()),
+            _ => Err(self.connection_lost(&io::ErrorKind::UnexpectedEof.into())),
         }
     }
 
     /// Appends exactly `count` bytes.
     pub(super) async fn bytes(&mut self, count: u64, into: &mut Vec<u8>) -> Result<()> {
-        self.allowance = self.allowance.checked_sub(count).ok_or_else(|| self.flooded())?;
+        self.bytes_left = self.bytes_left.checked_sub(count).ok_or_else(|| self.sent_too_much())?;
         match (&mut self.stream).take(count).read_to_end(into).await {
             Ok(read) if read as u64 == count => Ok(()),
-            Ok(_) => Err(self.lost(&io::ErrorKind::UnexpectedEof.into())),
-            Err(error) => Err(self.lost(&error)),
+            Ok(_) => Err(self.connection_lost(&io::ErrorKind::UnexpectedEof.into())),
+            Err(error) => Err(self.connection_lost(&error)),
         }
     }
 
@@ -105,12 +105,12 @@ impl Wire {
             self.stream.write_all(format!("{text}\r\n").as_bytes()).await?;
             self.stream.flush().await
         };
-        sent.await.map_err(|error| self.lost(&error))
+        sent.await.map_err(|error| self.connection_lost(&error))
     }
 
-    /// Says goodbye without waiting for an answer, which could not undo the work that is done.
-    pub(super) async fn close(mut self, goodbye: &str) {
-        if self.send(goodbye).await.is_ok() {
+    /// Sends the closing command without waiting for a reply, which could not change the outcome.
+    pub(super) async fn close(mut self, command: &str) {
+        if self.send(command).await.is_ok() {
             let _ = self.stream.shutdown().await;
         }
     }
@@ -126,10 +126,10 @@ impl Wire {
         self.secret(STANDARD.encode(format!("\0{}\0{}", login.user_name, login.password)))
     }
 
-    /// The server's words without the password.
-    pub(super) fn censored(&self, words: &str) -> String {
+    /// The server's text with the password masked.
+    pub(super) fn redacted(&self, text: &str) -> String {
         // Newest first, because the password itself may be part of a later form of it.
-        self.secrets.iter().rev().fold(words.trim().into(), |words, it| words.replace(it, "…"))
+        self.secrets.iter().rev().fold(text.trim().into(), |text, it| text.replace(it, "…"))
     }
 
     /// `problem` continues a sentence about the server, and ends with the remedy.
@@ -137,39 +137,39 @@ impl Wire {
         ServiceError::Failed(format!("the {} server {} {problem}", self.protocol, self.target))
     }
 
-    pub(super) fn refusal(&self, what: &str, words: &str, remedy: &str) -> ServiceError {
-        self.failure(&format!("refused {what}: {}; {remedy}", quoted(&self.censored(words))))
+    pub(super) fn refusal(&self, what: &str, text: &str, remedy: &str) -> ServiceError {
+        self.failure(&format!("refused {what}: {}; {remedy}", quoted(&self.redacted(text))))
     }
 
-    pub(super) fn refused_login(&self, words: &str) -> ServiceError {
+    pub(super) fn refused_login(&self, text: &str) -> ServiceError {
         let remedy = "check the address or login name, and the password; many providers want an app password, and Outlook takes only OAuth, which this host lacks";
-        self.refusal("the login", words, remedy)
+        self.refusal("the login", text, remedy)
     }
 
-    pub(super) fn takes_no_passwords(&self) -> ServiceError {
+    pub(super) fn no_password_login(&self) -> ServiceError {
         self.failure("takes no passwords; have the provider allow PLAIN or LOGIN for the account")
     }
 
-    pub(super) fn refused_tls(&self, words: &str) -> ServiceError {
+    pub(super) fn refused_tls(&self, text: &str) -> ServiceError {
         self.refusal(
             "STARTTLS",
-            words,
+            text,
             "the password is never sent in the clear, so use a port with TLS",
         )
     }
 
-    pub(super) fn not_understood(&self, words: &str) -> ServiceError {
-        let (words, protocol) = (quoted(&self.censored(words)), self.protocol);
+    pub(super) fn not_understood(&self, text: &str) -> ServiceError {
+        let (text, protocol) = (quoted(&self.redacted(text)), self.protocol);
         self.failure(&format!(
-            "answered {words}, which is not {protocol}; check the host and the port"
+            "answered {text}, which is not {protocol}; check the host and the port"
         ))
     }
 
-    fn flooded(&self) -> ServiceError {
+    fn sent_too_much(&self) -> ServiceError {
         self.failure("sent far more than it was asked for; check the host and the port")
     }
 
-    fn lost(&self, error: &io::Error) -> ServiceError {
+    fn connection_lost(&self, error: &io::Error) -> ServiceError {
         self.failure(&match error.kind() {
             io::ErrorKind::UnexpectedEof => "hung up; check the port, or try again".into(),
             _ => format!("hung up ({error}); check the port, or try again"),

@@ -5,8 +5,8 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 use super::event::{Event, OUTLOOK_ALL_DAY};
-use super::series::{Schedule, Series, Target, event_blocks};
-use super::time::{Form, When};
+use super::series::{EventId, Schedule, Series, event_blocks};
+use super::time::{CalendarTime, TimeForm};
 use crate::ServiceError;
 use crate::providers::desktop::vdir::outline::{self, Block, Edit, escaped};
 use crate::providers::{EventChanges, NewEvent};
@@ -29,7 +29,7 @@ impl Patch {
         self.added.push(format!("{name}:{value}"));
     }
 
-    fn set_time(&mut self, name: &'static str, when: &When) {
+    fn set_time(&mut self, name: &'static str, when: &CalendarTime) {
         self.dropped.push(name);
         self.added.push(when.line(name));
     }
@@ -39,15 +39,16 @@ impl Patch {
         if text.is_empty() { self.dropped.push(name) } else { self.set(name, escaped(text)) }
     }
 
-    fn set_times(&mut self, (start, end): (i64, i64), form: &Form, user: &TimeZone) {
-        self.set_time("DTSTART", &When::at(start, form, user));
-        self.set_time("DTEND", &When::at(end, form, user));
+    fn set_times(&mut self, (start, end): (i64, i64), form: &TimeForm, user: &TimeZone) {
+        self.set_time("DTSTART", &CalendarTime::at(start, form, user));
+        self.set_time("DTEND", &CalendarTime::at(end, form, user));
         self.dropped.push("DURATION");
     }
 
-    /// Other programs go by these to tell which copy of an event is newer.
+    /// Other programs use these to tell which copy of an event is newer.
     fn stamp(&mut self) {
-        let now = When::at(Timestamp::now().as_millisecond(), &Form::Utc, &TimeZone::UTC);
+        let now =
+            CalendarTime::at(Timestamp::now().as_millisecond(), &TimeForm::Utc, &TimeZone::UTC);
         self.set_time("DTSTAMP", &now);
         self.set_time("LAST-MODIFIED", &now);
     }
@@ -59,7 +60,7 @@ pub(super) fn new_file(uid: &str, event: &NewEvent, user: &TimeZone) -> Vec<u8> 
     let mut patch = Patch { added: start.map(String::from).into(), ..Patch::default() };
     patch.set("UID", uid);
     patch.stamp();
-    let form = if event.all_day { Form::Date } else { Form::Utc };
+    let form = if event.all_day { TimeForm::Date } else { TimeForm::Utc };
     patch.set_times((event.start, event.end), &form, user);
     patch.set_text("SUMMARY", &event.title);
     patch.set_text("DESCRIPTION", event.description.as_deref().unwrap_or_default());
@@ -111,7 +112,7 @@ impl Editor<'_> {
     ) -> Result<T> {
         let calendars = &outline::parse(bytes, "VCALENDAR").unwrap_or_default();
         let schedule = Schedule::of(name, calendars, &mut drop);
-        let editor = Target::of(id).and_then(|Target { series, occurrence }| {
+        let editor = EventId::of(id).and_then(|EventId { series, occurrence }| {
             let series = schedule.find(series)?;
             let event =
                 occurrence.map_or(series.master.as_ref(), |start| series.occurrence(start))?;
@@ -129,7 +130,8 @@ impl Editor<'_> {
     ) -> Result<Vec<u8>> {
         let (event, mut patch) = (self.event, Patch::default());
         patch.keeps_revision = shares_uid && self.occurrence.is_none();
-        // Each comes with a richer copy that programs would go on showing.
+        // Some have a rich-text copy. It is removed too, or programs would keep showing the old
+        // text.
         for (name, copy, old, new) in [
             ("SUMMARY", None, Some(&event.title), &changes.title),
             ("DESCRIPTION", Some("X-ALT-DESC"), event.description.as_ref(), &changes.description),
@@ -156,8 +158,8 @@ impl Editor<'_> {
         }
         if is_moved || split_off.is_some() {
             let form = match &event.start.form {
-                _ if all_day => &Form::Date,
-                Form::Date => &Form::Utc,
+                _ if all_day => &TimeForm::Date,
+                TimeForm::Date => &TimeForm::Utc,
                 form => form,
             };
             patch.set_times(new, form, user);
@@ -172,7 +174,7 @@ impl Editor<'_> {
         let Some(wall) = split_off else {
             return Ok(self.spliced(vec![self.patched(block, patch)]));
         };
-        patch.set_time("RECURRENCE-ID", &When { wall, ..event.start.clone() });
+        patch.set_time("RECURRENCE-ID", &CalendarTime { wall, ..event.start.clone() });
         patch.dropped.extend(["RRULE", "RDATE", "EXDATE", "EXRULE"]);
         let mut edits = vec![block.followed_by(self.bytes, &self.patched(block, patch).1)];
         if block.value("UID").is_none() {
@@ -206,13 +208,13 @@ impl Editor<'_> {
     pub(super) fn delete(&self) -> Option<Vec<u8>> {
         let removed = match self.occurrence {
             Some(_) if self.event.replaces.is_none() => Vec::new(),
-            // With its older versions, which would otherwise take its place.
+            // Remove its older versions too, which would otherwise take its place.
             Some(start) => self.series.exception_positions.get(&start).cloned().unwrap_or_default(),
             None => self.series.positions().collect(),
         };
         let mut edits = removals(self.calendars, removed)?;
         if let (Some(wall), Some(master)) = (self.occurrence, &self.series.master) {
-            let added = vec![When { wall, ..master.start.clone() }.line("EXDATE")];
+            let added = vec![CalendarTime { wall, ..master.start.clone() }.line("EXDATE")];
             edits.push(
                 self.patched(self.block(master.position), Patch { added, ..Patch::default() }),
             );

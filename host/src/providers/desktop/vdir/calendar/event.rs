@@ -1,4 +1,4 @@
-//! One VEVENT, read.
+//! Parses one VEVENT.
 
 use calcard::icalendar::{
     ICalendar, ICalendarDuration, ICalendarEntry, ICalendarPeriod, ICalendarProperty as Property,
@@ -9,7 +9,7 @@ use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 
 use super::rule::Rule;
-use super::time::{Form, Length, When, standard_spelling};
+use super::time::{CalendarTime, Length, TimeForm, to_basic_format};
 use super::zone::{Zone, Zones};
 use crate::providers::desktop::vdir::outline::Block;
 
@@ -26,24 +26,24 @@ pub(super) struct Event {
     pub(super) title: String,
     pub(super) description: Option<String>,
     pub(super) location: Option<String>,
-    pub(super) start: When,
+    pub(super) start: CalendarTime,
     length: Length,
     pub(super) all_day: bool,
     pub(super) is_cancelled: bool,
     /// Its DTEND is before its DTSTART.
     pub(super) ends_early: bool,
     /// The occurrence that it stands in for.
-    pub(super) replaces: Option<When>,
+    pub(super) replaces: Option<CalendarTime>,
     pub(super) revision: Revision,
     pub(super) rules: Vec<Rule>,
     pub(super) excluding_rules: Vec<Rule>,
-    /// Further starts on its own clock, some with a length of their own.
+    /// The starts from RDATE, in the event's time zone, some with a length of their own.
     pub(super) added: Vec<(DateTime, Option<Length>)>,
-    /// Sorted.
+    /// The starts from EXDATE, sorted.
     pub(super) excluded: Vec<DateTime>,
 }
 
-/// Of two versions of an event, the later has the greater.
+/// Orders the versions of an event: a later version compares greater.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Revision {
     pub(super) sequence: u64,
@@ -57,11 +57,11 @@ impl Event {
         block: &Block,
         zones: &mut Zones<'_>,
     ) -> Result<Self, String> {
-        block.check_whole()?;
-        block.check_single("DTSTART", &["UID", "SUMMARY"])?;
+        block.check_closed()?;
+        block.check_not_merged("DTSTART", &["UID", "SUMMARY"])?;
         let entries = entries(block)?;
         let all = |name: Property| entries.iter().filter(move |entry| entry.name == name);
-        let text = |name| tidy(all(name).next()?.values.first()?.as_text()?);
+        let text = |name| trimmed(all(name).next()?.values.first()?.as_text()?);
         let mut when = |name| {
             let first = all(name).find_map(|entry| Some((entry, entry.values.first()?)));
             first.map(|(entry, value)| time(entry, value, zones)).transpose()
@@ -70,9 +70,9 @@ impl Event {
         let start = when(Property::Dtstart)?.or(replaces.clone()).ok_or("it has no DTSTART")?;
         let is =
             |name, value: &str| block.value(name).is_some_and(|it| it.eq_ignore_ascii_case(value));
-        let all_day = start.form == Form::Date
+        let all_day = start.form == TimeForm::Date
             || is(OUTLOOK_ALL_DAY, "TRUE") && start.wall.time() == Time::midnight();
-        let ends_early = end.as_ref().is_some_and(|end| end.on_clock_of(&start) < start.wall);
+        let ends_early = end.as_ref().is_some_and(|end| end.in_zone_of(&start) < start.wall);
         let mut length = match (end, all(Property::Duration).find_map(|it| it.values.first())) {
             (Some(end), _) => start.until(&end),
             (None, Some(Value::Duration(duration))) => length(duration),
@@ -128,22 +128,22 @@ impl Event {
         match (&entry.name, value) {
             (_, Value::Text(text)) if text.is_empty() => {}
             (Property::Exdate, _) => {
-                self.excluded.push(time(entry, value, zones)?.on_clock_of(&self.start));
+                self.excluded.push(time(entry, value, zones)?.in_zone_of(&self.start));
             }
             (Property::Rdate, Value::Period(period)) => {
                 let (ICalendarPeriod::Range { start, .. }
                 | ICalendarPeriod::Duration { start, .. }) = period;
-                let start = When::read(start, entry.tz_id(), zones)?;
+                let start = CalendarTime::read(start, entry.tz_id(), zones)?;
                 let length = match period {
                     ICalendarPeriod::Range { end, .. } => {
-                        start.until(&When::read(end, entry.tz_id(), zones)?)
+                        start.until(&CalendarTime::read(end, entry.tz_id(), zones)?)
                     }
                     ICalendarPeriod::Duration { duration, .. } => length(duration),
                 };
-                self.added.push((start.on_clock_of(&self.start), Some(length)));
+                self.added.push((start.in_zone_of(&self.start), Some(length)));
             }
             (Property::Rdate, _) => {
-                self.added.push((time(entry, value, zones)?.on_clock_of(&self.start), None));
+                self.added.push((time(entry, value, zones)?.in_zone_of(&self.start), None));
             }
             _ => {}
         }
@@ -158,7 +158,7 @@ impl Event {
         self.start.form.zone().filter(|_| !self.all_day).unwrap_or_else(|| user.into())
     }
 
-    /// At most how long an occurrence of its rules lasts, but for a change of the clocks.
+    /// How long an occurrence from its rules lasts, ignoring daylight saving changes.
     pub(super) fn duration(&self) -> SignedDuration {
         self.length.wall + self.length.exact
     }
@@ -174,7 +174,7 @@ impl Event {
 }
 
 /// Editors leave spaces at the end of a line, and Outlook a line break at the end of a text.
-pub(super) fn tidy(text: &str) -> Option<String> {
+pub(super) fn trimmed(text: &str) -> Option<String> {
     Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
 }
 
@@ -213,7 +213,7 @@ fn with_standard_times(line: &str) -> Option<String> {
     for item in value.split_inclusive([',', '/']) {
         let text = item.trim_end_matches([',', '/']);
         match text.trim_start().starts_with(|first: char| first.is_ascii_digit()) {
-            true => line.extend([&standard_spelling(text)?, &item[text.len()..]]),
+            true => line.extend([&to_basic_format(text)?, &item[text.len()..]]),
             false => line.push_str(item),
         }
     }
@@ -224,9 +224,13 @@ fn not_a_time(property: &str) -> String {
     format!("its {property} is not a time such as 20270322T090000")
 }
 
-fn time(entry: &ICalendarEntry, value: &Value, zones: &mut Zones<'_>) -> Result<When, String> {
+fn time(
+    entry: &ICalendarEntry,
+    value: &Value,
+    zones: &mut Zones<'_>,
+) -> Result<CalendarTime, String> {
     let malformed = || not_a_time(entry.name.as_str());
-    When::read(value.as_partial_date_time().ok_or_else(malformed)?, entry.tz_id(), zones)
+    CalendarTime::read(value.as_partial_date_time().ok_or_else(malformed)?, entry.tz_id(), zones)
 }
 
 fn length(duration: &ICalendarDuration) -> Length {

@@ -17,7 +17,7 @@ use std::{fmt, fs};
 use async_trait::async_trait;
 
 use edit::Editor;
-use series::{Schedule, Series, Target};
+use series::{EventId, Schedule, Series};
 use versions::Versions;
 
 use super::Ids;
@@ -122,7 +122,7 @@ fn versions(files: &[(PathBuf, Arc<Schedule>)]) -> Versions<'_> {
 
 /// The file and the series of an event or an occurrence.
 fn find<'a>(files: &'a [(PathBuf, Arc<Schedule>)], id: &str) -> Result<(&'a PathBuf, &'a Series)> {
-    let found = Target::of(id).and_then(|target| {
+    let found = EventId::of(id).and_then(|target| {
         files.iter().find_map(|(path, schedule)| Some((path, schedule.find(target.series)?)))
     });
     found.ok_or_else(|| edit::unknown(id))
@@ -165,11 +165,11 @@ impl CalendarProvider for VdirCalendars {
         self.within(calendar_id, move |files, folder| {
             let (files, mut found) = (files.read(&folder)?, Vec::new());
             let versions = versions(&files);
-            let outdone = versions.outdone();
+            let superseded = versions.superseded();
             for series in versions.current {
                 if found.len() <= query.limit {
-                    let is_outdone = |start| outdone.contains(&(&*series.id, start));
-                    series.collect(&id, &query, &zone, is_outdone, &mut found)?;
+                    let is_superseded = |start| superseded.contains(&(&*series.id, start));
+                    series.collect(&id, &query, &zone, is_superseded, &mut found)?;
                 }
             }
             Ok(found)
@@ -194,7 +194,7 @@ impl CalendarProvider for VdirCalendars {
         let NewEvent { title, start, end, all_day, description, location } = event;
         // iCalendar has no fractions of a second.
         let [start, end] = [start, end].map(|time| time - time.rem_euclid(1000));
-        let [description, location] = [description, location].map(|text| event::tidy(&text?));
+        let [description, location] = [description, location].map(|text| event::trimmed(&text?));
         let (calendar_id, title) = (calendar_id.to_owned(), title.trim_end().to_owned());
         Ok(CalendarEvent { id, calendar_id, title, start, end, all_day, description, location })
     }
@@ -233,7 +233,7 @@ impl CalendarProvider for VdirCalendars {
         let delete = move |files: &Files<Schedule>, folder: PathBuf| {
             let all = files.read(&folder)?;
             let ((path, series), versions) = (find(&all, &id)?, versions(&all));
-            // What it hides would show in its place, so that goes first.
+            // Delete the versions that it supersedes first, or they would appear in its place.
             if series.id != id || series.master.is_none() {
                 return versions.hidden_by(&id).into_iter().chain([id]).try_for_each(|id| {
                     files.change(find(&all, &id)?.0, |name, bytes| {

@@ -11,11 +11,11 @@ use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, Span};
 
 use super::rule_text;
-use super::time::{Form, When, floating, wall_of};
+use super::time::{CalendarTime, TimeForm, floating, wall_of};
 
 /// Steps of one rule for one query.
 const MAX_STEPS: usize = 100_000;
-/// calcard lays out a whole period at once, however few steps are asked for.
+/// calcard expands a whole period at once, however few steps are asked for.
 const MAX_TIMES_A_DAY: usize = 1_440;
 
 pub(super) struct Rule {
@@ -27,23 +27,24 @@ pub(super) struct Rule {
 
 impl Rule {
     /// `name` is that of its property.
-    pub(super) fn read(name: &str, text: &str, start: &When) -> Result<Self, String> {
+    pub(super) fn read(name: &str, text: &str, start: &CalendarTime) -> Result<Self, String> {
         let fault = |problem: &str| format!("its {name} {problem}");
         let (mut rule, until) = rule_text::parse(text).map_err(|problem| fault(&problem))?;
         let is_sparse = rule.freq != ICalendarFrequency::Daily && rule.byday.len() <= 1;
         let until = match until {
-            // An end is put on an occurrence, so if the next day has one, that was meant.
-            Some(until) if start.form == Form::Date && until.is_noon_in_utc() && is_sparse => {
+            // Noon in UTC may be the next day's midnight in the writer's zone. UNTIL normally falls
+            // on an occurrence, so include that day.
+            Some(until) if start.form == TimeForm::Date && until.is_noon_in_utc() && is_sparse => {
                 until.wall.saturating_add(SignedDuration::from_hours(12))
             }
-            Some(When { wall, form: Form::Date }) => {
+            Some(CalendarTime { wall, form: TimeForm::Date }) => {
                 wall.date().to_datetime(Time::constant(23, 59, 59, 0))
             }
-            Some(until) => until.on_clock_of(start),
+            Some(until) => until.in_zone_of(start),
             None => DateTime::MAX,
         };
         // RFC 5545, section 3.3.10: these are to be ignored in an all-day series.
-        if start.form == Form::Date {
+        if start.form == TimeForm::Date {
             (rule.byhour, rule.byminute, rule.bysecond) = Default::default();
         }
         let times = [&rule.byhour, &rule.byminute, &rule.bysecond].map(|it| it.len().max(1));
@@ -61,7 +62,7 @@ impl Rule {
         self.until
     }
 
-    pub(super) fn prolonged(self, by: SignedDuration) -> Self {
+    pub(super) fn extended_by(self, by: SignedDuration) -> Self {
         Self { until: self.until.saturating_add(by), ..self }
     }
 

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 
 use calcard::icalendar::{ICalendar, ICalendarFrequency, ICalendarRecurrenceRule, ICalendarValue};
 
-use super::time::{When, time_in};
+use super::time::{CalendarTime, parse_time};
 use crate::text::quoted;
 
-/// The parts that are lists of numbers, with the least and the most of each.
+/// The parts that are lists of numbers, with the minimum and maximum of each.
 const NUMBERS: &[(&str, i64, i64)] = &[
     ("COUNT", 1, u32::MAX as i64),
     ("INTERVAL", 1, u16::MAX as i64),
@@ -22,19 +22,19 @@ const NUMBERS: &[(&str, i64, i64)] = &[
     ("BYSETPOS", -366, 366),
 ];
 
-/// The rule without its UNTIL, and that. An error follows the words "its RRULE".
-pub(super) fn parse(text: &str) -> Result<(ICalendarRecurrenceRule, Option<When>), String> {
+/// Returns the rule and, separately, its UNTIL. An error is worded to follow "its RRULE".
+pub(super) fn parse(text: &str) -> Result<(ICalendarRecurrenceRule, Option<CalendarTime>), String> {
     let text = text.split_whitespace().collect::<String>().to_ascii_uppercase();
     let (mut checked, mut until, mut seen) = (String::new(), None, HashMap::new());
     for part in text.split(';').filter(|part| !part.is_empty()) {
         let unknown = || format!("has {}, which is not understood", quoted(part));
         let (name, value) = part.split_once('=').ok_or_else(unknown)?;
-        if says_nothing(name, value) {
+        if has_no_effect(name, value) {
             continue;
         }
         match seen.insert(name, value) {
             Some(earlier) if earlier == value => {}
-            None if name == "UNTIL" => until = Some(time_in(value).map_err(|_| unknown())?),
+            None if name == "UNTIL" => until = Some(parse_time(value).map_err(|_| unknown())?),
             None if is_understood(name, value) => checked.extend([part, ";"]),
             _ => return Err(unknown()),
         }
@@ -51,9 +51,9 @@ pub(super) fn parse(text: &str) -> Result<(ICalendarRecurrenceRule, Option<When>
     Ok((*rule, until))
 }
 
-fn says_nothing(name: &str, value: &str) -> bool {
+fn has_no_effect(name: &str, value: &str) -> bool {
     match (name, value) {
-        // The last repeats, for Evolution's own use, where a COUNT ends.
+        // Evolution's X-EVOLUTION-ENDDATE only restates where a COUNT ends.
         (_, "") | ("RSCALE", "GREGORIAN") | ("SKIP", "OMIT") | ("X-EVOLUTION-ENDDATE", _) => true,
         // Exporters write these for a series without a count.
         ("COUNT", count) => count.parse::<i64>().is_ok_and(|count| count <= 0),
@@ -62,10 +62,10 @@ fn says_nothing(name: &str, value: &str) -> bool {
 }
 
 fn is_understood(name: &str, value: &str) -> bool {
-    let Some((_, least, most)) = NUMBERS.iter().find(|(known, ..)| *known == name) else {
+    let Some((_, min, max)) = NUMBERS.iter().find(|(known, ..)| *known == name) else {
         return name == "BYDAY" || matches!(name, "FREQ" | "WKST") && !value.contains(',');
     };
-    let fits = |number: i64| (*least..=*most).contains(&number) && (number != 0 || *least == 0);
+    let fits = |number: i64| (*min..=*max).contains(&number) && (number != 0 || *min == 0);
     let mut numbers = value.split_terminator(',').map(|number| number.parse().is_ok_and(fits));
     numbers.all(|fits| fits) && (name.starts_with("BY") || !value.contains(','))
 }

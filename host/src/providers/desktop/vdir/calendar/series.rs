@@ -18,8 +18,8 @@ use crate::providers::{CalendarEvent, EventQuery};
 use crate::services::Result;
 use crate::text::quoted;
 
-/// More than the clocks ever change by.
-const SLACK: SignedDuration = SignedDuration::from_hours(3);
+/// More than any daylight saving change.
+const CLOCK_CHANGE_MARGIN: SignedDuration = SignedDuration::from_hours(3);
 
 pub(super) struct Schedule(pub(super) Vec<Series>);
 
@@ -29,19 +29,19 @@ pub(super) struct Series {
     pub(super) uid: String,
     /// None for someone who was invited to single occurrences.
     pub(super) master: Option<Event>,
-    /// By the start that each replaces, on the master's clock.
+    /// Keyed by the start that each replaces, in the master's time zone.
     pub(super) exceptions: BTreeMap<DateTime, Event>,
     /// The positions of every version of each exception.
     pub(super) exception_positions: BTreeMap<DateTime, Vec<usize>>,
 }
 
 /// An event's id, taken apart: that of its series, then `_` and the start of an occurrence.
-pub(super) struct Target<'a> {
+pub(super) struct EventId<'a> {
     pub(super) series: &'a str,
     pub(super) occurrence: Option<DateTime>,
 }
 
-impl<'a> Target<'a> {
+impl<'a> EventId<'a> {
     pub(super) fn of(id: &'a str) -> Option<Self> {
         let Some((series, start)) = id.split_once('_') else {
             return Some(Self { series: id, occurrence: None });
@@ -95,12 +95,12 @@ impl Schedule {
                     ));
                 }
             }
-            zones.doubts.into_iter().for_each(&mut *warn);
+            zones.warnings.into_iter().for_each(&mut *warn);
             if !calendar.is_closed {
                 warn("it has no END:VCALENDAR, as in a file that was cut short, so events may be missing".into());
             }
         }
-        // An exception may come before its master, on whose clock it is filed.
+        // An exception may come before its master, whose time zone its key needs.
         events.sort_by_key(|(_, event)| event.replaces.is_some());
         let (mut all, mut by_uid) = (Vec::<Series>::new(), HashMap::new());
         for (uid, event) in events {
@@ -137,7 +137,7 @@ impl Series {
         match (&event.replaces, &self.master) {
             (Some(replaced), master) => {
                 let start =
-                    master.as_ref().map_or(replaced.wall, |it| replaced.on_clock_of(&it.start));
+                    master.as_ref().map_or(replaced.wall, |it| replaced.in_zone_of(&it.start));
                 self.exception_positions.entry(start).or_default().push(event.position);
                 if self.exceptions.get(&start).is_none_or(|known| known.revision <= event.revision)
                 {
@@ -148,7 +148,7 @@ impl Series {
         }
     }
 
-    /// Those of all its VEVENTs.
+    /// The positions of all its VEVENTs.
     pub(super) fn positions(&self) -> impl Iterator<Item = usize> {
         let exceptions = self.exception_positions.values().flatten().copied();
         self.master.iter().map(|master| master.position).chain(exceptions)
@@ -181,7 +181,7 @@ impl Series {
             }
         };
         for (start, exception) in &self.exceptions {
-            if self.shows(*start) && !self.is_left_over(*start, exception) {
+            if self.is_visible(*start) && !self.is_orphaned(*start, exception) {
                 offer(exception, exception.start.wall, Some(*start));
             }
         }
@@ -189,9 +189,12 @@ impl Series {
             return Ok(());
         };
         let zone = master.zone(user);
-        let from = zone.wall_at(query.start).saturating_sub(master.duration() + SLACK);
-        for start in starts(master, from, zone.wall_at(query.end).saturating_add(SLACK))? {
-            if self.shows(start) && !self.exceptions.contains_key(&start) {
+        let from =
+            zone.wall_at(query.start).saturating_sub(master.duration() + CLOCK_CHANGE_MARGIN);
+        for start in
+            starts(master, from, zone.wall_at(query.end).saturating_add(CLOCK_CHANGE_MARGIN))?
+        {
+            if self.is_visible(start) && !self.exceptions.contains_key(&start) {
                 offer(master, start, master.recurs().then_some(start));
             }
         }
@@ -203,12 +206,12 @@ impl Series {
         let has_it =
             |master: &&Event| starts(master, start, start).is_ok_and(|it| it.contains(&start));
         let event = self.exceptions.get(&start).or_else(|| self.master.as_ref().filter(has_it));
-        event.filter(|_| self.shows(start))
+        event.filter(|_| self.is_visible(start))
     }
 
-    /// An exception with a rule of its own is what a split of the series left, and it ends when a
+    /// Whether an exception is left over from splitting the series: it has a rule of its own, and a
     /// newer version of the series no longer has its occurrence.
-    fn is_left_over(&self, start: DateTime, exception: &Event) -> bool {
+    fn is_orphaned(&self, start: DateTime, exception: &Event) -> bool {
         self.master.as_ref().is_some_and(|master| {
             exception.recurs()
                 && exception.revision.sequence < master.revision.sequence
@@ -216,7 +219,7 @@ impl Series {
         })
     }
 
-    fn shows(&self, start: DateTime) -> bool {
+    fn is_visible(&self, start: DateTime) -> bool {
         !self.excludes(start) && self.exceptions.get(&start).is_none_or(|it| !it.is_cancelled)
     }
 
@@ -229,7 +232,7 @@ impl Series {
     }
 }
 
-/// At least the starts from `from` to `to`.
+/// Every start from `from` to `to`, and possibly some outside that range.
 fn starts(master: &Event, from: DateTime, to: DateTime) -> Result<BTreeSet<DateTime>> {
     let mut starts = BTreeSet::from([master.start.wall]);
     starts.extend(master.added.iter().map(|(start, _)| *start));

@@ -10,13 +10,13 @@ use super::zone::{Zone, Zones};
 use crate::text::quoted;
 
 #[derive(Clone)]
-pub(super) struct When {
+pub(super) struct CalendarTime {
     pub(super) wall: DateTime,
-    pub(super) form: Form,
+    pub(super) form: TimeForm,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Form {
+pub(super) enum TimeForm {
     Date,
     /// The same on the clock wherever the user is.
     Floating,
@@ -25,22 +25,22 @@ pub(super) enum Form {
     Zoned(String, Zone),
 }
 
-/// A day on the wall clock is not always 24 hours.
+/// A duration in two parts, because a day on the wall clock is not always 24 hours.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Length {
     pub(super) wall: SignedDuration,
     pub(super) exact: SignedDuration,
 }
 
-impl When {
+impl CalendarTime {
     pub(super) fn read(
         value: &PartialDateTime,
         tzid: Option<&str>,
         zones: &mut Zones<'_>,
     ) -> Result<Self, String> {
         let when = Self::without_tzid(value)?;
-        Ok(match tzid.filter(|_| when.form == Form::Floating) {
-            Some(tzid) => Self { form: Form::Zoned(tzid.to_owned(), zones.get(tzid)?), ..when },
+        Ok(match tzid.filter(|_| when.form == TimeForm::Floating) {
+            Some(tzid) => Self { form: TimeForm::Zoned(tzid.to_owned(), zones.get(tzid)?), ..when },
             None => when,
         })
     }
@@ -52,20 +52,20 @@ impl When {
         });
         let wall = seconds.and_then(wall_of).ok_or("it has a date that does not exist")?;
         let form = match (value.has_time(), value.has_zone()) {
-            (false, _) => Form::Date,
-            (true, true) => Form::Utc,
-            (true, false) => Form::Floating,
+            (false, _) => TimeForm::Date,
+            (true, true) => TimeForm::Utc,
+            (true, false) => TimeForm::Floating,
         };
         Ok(Self { wall, form })
     }
 
     /// `time` in `form`, or in UTC where that form would mean another moment.
-    pub(super) fn at(time: i64, form: &Form, user: &TimeZone) -> Self {
+    pub(super) fn at(time: i64, form: &TimeForm, user: &TimeZone) -> Self {
         let zone = form.zone().unwrap_or_else(|| user.into());
         let wall = zone.wall_at(time);
-        match *form == Form::Date || zone.millis(wall) == time - time.rem_euclid(1000) {
+        match *form == TimeForm::Date || zone.millis(wall) == time - time.rem_euclid(1000) {
             true => Self { wall, form: form.clone() },
-            false => Self { wall: Zone::UTC.wall_at(time), form: Form::Utc },
+            false => Self { wall: Zone::UTC.wall_at(time), form: TimeForm::Utc },
         }
     }
 
@@ -82,10 +82,12 @@ impl When {
         let minute = SignedDuration::from_mins(1);
         match self.form {
             _ if self.is_noon_in_utc() => date,
-            Form::Utc if is_first_moment && self.wall.time() >= EARLIEST_MIDNIGHT_AHEAD => {
+            TimeForm::Utc if is_first_moment && self.wall.time() >= EARLIEST_MIDNIGHT_AHEAD => {
                 date.tomorrow().unwrap_or(date)
             }
-            Form::Utc if is_last_moment && self.wall.time() < EARLIEST_MIDNIGHT_AHEAD - minute => {
+            TimeForm::Utc
+                if is_last_moment && self.wall.time() < EARLIEST_MIDNIGHT_AHEAD - minute =>
+            {
                 date.yesterday().unwrap_or(date)
             }
             _ => date,
@@ -94,13 +96,13 @@ impl When {
 
     /// Midnight in New Zealand, but also how programs write a date that must hold in every zone.
     pub(super) fn is_noon_in_utc(&self) -> bool {
-        self.form == Form::Utc && self.wall.time() == Time::constant(12, 0, 0, 0)
+        self.form == TimeForm::Utc && self.wall.time() == Time::constant(12, 0, 0, 0)
     }
 
-    /// What the clock of `other` shows at this time.
-    pub(super) fn on_clock_of(&self, other: &Self) -> DateTime {
+    /// This time as a wall time in the zone of `other`.
+    pub(super) fn in_zone_of(&self, other: &Self) -> DateTime {
         match (self.form.zone(), other.form.zone()) {
-            _ if self.form == Form::Date || other.form == Form::Date => {
+            _ if self.form == TimeForm::Date || other.form == TimeForm::Date => {
                 self.day().to_datetime(other.wall.time())
             }
             (Some(own), Some(theirs)) if own != theirs => theirs.wall_at(own.millis(self.wall)),
@@ -129,22 +131,22 @@ impl When {
     pub(super) fn line(&self, name: &str) -> String {
         let time = compact(self.wall);
         match &self.form {
-            Form::Date => format!("{name};VALUE=DATE:{}", self.wall.strftime("%Y%m%d")),
-            Form::Floating => format!("{name}:{time}"),
-            Form::Utc => format!("{name}:{time}Z"),
+            TimeForm::Date => format!("{name};VALUE=DATE:{}", self.wall.strftime("%Y%m%d")),
+            TimeForm::Floating => format!("{name}:{time}"),
+            TimeForm::Utc => format!("{name}:{time}Z"),
             // The file did not spell this TZID in UTF-8, so it cannot be written as it was.
-            Form::Zoned(id, zone) if id.contains(char::REPLACEMENT_CHARACTER) => {
-                Self::at(zone.millis(self.wall), &Form::Utc, &TimeZone::UTC).line(name)
+            TimeForm::Zoned(id, zone) if id.contains(char::REPLACEMENT_CHARACTER) => {
+                Self::at(zone.millis(self.wall), &TimeForm::Utc, &TimeZone::UTC).line(name)
             }
-            Form::Zoned(id, _) if id.contains([':', ';', ',']) => {
+            TimeForm::Zoned(id, _) if id.contains([':', ';', ',']) => {
                 format!("{name};TZID=\"{id}\":{time}")
             }
-            Form::Zoned(id, _) => format!("{name};TZID={id}:{time}"),
+            TimeForm::Zoned(id, _) => format!("{name};TZID={id}:{time}"),
         }
     }
 }
 
-impl Form {
+impl TimeForm {
     pub(super) fn zone(&self) -> Option<Zone> {
         match self {
             Self::Date | Self::Floating => None,
@@ -172,18 +174,18 @@ pub(super) fn floating(wall: DateTime) -> PartialDateTime {
 }
 
 /// A date or a time that is not part of an event, and so has no TZID.
-pub(super) fn time_in(text: &str) -> Result<When, String> {
+pub(super) fn parse_time(text: &str) -> Result<CalendarTime, String> {
     let mut value = PartialDateTime::default();
     let parse = |text: String| value.parse_timestamp(&mut text.as_bytes().iter().peekable(), false);
-    match standard_spelling(text).is_some_and(parse) {
-        true => When::without_tzid(&value),
+    match to_basic_format(text).is_some_and(parse) {
+        true => CalendarTime::without_tzid(&value),
         false => Err(format!("{} is not a time such as 20270322T090000", quoted(text))),
     }
 }
 
 /// An ISO 8601 date or time as iCalendar spells it. calcard stops at a character that it does not
 /// expect and keeps what it has, so that `T09:30Z` would be nine o'clock in no zone.
-pub(super) fn standard_spelling(text: &str) -> Option<String> {
+pub(super) fn to_basic_format(text: &str) -> Option<String> {
     let text = text.trim();
     let is_number =
         |part: &str, digits| part.len() == digits && part.bytes().all(|byte| byte.is_ascii_digit());

@@ -9,7 +9,7 @@ use jiff::civil::DateTime;
 use super::event::Event;
 use super::series::Series;
 
-/// A series, and a start on its clock.
+/// A series, and a start in its time zone.
 type Occurrence<'a> = (&'a Series, DateTime);
 
 /// The series of one calendar.
@@ -66,14 +66,15 @@ impl<'a> Versions<'a> {
     }
 
     /// The occurrences that a change in another file stands in for, by the id of their series.
-    pub(super) fn outdone(&self) -> HashSet<(&'a str, DateTime)> {
-        let outdone = self.rivals().into_iter().flat_map(|group| group.into_iter().rev().skip(1));
-        outdone.map(|(series, start)| (series.id.as_str(), start)).collect()
+    pub(super) fn superseded(&self) -> HashSet<(&'a str, DateTime)> {
+        let superseded =
+            self.competing_versions().into_iter().flat_map(|group| group.into_iter().rev().skip(1));
+        superseded.map(|(series, start)| (series.id.as_str(), start)).collect()
     }
 
     /// The ids of the occurrences that would show if the one with this id were gone.
     pub(super) fn hidden_by(&self, id: &str) -> Vec<String> {
-        let hidden = self.rivals().into_iter().find_map(|mut group| {
+        let hidden = self.competing_versions().into_iter().find_map(|mut group| {
             group.pop().is_some_and(|(it, start)| it.occurrence_id(start) == id).then_some(group)
         });
         let shown = hidden.into_iter().flatten().filter(|(it, at)| it.occurrence(*at).is_some());
@@ -81,11 +82,11 @@ impl<'a> Versions<'a> {
     }
 
     /// A change may lie in a file of its own, as a saved invitation does. Each group here describes
-    /// one occurrence, and its last member counts.
-    fn rivals(&self) -> Vec<Vec<Occurrence<'a>>> {
+    /// one occurrence, and its last member is the one in force.
+    fn competing_versions(&self) -> Vec<Vec<Occurrence<'a>>> {
         let (mut clocks, mut groups) = (HashMap::new(), HashMap::new());
         for &series in self.current.iter().filter(|it| !self.reused.contains(&*it.uid)) {
-            // These come first.
+            // `current` is sorted so that series with a master come first.
             if let Some(master) = &series.master {
                 clocks.entry(&series.uid).or_insert((&master.start, Some(series)));
                 continue;
@@ -93,7 +94,7 @@ impl<'a> Versions<'a> {
             for (start, change) in &series.exceptions {
                 let replaced = change.replaces.as_ref().unwrap_or(&change.start);
                 let (clock, whole) = *clocks.entry(&series.uid).or_insert((replaced, None));
-                let wall = replaced.on_clock_of(clock);
+                let wall = replaced.in_zone_of(clock);
                 let first = || Vec::from_iter(whole.map(|whole| (whole, wall)));
                 groups.entry((&series.uid, wall)).or_insert_with(first).push((series, *start));
             }

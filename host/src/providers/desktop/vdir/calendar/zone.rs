@@ -23,11 +23,12 @@ pub(super) enum Zone {
 impl Zone {
     pub(super) const UTC: Self = Self::Known(TimeZone::UTC);
 
-    /// A time that the clocks skip counts from before the change, and one that they repeat is the first.
+    /// A time that the clocks skip uses the offset from before the change. A time that they repeat
+    /// means its first occurrence.
     pub(super) fn millis(&self, wall: DateTime) -> i64 {
         let time = match self {
             Self::Known(zone) => zone.to_timestamp(wall),
-            Self::Defined(zone) => zone.offset_on_the_wall(wall).to_timestamp(wall),
+            Self::Defined(zone) => zone.offset_at_wall_time(wall).to_timestamp(wall),
         };
         time.unwrap_or(if wall.year() < 0 { Timestamp::MIN } else { Timestamp::MAX })
             .as_millisecond()
@@ -63,28 +64,28 @@ impl PartialEq for Zone {
 pub(super) struct Zones<'a> {
     definitions: HashMap<String, &'a Block>,
     found: HashMap<String, Result<Zone, String>>,
-    /// Of zones that were read, but perhaps not rightly.
-    pub(super) doubts: Vec<String>,
+    /// About zones that were read, but perhaps incorrectly.
+    pub(super) warnings: Vec<String>,
 }
 
 impl<'a> Zones<'a> {
     pub(super) fn new(calendar: &'a Block) -> Self {
         let blocks = calendar.children.iter().rev().filter(|block| block.kind == "VTIMEZONE");
-        let named = blocks.filter_map(|block| Some((bare(block.value("TZID")?), block)));
-        Self { definitions: named.collect(), found: HashMap::new(), doubts: Vec::new() }
+        let named = blocks.filter_map(|block| Some((unquoted(block.value("TZID")?), block)));
+        Self { definitions: named.collect(), found: HashMap::new(), warnings: Vec::new() }
     }
 
     pub(super) fn get(&mut self, tzid: &str) -> Result<Zone, String> {
         if let Some(found) = self.found.get(tzid) {
             return found.clone();
         }
-        let zone = self.find(&bare(tzid));
+        let zone = self.find(&unquoted(tzid));
         self.found.insert(tzid.to_owned(), zone.clone());
         zone
     }
 
-    /// The name of a place wins over the file's definition, which seldom has more than the rules of
-    /// its day. Any other name, such as `GMT` or `EST`, means what the file says.
+    /// The name of a place wins over the file's definition, which usually has only the rules in
+    /// force when it was written. Any other name, such as `GMT` or `EST`, means what the file says.
     fn find(&mut self, name: &str) -> Result<Zone, String> {
         let known = known(name);
         let is_place = known.as_ref().and_then(TimeZone::iana_name).is_some_and(|iana| {
@@ -97,14 +98,14 @@ impl<'a> Zones<'a> {
         match (defined, known) {
             (Some(Ok(observances)), _) => Ok(Zone::Defined(Arc::new(observances))),
             (Some(Err(problem)), Some(known)) => {
-                self.doubts
+                self.warnings
                     .push(format!("{subject} is taken by its name alone, because {problem}"));
                 Ok(Zone::Known(known))
             }
             (Some(Err(problem)), None) => Err(format!("{subject} cannot be read: {problem}")),
             (None, Some(known)) => {
                 if name.starts_with('(') && known.iana_name().is_none() {
-                    self.doubts
+                    self.warnings
                         .push(format!("{subject} is not defined, so it gets no summer time"));
                 }
                 Ok(Zone::Known(known))
@@ -115,17 +116,18 @@ impl<'a> Zones<'a> {
 }
 
 /// A TZID is escaped where it is defined, and quoted where it is used.
-fn bare(tzid: &str) -> String {
+fn unquoted(tzid: &str) -> String {
     tzid.replace(['\\', '"'], "").trim().to_owned()
 }
 
 fn known(name: &str) -> Option<TimeZone> {
     // Vendors put their own path before the name: `/mozilla.org/20070129_1/Europe/Berlin`.
-    const MOST_PARTS: usize = 3;
+    const MAX_PARTS: usize = 3;
     let tails: Vec<_> =
-        name.rmatch_indices('/').take(MOST_PARTS).map(|(at, _)| &name[at + 1..]).collect();
+        name.rmatch_indices('/').take(MAX_PARTS).map(|(at, _)| &name[at + 1..]).collect();
     let iana = |name: &str| TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
-    // calcard knows the names that Windows has. Of an offset in one, it would drop the minutes.
+    // calcard knows Windows' zone names. It would drop the minutes of an offset in such a name, so
+    // `fixed` reads those.
     let windows = || iana(&name.parse::<Tz>().ok()?.name().filter(|it| !it.starts_with("Etc/"))?);
     [name]
         .into_iter()

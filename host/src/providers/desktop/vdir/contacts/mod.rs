@@ -145,8 +145,8 @@ fn entries(file_name: &str, bytes: &[u8]) -> Result<Vec<(String, String, Block)>
 }
 
 fn check(block: &Block) -> Result<(), String> {
-    block.check_whole()?;
-    block.check_single("VERSION", &["FN", "N"])?;
+    block.check_closed()?;
+    block.check_not_merged("VERSION", &["FN", "N"])?;
     // The others only stand in for a missing `FN`.
     let has_name = !values(block, "FN").is_empty();
     let is_needed = |name: &str| {
@@ -159,7 +159,7 @@ fn check(block: &Block) -> Result<(), String> {
         .try_for_each(|line| line.decoded().map(drop))
 }
 
-/// None for a card with nothing to call it by.
+/// None for a card with no name, organisation, address or phone.
 fn card(id: String, block: &Block) -> Option<Card> {
     let (phones, emails) = (values(block, "TEL"), values(block, "EMAIL"));
     let display_name =
@@ -177,12 +177,12 @@ fn values(block: &Block, name: &str) -> Vec<String> {
 /// A line's value for people, unless it is empty.
 fn value(line: &Line) -> Option<String> {
     // Family name, given name, middle names, prefix and suffix, in the order that they are said.
-    const SPOKEN: [usize; 5] = [3, 1, 2, 0, 4];
+    const SPOKEN_ORDER: [usize; 5] = [3, 1, 2, 0, 4];
     let card =
         VCard::parse(format!("BEGIN:VCARD\r\n{}\r\nEND:VCARD\r\n", line.decoded().ok()?)).ok()?;
     let part = |nth: usize| Some(card.entries.first()?.values.get(nth)?.as_text()?.trim());
     let text = match line.name.as_str() {
-        "N" => SPOKEN
+        "N" => SPOKEN_ORDER
             .into_iter()
             .filter_map(part)
             .filter(|it| !it.is_empty())
@@ -194,7 +194,8 @@ fn value(line: &Line) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 
-/// A phone or an address that stays keeps its line, and so its type and label.
+/// The card's bytes after `changes`. An unchanged phone or address keeps its line, and so its type
+/// and label.
 fn changed(block: &Block, bytes: &[u8], uid: &str, changes: &ContactChanges) -> Vec<u8> {
     let charset = if block.value("VERSION") == Some("2.1") { ";CHARSET=UTF-8" } else { "" };
     let (mut added, mut dropped) = (Vec::new(), Vec::new());

@@ -5,8 +5,8 @@ use crate::text;
 /// With fewer digits, one number may end in another by chance.
 const WHOLE_NUMBER_DIGITS: usize = 7;
 
-/// Letters that have no accent to take off, as people type them without the key.
-const PLAIN: &[(char, &str)] = &[
+/// Letters that removing accents does not change, and how people type them in ASCII.
+const ASCII_SPELLINGS: &[(char, &str)] = &[
     ('æ', "ae"),
     ('đ', "d"),
     ('ð', "d"),
@@ -19,7 +19,9 @@ const PLAIN: &[(char, &str)] = &[
 ];
 
 pub(super) fn fold(text: &str) -> String {
-    PLAIN.iter().fold(text::fold(text), |text, (letter, plain)| text.replace(*letter, plain))
+    ASCII_SPELLINGS
+        .iter()
+        .fold(text::fold(text), |text, (letter, plain)| text.replace(*letter, plain))
 }
 
 pub(super) struct Query {

@@ -5,11 +5,10 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::{Draft, Manifest, SettingType};
+use super::{Manifest, SettingType, UncheckedManifest};
 use crate::base::text::{self, quoted};
 use crate::package::domains::Rule;
-use crate::package::{Filter, is_host_topic};
-use crate::package::{PluginKind, normalize, tools};
+use crate::package::{Filter, PluginKind, is_host_topic, normalize, tools};
 use crate::{Capability, Error, ErrorKind};
 
 const RESERVED: [&str; 7] =
@@ -28,7 +27,7 @@ const MAX_WIDGETS: usize = 10;
 const IGNORED_KEYS: [&str; 7] =
     ["$schema", "type", "minAppVersion", "iconUrl", "bannerUrl", "changelog", "examples"];
 
-impl Draft {
+impl UncheckedManifest {
     /// The warnings, and an error that lists every broken rule. `kind` is none when the binary
     /// cannot be read, and a `checksum_remedy` makes the checksum required.
     pub(in crate::package) fn check(
@@ -38,7 +37,7 @@ impl Draft {
     ) -> (Vec<String>, Option<Error>) {
         let mut report = Report {
             manifest: &self.manifest,
-            errors: self.mistyped.clone(),
+            errors: self.type_errors.clone(),
             warnings: Vec::new(),
         };
         report.identity();

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-pub(super) use parse::Draft;
+pub(super) use parse::UncheckedManifest;
 pub use setting::{Setting, SettingType};
 
 use super::{Domains, PluginKind};
@@ -260,15 +260,15 @@ impl Manifest {
     /// Reads a manifest that was checked when it was stored. Checking it again could lock a user
     /// out of a plugin whenever a release gets stricter.
     pub(crate) fn from_stored(text: &str) -> crate::Result<Self> {
-        Draft::parse(text.as_bytes()).map(|draft| draft.manifest)
+        UncheckedManifest::parse(text.as_bytes()).map(|draft| draft.manifest)
     }
 
     /// A checked manifest that declares nothing.
     pub(crate) fn minimal(id: &str, name: &str) -> crate::Result<Self> {
         let json = serde_json::json!({"id": id, "name": name, "version": "1.0.0"});
-        let draft = Draft::parse(json.to_string().as_bytes())?;
-        let (_, error) = draft.check(None, None);
-        error.map_or(Ok(draft.manifest), Err)
+        let unchecked = UncheckedManifest::parse(json.to_string().as_bytes())?;
+        let (_, error) = unchecked.check(None, None);
+        error.map_or(Ok(unchecked.manifest), Err)
     }
 
     pub(super) fn wasm_path(&self) -> String {

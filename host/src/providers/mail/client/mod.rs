@@ -1,8 +1,8 @@
 //! The built-in mail client: IMAP and SMTP over TLS, through the guarded connector.
 //!
-//! Libraries parse and build messages. The two short dialogues are written
-//! here, because a plugin chooses the server, and the libraries' own clients trust theirs: they
-//! allocate whatever size it announces, or panic on a blank line.
+//! Libraries parse and build messages. The two protocols are implemented here, because a plugin
+//! chooses the server, and the libraries' clients trust the server: they allocate whatever size it
+//! announces, or panic on a blank line.
 
 mod compose;
 mod html;
@@ -28,7 +28,8 @@ use id::MessageId;
 use imap::{Imap, Inbox};
 use smtp::Smtp;
 
-/// Servers turn away an account that opens ten or fifteen, counting the user's own mail apps.
+/// Servers refuse an account that opens more than ten or fifteen connections, counting the user's
+/// own mail apps.
 const CONNECTIONS: usize = 4;
 
 pub(crate) struct Client {
@@ -36,7 +37,7 @@ pub(crate) struct Client {
     store: Arc<Store>,
     clock: Clock,
     read_bytes: usize,
-    turns: Semaphore,
+    connection_slots: Semaphore,
 }
 
 impl Client {
@@ -46,10 +47,10 @@ impl Client {
         clock: Clock,
         read_bytes: usize,
     ) -> Self {
-        Self { connector, store, clock, read_bytes, turns: Semaphore::new(CONNECTIONS) }
+        Self { connector, store, clock, read_bytes, connection_slots: Semaphore::new(CONNECTIONS) }
     }
 
-    /// What the ids of this inbox's messages say of its numbering.
+    /// The UIDVALIDITY to put in message ids, or None while it is the first that the host saw.
     async fn numbering(&self, login: &MailLogin, inbox: &Inbox) -> Result<Option<u32>> {
         let Some(current) = inbox.uid_validity else { return Ok(None) };
         let first = match self.store.first_uid_validity(&login.account)? {
@@ -71,7 +72,7 @@ impl MailProvider for Client {
     }
 
     async fn inbox(&self, _: &Caller, login: &MailLogin, count: usize) -> Result<Mailbox> {
-        let _turn = self.turns.acquire().await;
+        let _slot = self.connection_slots.acquire().await;
         let mut imap = Imap::log_in(&self.connector, login).await?;
         let unread_count = imap.count_unread().await?;
         let inbox = imap.open_inbox().await?;
@@ -92,7 +93,7 @@ impl MailProvider for Client {
             ))
         };
         let wanted = MessageId::parse(id).ok_or_else(missing)?;
-        let _turn = self.turns.acquire().await;
+        let _slot = self.connection_slots.acquire().await;
         let mut imap = Imap::log_in(&self.connector, login).await?;
         let inbox = imap.open_inbox().await?;
         let message = match self.numbering(login, &inbox).await? == wanted.numbering {
@@ -105,11 +106,11 @@ impl MailProvider for Client {
     }
 
     async fn send(&self, _: &Caller, login: &MailLogin, mail: OutgoingMail) -> Result<String> {
-        let _turn = self.turns.acquire().await;
+        let _slot = self.connection_slots.acquire().await;
         let (from, now) = (login.account.address.clone(), self.clock.millis());
-        let letter = blocking(move || compose::letter(&from, mail, now)).await?;
+        let encoded = blocking(move || compose::encode(&from, mail, now)).await?;
         let mut smtp = Smtp::log_in(&self.connector, login).await?;
-        let answer = smtp.send(&letter).await?;
+        let answer = smtp.send(&encoded).await?;
         smtp.quit().await;
         Ok(answer)
     }

@@ -27,7 +27,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
-      - run: cargo check --locked -p chattree-host --no-default-features
+      - run: cargo check --locked -p chattree-host -p chattree-home -p chattree-server --no-default-features
       - run: scripts/check-packages
       - uses: EmbarkStudios/cargo-deny-action@v2
 

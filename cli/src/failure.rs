@@ -32,12 +32,6 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<chattree_home::Error> for Failure {
-    fn from(error: chattree_home::Error) -> Self {
-        Error::from(error).into()
-    }
-}
-
 impl From<chattree_server::Error> for Failure {
     fn from(error: chattree_server::Error) -> Self {
         Error::from(error).into()

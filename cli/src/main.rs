@@ -16,6 +16,10 @@ use commands::Cli;
 use failure::Failure;
 use terminal::Console;
 
+/// Each running call may take one to wait for the home's write lock. tokio's 512 would then leave
+/// none to take over from the workers. They are started only when they are needed.
+const BLOCKING_THREADS: usize = 2048;
+
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -23,7 +27,10 @@ fn main() -> ExitCode {
     };
     let console = Console::new(cli.json);
     console.capture_logs();
-    let outcome = tokio::runtime::Runtime::new()
+    let outcome = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .build()
         .map_err(|error| Failure::usage(format!("threads cannot be started: {error}")))
         .and_then(|runtime| {
             let outcome = runtime.block_on(cli.execute(&console));

@@ -3,10 +3,10 @@
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 
-use chattree_host::Limits;
+use chattree_host::{Error, ErrorKind, Limits, Result};
 use serde::Deserialize;
 
-use crate::{Error, Result, ai, device, network};
+use crate::{ai, device, network};
 
 pub(crate) const FILE: &str = "config.toml";
 
@@ -40,7 +40,7 @@ impl Config {
             Ok(text) => Self::parse(path, &text, FEATURES),
             Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Self::default()),
             Err(error) => {
-                Err(Error::config(path, format!("it cannot be read: {error}")).with_source(error))
+                Err(invalid(path, format!("it cannot be read: {error}")).with_source(error))
             }
         }
     }
@@ -52,14 +52,14 @@ impl Config {
             // Without the input, the error names the key instead of quoting a line that may hold a secret.
             error.set_input(None);
             let problem = error.to_string().trim_end().replace('\n', " ");
-            Error::config(path, format!("line {line}: {problem}")).with_source(error)
+            invalid(path, format!("line {line}: {problem}")).with_source(error)
         })?;
         if let Some(name) = &config.time_zone {
             jiff::tz::TimeZone::get(name).map_err(|error| {
                 let problem = format!(
                     "`time_zone` is {name:?}, which is not a time zone; give an IANA name, such as Europe/Madrid"
                 );
-                Error::config(path, problem).with_source(error)
+                invalid(path, problem).with_source(error)
             })?;
         }
         if let Some((table, feature)) = config.missing_feature(features) {
@@ -67,7 +67,7 @@ impl Config {
                 "[{table}] needs the cargo feature `{feature}` of chattree-home, which this program \
                  was built without; remove the table, or build with that feature"
             );
-            return Err(Error::config(path, problem));
+            return Err(invalid(path, problem));
         }
         Ok(config)
     }
@@ -82,6 +82,11 @@ impl Config {
         .into_iter()
         .find_map(|(table, feature, is_usable)| (!is_usable).then_some((table, feature)))
     }
+}
+
+/// A mistake in the `config.toml` at `path`.
+pub(crate) fn invalid(path: &Path, problem: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Usage, format!("{}: {problem}", path.display()))
 }
 
 #[cfg(test)]

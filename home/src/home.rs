@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use chattree_host::providers::Providers;
-use chattree_host::{ErrorKind, Host, SecretKey};
+use chattree_host::{Error, ErrorKind, Host, Result, SecretKey};
 
 use crate::config::{self, Config};
-use crate::{Error, OpenOptions, Result, device, environment, key, network};
+use crate::{OpenOptions, device, environment, key, network};
 
 /// The folder that holds one user's plugins and data, with its `config.toml` read and checked.
 pub struct Home {
@@ -78,7 +78,7 @@ impl Home {
             for (address, name) in &config.email.login_names {
                 builder = builder.mail_user_name(address, name);
             }
-            Ok(builder.build()?)
+            builder.build()
         })
     }
 }

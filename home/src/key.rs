@@ -3,9 +3,9 @@
 use std::io::{self, ErrorKind::*, Write};
 use std::path::Path;
 
-use chattree_host::{ErrorKind, Host, SecretKey};
+use chattree_host::{Error, ErrorKind, Host, Result, SecretKey};
 
-use crate::{Error, Result, environment};
+use crate::environment;
 
 const VARIABLE: &str = "CHATTREE_SECRET_KEY";
 const FILE: &str = "secret.key";

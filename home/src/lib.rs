@@ -21,6 +21,9 @@
 //! # }
 //! ```
 //!
+//! Errors are the host's. A mistake in `config.toml` or the environment has the kind `Usage`, and a
+//! folder or a key that cannot be used has `Home`.
+//!
 //! The cargo features are those of `chattree-host`:
 //!
 //! | Feature | Default | Without it |
@@ -34,12 +37,10 @@ mod ai;
 mod config;
 mod device;
 mod environment;
-mod error;
 mod home;
 mod key;
 mod network;
 mod options;
 
-pub use error::{Error, Result};
 pub use home::Home;
 pub use options::OpenOptions;

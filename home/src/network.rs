@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
+use chattree_host::Result;
 use chattree_host::network::NetworkOptions;
 use serde::Deserialize;
 
 use crate::config::{self, Config};
-use crate::{Error, Result};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,14 +55,14 @@ pub(crate) fn options(config: &Config, home: &Path) -> Result<NetworkOptions> {
     let mut options = NetworkOptions::new().fake_ip(*fake_ip);
     if let Some(url) = proxy {
         options = options.proxy(url, no_proxy).map_err(|error| {
-            Error::config(&config_path, format!("`network.proxy`: {error}")).with_source(error)
+            config::invalid(&config_path, format!("`network.proxy`: {error}")).with_source(error)
         })?;
     }
     for file in root_certificates {
         let file = home.join(file);
         let unusable = |problem: String| {
             let key = "`network.root_certificates`";
-            Error::config(&config_path, format!("{key} names {}, but {problem}", file.display()))
+            config::invalid(&config_path, format!("{key} names {}, but {problem}", file.display()))
         };
         let pem = std::fs::read(&file).map_err(|error| {
             let remedy = "give a path from the home, or a full one";

@@ -289,7 +289,7 @@ limits! {
         schema_bytes: usize = 64 * KIB,
         /// A tool's output as a hook sees it.
         hook_output_bytes: usize = 8 * KIB,
-        /// One enricher's text, and a web action's answer.
+        /// One enricher's text.
         text_bytes: usize = 16 * KIB,
         /// A widget's text.
         widget_chars: usize = 200,

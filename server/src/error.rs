@@ -43,6 +43,6 @@ impl From<Error> for chattree_host::Error {
             Error::TokenFile { .. } | Error::Body(_) => ErrorKind::Home,
             Error::InvalidToken | Error::TokenVariable(_) | Error::Mcp(_) => ErrorKind::Usage,
         };
-        Self::new(kind, error.to_string())
+        Self::new(kind, error.to_string()).with_source(error)
     }
 }

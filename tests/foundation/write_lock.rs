@@ -7,10 +7,11 @@ use futures::future::join_all;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 use tokio::task::{JoinHandle, LocalSet};
+use tokio_util::task::AbortOnDropHandle;
 
-use crate::support::{Probe, TestHost, files_under};
+use crate::support::{Probe, TestHost, eventually, files_under};
 
-const CAPABILITIES: [&str; 8] = [
+const CAPABILITIES: [&str; 9] = [
     "storage.private",
     "scheduler.task",
     "chattree.notes.create",
@@ -19,6 +20,7 @@ const CAPABILITIES: [&str; 8] = [
     "chattree.reminders.read",
     "notifications.send",
     "files.write",
+    "chattree.notes.update",
 ];
 
 /// A step for each way of waiting: on the worker's thread, as a task, and on a thread of its own.
@@ -146,6 +148,46 @@ async fn no_write_lands_after_its_calls_deadline() {
         assert_eq!(rows, Ok(0), "{table}");
     }
     assert!(!files_under(host.home()).iter().any(|path| path.ends_with("a.txt")));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_denial_is_audited_although_its_call_was_cancelled_meanwhile() {
+    let host = TestHost::new();
+    let probe = probe(&host).await;
+    let lock = hold_lock(&host);
+    let [call] = &start_writing(&host, &probe, [json!(["clipboard.read"])]).await[..] else {
+        panic!()
+    };
+    // Time for the call to get from its sound to its denial.
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    call.abort();
+    eventually("the call ends", async || call.is_finished()).await;
+    drop(lock);
+    let last = || host.audit(None, 1).unwrap().remove(0).detail;
+    eventually("the denial is stored", async || last().starts_with("clipboard.read")).await;
+}
+
+/// Indexing a long note keeps the lock for milliseconds, so it is hardly ever free here.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_task_gets_the_lock_among_threads_that_keep_writing() {
+    let host = TestHost::new();
+    let probe = probe(&host).await;
+    let note = probe.ok(json!(["notes.create", "Title", ""])).await;
+    let text = json!({"$repeat": ["some words ", 4000]});
+    let updates = json!(vec![json!(["notes.update", note["id"], null, text]); 20]);
+    let _rivals = [(); 6].map(|()| {
+        let (probe, updates) = (probe.on(&host), updates.clone());
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            loop {
+                probe.run(updates.clone()).await;
+            }
+        }))
+    });
+    let is_updated = async || probe.ok(json!(["notes.search", "words", 1])).await != json!([]);
+    eventually("the rivals write", is_updated).await;
+    for _ in 0..5 {
+        probe.ok(json!(["reminders.create", "Water the plants", null])).await;
+    }
 }
 
 /// tokio refuses to move a `LocalSet`'s tasks to another thread.

@@ -102,9 +102,19 @@ fn a_token_file_that_cannot_be_made_keeps_its_cause() {
 async fn results_and_failures_are_written_as_the_host_stores_them() {
     let host = TestHost::new();
     host.install(&jotter()).await.unwrap();
-    let probe = host.probe(&[]).await;
-    let calls =
-        [Call::line("/jot"), Call::line("/jot x"), Call::line("/absent"), probe.request(json!([]))];
+    let probe = host.probe(&["files.write"]).await;
+    let output = json!({"content": {"Text": "ready"}, "files": [{"$step": [0, "/Ok/handle"]}], "audience": "User"});
+    let denial = json!({"plugin_id": "", "action": "a", "missing_capabilities": ["files.read"]});
+    let calls = [
+        Call::line("/jot"),
+        Call::line("/jot x"),
+        Call::line("/absent"),
+        probe.request(json!([])),
+        probe.request(json!([["files.write", "a.md", b"# Hi"], ["return", {"Ok": output}]])),
+        probe.request(
+            json!([["files.read", "f"], ["return", {"Err": {"PermissionDenied": denial}}]]),
+        ),
+    ];
     let mut kinds = Vec::new();
     for call in calls {
         let (written, stored) = match host.invoke(call).await {
@@ -112,7 +122,7 @@ async fn results_and_failures_are_written_as_the_host_stores_them() {
             Err(error) => (json!(wire::Failure::from(&error)), error.to_json()),
         };
         assert_eq!(written.to_string(), stored.to_string());
-        kinds.push(stored["type"].clone());
+        kinds.push(stored["files"][0].get("name").unwrap_or(&stored["type"]).clone());
     }
-    assert_eq!(kinds, ["card", "text", "error", "data"]);
+    assert_eq!(kinds, ["card", "text", "error", "data", "a.md", "permissionDenied"]);
 }

@@ -1,6 +1,10 @@
 //! Keeps work that blocks from holding up tokio's other tasks.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::resume_unwind;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Wake, Waker};
 
 use tokio::runtime::{Handle, RuntimeFlavor};
 
@@ -20,17 +24,25 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send 
 /// A single-threaded runtime or a `LocalSet` has nowhere to hand its tasks, so they wait too.
 pub(crate) fn off_worker<T>(wait: impl FnOnce() -> T) -> T {
     let is_multi_thread = |handle: Handle| handle.runtime_flavor() == RuntimeFlavor::MultiThread;
-    let is_in_task = tokio::task::try_id().is_some();
-    // In a `LocalSet`'s task, tokio panics before it calls `wait`, and has no way to ask first. So
-    // the attempt is made only where a panic can be caught.
-    if !(cfg!(panic = "unwind") && is_in_task && Handle::try_current().is_ok_and(is_multi_thread)) {
-        return wait();
+    match Handle::try_current().is_ok_and(is_multi_thread) && is_on_worker() {
+        true => tokio::task::block_in_place(wait),
+        false => wait(),
     }
-    let mut wait = Some(wait);
-    let attempt = || tokio::task::block_in_place(|| wait.take().map(|wait| wait()));
-    match (catch_unwind(AssertUnwindSafe(attempt)), wait) {
-        (_, Some(wait)) => wait(),
-        (Ok(value), None) => value.expect("`wait` was taken, so it ran"),
-        (Err(panic), None) => resume_unwind(panic),
+}
+
+/// `block_in_place` panics in a `LocalSet`, and tokio has no stable way to tell its thread from a
+/// worker. But a task that yields is woken later on a worker, and at once on any other thread.
+fn is_on_worker() -> bool {
+    struct Woken(AtomicBool);
+
+    impl Wake for Woken {
+        fn wake(self: Arc<Self>) {
+            self.0.store(true, Relaxed);
+        }
     }
+
+    let woken = Arc::new(Woken(AtomicBool::new(false)));
+    let waker = Waker::from(woken.clone());
+    let _ = pin!(tokio::task::yield_now()).poll(&mut Context::from_waker(&waker));
+    !woken.0.load(Relaxed)
 }

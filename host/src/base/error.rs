@@ -151,7 +151,9 @@ impl Error {
         Self { kind, message, denial: None, denied_capabilities: Vec::new(), source }
     }
 
-    pub(crate) fn with_source(self, cause: impl Into<BoxedError>) -> Self {
+    /// Keeps the error that caused this one, as its [`source`](std::error::Error::source).
+    #[must_use]
+    pub fn with_source(self, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self { source: Source(Some(Arc::new(AssertUnwindSafe(cause.into())))), ..self }
     }
 

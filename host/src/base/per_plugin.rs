@@ -1,12 +1,13 @@
 //! What a part of the host keeps in memory for each plugin.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use parking_lot::RwLock;
 
 use super::PluginId;
 
+/// Every `storage.get` looks a plugin up, where the standard hasher would be a tenth of its time.
 pub(crate) struct PerPlugin<T>(RwLock<HashMap<PluginId, Arc<T>>>);
 
 impl<T> Default for PerPlugin<T> {

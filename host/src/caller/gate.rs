@@ -9,7 +9,7 @@ use super::{CallContext, Caller, Consent, ConsentProvider};
 use crate::base::panics::contain;
 use crate::base::{CapabilitySet, Needs};
 use crate::registry::Plugin;
-use crate::store::{Store, StoreError, Writer};
+use crate::store::{Store, StoreError};
 
 pub(crate) struct PermissionGate {
     pub(crate) store: Arc<Store>,
@@ -39,15 +39,13 @@ impl PermissionGate {
         let capabilities: Vec<_> = missing.iter().collect();
         let request = consent.request(caller, &capabilities, action).map(Ok);
         let answer = caller.waiting_for_person(contain("asking the user", request)).await.ok()?;
-        if let Consent::Always | Consent::Never = answer
-            && let Err(error) = (self.store.writer().await).and_then(|writer| {
-                writer.decide(caller.plugin_id(), missing, answer == Consent::Always)
-            })
-        {
-            tracing::warn!(
-                "the answer for {} holds for this call only: {error}",
-                caller.plugin_id()
-            );
+        if let Consent::Always | Consent::Never = answer {
+            let (id, granted) = (caller.plugin_id().clone(), answer == Consent::Always);
+            let decide = self.store.write_to_completion(move |it| it.decide(&id, missing, granted));
+            if let Err(error) = decide.await {
+                let id = caller.plugin_id();
+                tracing::warn!("the answer for {id} holds for this call only: {error}");
+            }
         }
         matches!(answer, Consent::Once | Consent::Always).then_some(missing)
     }
@@ -59,19 +57,26 @@ impl PermissionGate {
     }
 
     pub(super) async fn audit(&self, caller: &Caller, denial: &Denial) {
-        record(self.store.writer().await, caller, denial);
+        let (id, detail) = (caller.plugin_id().clone(), detail(denial));
+        let record = self.store.write_to_completion(move |it| it.record_denial(&id, &detail));
+        warn_if_unrecorded(caller, record.await);
     }
 
     /// As [`Self::audit`], for a host call that cannot await.
     pub(super) fn audit_now(&self, caller: &Caller, denial: &Denial) {
-        record(self.store.blocking_writer_within(|| caller.time_left()), caller, denial);
+        let writer = self.store.blocking_writer_within(|| caller.time_left());
+        let recorded = writer.and_then(|it| it.record_denial(caller.plugin_id(), &detail(denial)));
+        warn_if_unrecorded(caller, recorded);
     }
 }
 
-fn record(writer: Result<Writer<'_>, StoreError>, caller: &Caller, denial: &Denial) {
-    let id = caller.plugin_id();
-    let detail = format!("{}: {}", denial.action, denial.missing_capabilities.join(", "));
-    if let Err(error) = writer.and_then(|writer| writer.record_denial(id, &detail)) {
+fn detail(denial: &Denial) -> String {
+    format!("{}: {}", denial.action, denial.missing_capabilities.join(", "))
+}
+
+fn warn_if_unrecorded(caller: &Caller, recorded: Result<(), StoreError>) {
+    if let Err(error) = recorded {
+        let id = caller.plugin_id();
         tracing::warn!("a denial of {id} is missing from the audit log: {error}");
     }
 }

@@ -23,7 +23,7 @@ impl Executor {
         }
         let (store, id) = (self.store.clone(), plugin.id.clone());
         let queue_guard = self.state(plugin).lifecycle_queue.clone().lock_owned().await;
-        let _lock =
+        let lock =
             blocking(move || store.lock_lifecycle(&id).map(|lock| (lock, queue_guard))).await?;
         let announced = self.store.announced_version(&plugin.id)?;
         let Some(trigger) = pending_lifecycle_call(&plugin.manifest, plugin.kind, announced) else {
@@ -40,7 +40,13 @@ impl Executor {
                 )
             })
         })?;
-        self.store.writer().await?.set_announced_version(&plugin.id, &plugin.manifest.version)?;
+        // On a thread, with the lock, so that cancelling now cannot make the call happen twice.
+        let (id, version) = (plugin.id.clone(), plugin.manifest.version.clone());
+        let record = self.store.write_on_thread(plugin.budget.timeout, move |writer| {
+            let _lock = lock;
+            writer.set_announced_version(&id, &version)
+        });
+        record.await?;
         Ok(output.denied_capabilities.into_iter().collect())
     }
 }

@@ -42,7 +42,8 @@ impl Archive {
             return Err(too_large());
         }
         let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(|error| {
-            invalid(format!("it is not a ZIP archive ({error}); name a plugin's folder, or a package made from one")).with_source(error)
+            let remedy = "name a plugin's folder, or a package made from one";
+            invalid(format!("it is not a ZIP archive ({error}); {remedy}")).with_source(error)
         })?;
         if zip.len() > MAX_ENTRIES {
             let count = zip.len();

@@ -31,12 +31,15 @@ impl Creations {
             self.store.writer().await?.reserve_creation(plugin, self.kind, self.max)?;
         let created = create.await;
         let item = created.as_ref().ok().map(|created| id(created).clone());
-        self.store.writer().await?.settle_creation(reservation, item.as_deref())?;
+        self.store
+            .write_to_completion(move |it| it.settle_creation(reservation, item.as_deref()))
+            .await?;
         created
     }
 
     /// Stops counting `id` against whichever plugin created it.
     pub(super) async fn forget(&self, id: &str) -> Result<()> {
-        Ok(self.store.writer().await?.remove_creation(self.kind, id)?)
+        let (kind, id) = (self.kind, id.to_owned());
+        Ok(self.store.write_to_completion(move |it| it.remove_creation(kind, &id)).await?)
     }
 }

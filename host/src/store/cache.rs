@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use rusqlite::Connection;
 
+use super::writer::BRIEF_WAIT;
 use super::{Result, Slot, Store, Writer};
 use crate::PluginId;
 use crate::base::PerPlugin;
@@ -54,7 +55,7 @@ impl<T: Rows> Cache<T> {
         read: impl Fn(&T) -> R,
     ) -> Result<R> {
         let from_copy = |entry: &Entry<T>| {
-            let copy = entry.copy.read();
+            let copy = entry.copy.try_read_for(BRIEF_WAIT)?;
             let (loaded_at, rows) = copy.as_ref()?;
             (Some(*loaded_at) == store.generations.settled(entry.slot)).then(|| read(rows))
         };
@@ -65,7 +66,9 @@ impl<T: Rows> Cache<T> {
         let generation = store.generations.settled(entry.slot);
         let rows = store.read(|db| T::load(store, db, plugin))?;
         let result = read(&rows);
-        *entry.copy.write() = generation.map(|generation| (generation, rows));
+        if let Some((generation, mut copy)) = generation.zip(entry.copy.try_write()) {
+            *copy = Some((generation, rows));
+        }
         Ok(result)
     }
 
@@ -77,7 +80,7 @@ impl<T: Rows> Cache<T> {
         write: impl FnOnce(&Connection, &mut T) -> Result<R>,
     ) -> Result<R> {
         let (store, entry) = (writer.store, self.entry(plugin));
-        // Readers of this copy wait for one statement, which costs less than loading it again.
+        // Readers wait briefly for this, which usually costs less than loading the rows again.
         let mut copy = entry.copy.write();
         let change = store.generations.begin(entry.slot);
         let outcome = writer.commit(|db| {

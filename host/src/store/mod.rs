@@ -93,7 +93,7 @@ impl Store {
         migrations::run(&mut db, &home)?;
         Ok(Self {
             write_lock: WriteLock::new(db)?,
-            readers: Readers::new(path),
+            readers: Readers::open(path)?,
             generations: Generations::open(&home.join("generations"))?,
             storage: Cache::new("storage"),
             settings: Cache::new("settings"),
@@ -145,6 +145,14 @@ impl Store {
         let start = Instant::now();
         let time_left = move || time_left.saturating_sub(start.elapsed());
         self.on_thread(move |store| write(store.blocking_writer_within(time_left)?)).await
+    }
+
+    /// Records something that has already happened. The write goes on if its call ends meanwhile.
+    pub(crate) async fn write_to_completion(
+        self: &Arc<Self>,
+        write: impl FnOnce(Writer<'_>) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        self.write_on_thread(BUSY_TIMEOUT, write).await
     }
 
     /// Runs queries on one snapshot of the database.

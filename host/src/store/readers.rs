@@ -1,43 +1,51 @@
 //! The connections that only read. In WAL mode they see the last commit, whoever is writing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags};
 
 use super::{BUSY_TIMEOUT, Result};
 use crate::base::off_worker;
 
-/// Each holds two descriptors and a page cache, and is opened only when those before it are busy.
-const MAX_READERS: usize = 4;
-
 pub(super) struct Readers {
     path: PathBuf,
-    connections: [Mutex<Option<Connection>>; MAX_READERS],
+    first: Mutex<Connection>,
+    /// Each holds two descriptors and a page cache, so it is opened only when the others are busy.
+    more: [Mutex<Option<Connection>>; 3],
 }
 
 impl Readers {
-    pub(super) fn new(path: PathBuf) -> Self {
-        Self { path, connections: Default::default() }
+    /// Opens the first connection, so that no later read fails for lack of descriptors.
+    pub(super) fn open(path: PathBuf) -> Result<Self> {
+        Ok(Self { first: Mutex::new(connect(&path)?), more: Default::default(), path })
     }
 
     pub(super) fn run<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let idle = self.connections.iter().find_map(Mutex::try_lock);
-        let mut slot = idle.unwrap_or_else(|| off_worker(|| self.connections[0].lock()));
-        let db = match &mut *slot {
-            Some(db) => db,
-            None => slot.insert(self.open()?),
-        };
+        let idle = self.first.try_lock().map(|db| MutexGuard::map(db, |db| db));
+        let mut db = idle
+            .or_else(|| self.another())
+            .unwrap_or_else(|| MutexGuard::map(off_worker(|| self.first.lock()), |db| db));
         read(&*db.transaction()?)
     }
 
-    fn open(&self) -> Result<Connection> {
-        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
-        let db = Connection::open_with_flags(&self.path, flags)?;
-        // A reader waits only while another process recovers the log after a crash.
-        db.busy_timeout(BUSY_TIMEOUT)?;
-        db.execute_batch("PRAGMA query_only = ON")?;
-        db.set_prepared_statement_cache_capacity(32);
-        Ok(db)
+    /// None if all are busy, or another cannot be opened.
+    fn another(&self) -> Option<MappedMutexGuard<'_, Connection>> {
+        let mut slot = self.more.iter().find_map(Mutex::try_lock)?;
+        if slot.is_none() {
+            *slot = connect(&self.path).ok();
+        }
+        MutexGuard::try_map(slot, Option::as_mut).ok()
     }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
+    let db = Connection::open_with_flags(path, flags)?;
+    // A reader waits only while another process recovers the log after a crash.
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    // The query opens the log, which would otherwise take its descriptor at the first read.
+    db.execute_batch("PRAGMA query_only = ON; SELECT 1 FROM sqlite_schema WHERE false")?;
+    db.set_prepared_statement_cache_capacity(32);
+    Ok(db)
 }

@@ -1,7 +1,8 @@
 //! The write lock, and how to wait for it without holding up tokio's workers.
 //!
 //! It has two parts: a mutex on this process's one writing connection, and SQLite's lock on the
-//! file. SQLite cannot wake a waiter in another process, so the second is polled.
+//! file. SQLite cannot wake a waiter in another process, and a task must not hold or be handed a
+//! lock while it is suspended, so waiters poll.
 
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use crate::base::off_worker;
 
 /// How long a worker waits for another thread's write. That takes microseconds as a rule, which is
 /// less than moving the wait elsewhere would cost.
-const BRIEF_WAIT: Duration = Duration::from_micros(500);
+pub(super) const BRIEF_WAIT: Duration = Duration::from_micros(500);
 const FIRST_POLL: Duration = Duration::from_millis(1);
 const LONGEST_POLL: Duration = Duration::from_millis(16);
 
@@ -88,7 +89,8 @@ impl Store {
         let (start, mut pause) = (Instant::now(), FIRST_POLL);
         let time_left = || timeout.saturating_sub(start.elapsed());
         while !time_left().is_zero() {
-            if let Some(writer) = self.try_writer(time_left())? {
+            // Staying in the mutex's queue would keep out the tasks, which can only look in briefly.
+            if let Some(writer) = self.try_writer(BRIEF_WAIT)? {
                 return Ok(writer);
             }
             std::thread::sleep(pause.min(time_left()));

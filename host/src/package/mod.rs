@@ -40,7 +40,7 @@ pub struct Package {
 
 /// The result of reading a plugin. Reading continues after an error, so that the author sees all of
 /// them at once.
-pub(crate) struct Reading {
+pub(crate) struct PackageReport {
     /// Set whenever the binary could be read. It may be installed only if there are no errors.
     pub(crate) package: Option<Package>,
     /// The manifest's errors, then the binary's.
@@ -68,21 +68,21 @@ impl Package {
     /// A folder with `plugin.wat` and no binary is assembled in memory, and needs no checksum.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Reading::open(path)
-            .and_then(Reading::into_package)
+        PackageReport::open(path)
+            .and_then(PackageReport::into_package)
             .map_err(|error| error.map_message(|message| format!("{}: {message}", path.display())))
     }
 
     /// Reads an archive that is already in memory.
     pub fn from_archive(bytes: &[u8]) -> Result<Self> {
-        Reading::of(archive::Archive::unpack(bytes)?)?.into_package()
+        PackageReport::of(archive::Archive::unpack(bytes)?)?.into_package()
     }
 
     /// A package of a manifest and a binary that the program itself supplies, so that the manifest
     /// needs no checksum.
     pub fn from_parts(manifest: &str, wasm: impl Into<Vec<u8>>) -> Result<Self> {
         let draft = manifest::UncheckedManifest::parse(manifest.as_bytes())?;
-        Reading::check(draft, Ok(wasm.into()), None).into_package()
+        PackageReport::check(draft, Ok(wasm.into()), None).into_package()
     }
 
     /// Its manifest.
@@ -116,7 +116,7 @@ impl Package {
     }
 }
 
-impl Reading {
+impl PackageReport {
     /// Fails only if there is no readable manifest.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         match path.is_dir() {

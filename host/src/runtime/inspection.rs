@@ -8,7 +8,7 @@ use wasmtime::component::types::ComponentItem;
 use super::program::Code;
 use super::{Executable, Runtime};
 use crate::base::{CapabilitySet, blocking};
-use crate::package::{Reading, embeds_interpreter, tools};
+use crate::package::{PackageReport, embeds_interpreter, tools};
 use crate::registry::Budget;
 use crate::{Capability, Error, Limits, Manifest, Package, Result, services};
 
@@ -70,9 +70,9 @@ impl Runtime {
     /// the manifest to those in the binary.
     pub async fn validate(&self, path: impl AsRef<Path>, limits: &Limits) -> Validation {
         let path = path.as_ref().to_owned();
-        let Reading { package, mut errors, mut warnings } =
-            match blocking(move || Reading::open(&path)).await {
-                Ok(reading) => reading,
+        let PackageReport { package, mut errors, mut warnings } =
+            match blocking(move || PackageReport::open(&path)).await {
+                Ok(report) => report,
                 Err(error) => {
                     return Validation { package: Err(vec![error]), warnings: Vec::new() };
                 }

@@ -32,7 +32,7 @@ const DEPTH_LIMITS: [(Limit, i32); 4] = [
     (Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 5_000),
 ];
 
-pub(super) struct Confined {
+pub(super) struct PluginConnection {
     pub(super) sqlite: Sqlite,
     pub(super) policy: Arc<Mutex<Policy>>,
     pub(super) limits: DatabaseLimits,
@@ -82,7 +82,7 @@ fn with_enough_stack<T: Send>(
     }
 }
 
-impl Confined {
+impl PluginConnection {
     pub(super) fn open(
         path: PathBuf,
         limits: DatabaseLimits,

@@ -1,4 +1,4 @@
-//! Gives each plugin's statements their turn on a thread, and keeps a few connections open.
+//! Runs each plugin's statements on a thread, one at a time, and keeps a few connections open.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::clock::SqlClock;
-use super::connection::Confined;
+use super::connection::PluginConnection;
 use crate::base::{blocking, create_private_dir};
 use crate::limits::DatabaseLimits;
 use crate::registry::Plugin;
@@ -25,14 +25,14 @@ pub(super) struct Pool {
     clock: SqlClock,
     queues: Mutex<HashMap<PluginId, Arc<Queue>>>,
     /// The longest unused first.
-    idle: Mutex<VecDeque<(PluginId, Confined)>>,
+    idle: Mutex<VecDeque<(PluginId, PluginConnection)>>,
 }
 
 #[derive(Default)]
 struct Queue {
     /// Held by the thread and not by the call, so that a statement which outlasts its call still
     /// keeps its plugin from taking a second thread.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    running: Arc<tokio::sync::Mutex<()>>,
     /// The connection is to be closed when the statement that has it ends.
     closing: AtomicBool,
 }
@@ -46,15 +46,15 @@ impl Pool {
     pub(super) async fn run<T: Send + 'static>(
         self: &Arc<Self>,
         caller: &Caller,
-        work: impl FnOnce(&mut Confined) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut PluginConnection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (this, plugin) = (self.clone(), caller.plugin().clone());
         let queue = self.queues.lock().entry(plugin.id.clone()).or_default().clone();
-        let turn = queue.turn.clone().lock_owned().await;
+        let running = queue.running.clone().lock_owned().await;
         let stop = CancellationToken::new();
         let _stop_on_drop = stop.clone().drop_guard();
         blocking(move || {
-            let _turn = turn;
+            let _running = running;
             let mut db = this.connect(&plugin, stop)?;
             let result = work(&mut db);
             drop(this.keep(&plugin.id, &queue, db));
@@ -73,13 +73,13 @@ impl Pool {
         drop(self.take(plugin));
     }
 
-    fn take(&self, plugin: &PluginId) -> Option<Confined> {
+    fn take(&self, plugin: &PluginId) -> Option<PluginConnection> {
         let mut idle = self.idle.lock();
         let position = idle.iter().position(|(owner, _)| owner == plugin)?;
         idle.remove(position).map(|(_, db)| db)
     }
 
-    fn connect(&self, plugin: &Plugin, stop: CancellationToken) -> Result<Confined> {
+    fn connect(&self, plugin: &Plugin, stop: CancellationToken) -> Result<PluginConnection> {
         // Another process may have purged the plugin and installed it again, unseen by this one.
         if let Some(db) = self.take(&plugin.id).filter(|db| !db.is_deleted()) {
             db.stop_on(stop);
@@ -91,11 +91,21 @@ impl Pool {
         }
         let folder = self.store.plugin_folder(&plugin.id);
         create_private_dir(&folder).map_err(StoreError::from)?;
-        Confined::open(folder.join("database.sqlite"), self.limits, self.clock.clone(), stop)
+        PluginConnection::open(
+            folder.join("database.sqlite"),
+            self.limits,
+            self.clock.clone(),
+            stop,
+        )
     }
 
     /// Gives the connection that has to go, if any, since closing is too slow to do under the lock.
-    fn keep(&self, plugin: &PluginId, queue: &Queue, db: Confined) -> Option<Confined> {
+    fn keep(
+        &self,
+        plugin: &PluginId,
+        queue: &Queue,
+        db: PluginConnection,
+    ) -> Option<PluginConnection> {
         let mut idle = self.idle.lock();
         if queue.closing.swap(false, SeqCst) || !db.is_reusable() {
             return Some(db);

@@ -6,7 +6,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::types::{Null, ValueRef};
 
-use super::connection::Confined;
+use super::connection::PluginConnection;
 use super::errors::{self, Failure};
 use super::meter;
 use super::policy::{Change, Phase};
@@ -19,7 +19,10 @@ const MIN_VALUE_BYTES: usize = 8;
 /// A cached statement takes memory from those that follow.
 const MAX_CACHED_SQL_BYTES: usize = 8192;
 
-pub(super) fn query(db: &Confined, Statement { sql, params }: &Statement) -> Result<RowSet> {
+pub(super) fn query(
+    db: &PluginConnection,
+    Statement { sql, params }: &Statement,
+) -> Result<RowSet> {
     if is_script(db, sql)? {
         return Err(invalid("a query is one statement; send each on its own"));
     }
@@ -81,7 +84,7 @@ fn copy(row: &rusqlite::Row<'_>, room: &mut usize) -> Result<Option<Vec<Value>>>
     Ok(Some(values))
 }
 
-pub(super) fn execute(db: &Confined, statement: &Statement) -> Result<Execution> {
+pub(super) fn execute(db: &PluginConnection, statement: &Statement) -> Result<Execution> {
     match is_script(db, &statement.sql)? {
         true => atomically(db, || run_all(db, statement, true)),
         // VACUUM and some PRAGMAs cannot run in a transaction.
@@ -89,12 +92,12 @@ pub(super) fn execute(db: &Confined, statement: &Statement) -> Result<Execution>
     }
 }
 
-pub(super) fn transaction(db: &Confined, batch: &[Statement]) -> Result<Vec<Execution>> {
+pub(super) fn transaction(db: &PluginConnection, batch: &[Statement]) -> Result<Vec<Execution>> {
     let run = |statement: &Statement| run_all(db, statement, is_script(db, &statement.sql)?);
     atomically(db, || batch.iter().map(run).collect())
 }
 
-pub(super) fn tables(db: &Confined) -> Result<Vec<String>> {
+pub(super) fn tables(db: &PluginConnection) -> Result<Vec<String>> {
     // Leaves out SQLite's own tables, and those that hold a virtual table's data.
     let mut names = db.sqlite.prepare_cached(
         "SELECT name FROM pragma_table_list
@@ -107,7 +110,7 @@ pub(super) fn tables(db: &Confined) -> Result<Vec<String>> {
 
 /// The connection rolls back what an error leaves open. BEGIN and COMMIT stay out of the statement
 /// cache, where a plugin's query would find them already authorized.
-fn atomically<T>(db: &Confined, work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn atomically<T>(db: &PluginConnection, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let foreign_keys = db.sqlite.db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY)?;
     db.policy.lock().fixed_foreign_keys = Some(foreign_keys);
     enter(db, Phase::HostStatement)?;
@@ -119,7 +122,7 @@ fn atomically<T>(db: &Confined, work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 fn run_all(
-    db: &Confined,
+    db: &PluginConnection,
     Statement { sql, params }: &Statement,
     is_script: bool,
 ) -> Result<Execution> {
@@ -160,7 +163,7 @@ fn run_all(
 
 /// SQLite's counters keep their values through a statement that has none of its own. They cannot
 /// be reset, because the plugin's next statement may read them.
-fn run(db: &Confined, statement: &mut rusqlite::Statement<'_>) -> Result<Execution> {
+fn run(db: &PluginConnection, statement: &mut rusqlite::Statement<'_>) -> Result<Execution> {
     let (earlier_changes, earlier_id) = (db.sqlite.total_changes(), db.sqlite.last_insert_rowid());
     db.policy.lock().previous_row_id = Some(earlier_id);
     enter(db, Phase::Running)?;
@@ -179,7 +182,7 @@ fn run(db: &Confined, statement: &mut rusqlite::Statement<'_>) -> Result<Executi
 }
 
 /// Whether `sql` has more than one statement.
-fn is_script(db: &Confined, sql: &str) -> Result<bool> {
+fn is_script(db: &PluginConnection, sql: &str) -> Result<bool> {
     if sql.contains('\0') {
         return Err(invalid(
             "the SQL has a NUL character, where SQLite would stop reading; pass such text as a parameter",
@@ -216,7 +219,7 @@ fn bind(statement: &mut rusqlite::Statement<'_>, params: &[Value]) -> Result<()>
 
 /// Sets the phase and checks the deadline. A short statement may end before SQLite calls the
 /// progress handler.
-fn enter(db: &Confined, phase: Phase) -> Result<()> {
+fn enter(db: &PluginConnection, phase: Phase) -> Result<()> {
     let mut policy = db.policy.lock();
     policy.phase = phase;
     if policy.stop.is_cancelled() { Err(Failure::Refused(errors::out_of_time())) } else { Ok(()) }

@@ -6,7 +6,6 @@ mod request;
 mod tools;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use chattree_wit::host::calls::Trigger;
 use serde_json::{Map, Value, json};
@@ -106,11 +105,8 @@ impl Dispatcher {
         let mut hook = Hook::new(HookEvent::PreToolUse, &job.context.session).tool(job.names().1);
         hook.private |= job.context.ephemeral;
         let hook = hook.input_json(|| input_json(&job.trigger));
-        self.hooks.require_allowed(hook.clone()).await?;
-        let start = Instant::now();
-        let result = self.executor.run(job, self).await;
-        let hook = hook.elapsed(start.elapsed());
-        let hook = match &result {
+        let run = async { self.executor.run(job, self).await };
+        let after = |hook: Hook, result: &Result<Output>| match result {
             Ok(output) => hook.then(HookEvent::PostToolUse).output(&output.text()),
             Err(error)
                 if matches!(error.kind(), ErrorKind::Plugin | ErrorKind::PermissionDenied) =>
@@ -119,8 +115,7 @@ impl Dispatcher {
             }
             Err(error) => hook.then(HookEvent::PostToolUseError).error(&error.to_string()),
         };
-        self.hooks.notify(hook).await;
-        result
+        self.hooks.around(hook, run, after).await?
     }
 }
 

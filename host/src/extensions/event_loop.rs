@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
-use chattree_wit::host::core::LogLevel;
 use chattree_wit::host::listeners::PluginError;
 use serde_json::Value;
 
@@ -133,12 +132,7 @@ impl<'a> EventLoop<'a> {
 
     /// Nobody waits for these callbacks, so their errors go to the plugin's log.
     fn logged<T>(&self, caller: &Caller, what: &str, result: Result<T>) -> Option<T> {
-        let logs = &self.supervisor.manager.executor.services.logs;
-        result
-            .inspect_err(|error| {
-                logs.write(caller, LogLevel::Warning, &format!("{what} failed: {error}"), &[])
-            })
-            .ok()
+        result.inspect_err(|error| self.supervisor.manager.log_failure(caller, what, error)).ok()
     }
 
     async fn deliver(&self, plugin: &Arc<Plugin>, notice: Notice) {

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Instant;
 
-use chattree_wit::host::core::LogLevel;
 use chattree_wit::host::hooks::Decision;
 use futures::future::join_all;
 use serde_json::Value;
@@ -59,14 +58,25 @@ impl Hooks {
         tool: impl Future<Output = Result<T, E>>,
     ) -> Result<Result<T, E>> {
         let hook = Hook::new(HookEvent::PreToolUse, session).tool(name).input(arguments);
-        self.require_allowed(hook.clone()).await?;
-        let start = Instant::now();
-        let result = tool.await;
-        let hook = hook.elapsed(start.elapsed());
-        let hook = match &result {
+        self.around(hook, tool, |hook, result| match result {
             Ok(output) => hook.then(HookEvent::PostToolUse).output(&output.to_string()),
             Err(error) => hook.then(HookEvent::PostToolUseError).error(&error.to_string()),
-        };
+        })
+        .await
+    }
+
+    /// Runs `tool` if the hook `before` allows it, and then fires the hook that `after` makes of its
+    /// result.
+    pub(crate) async fn around<R>(
+        &self,
+        before: Hook,
+        tool: impl Future<Output = R>,
+        after: impl FnOnce(Hook, &R) -> Hook,
+    ) -> Result<R> {
+        self.require_allowed(before.clone()).await?;
+        let start = Instant::now();
+        let result = tool.await;
+        let hook = after(before.elapsed(start.elapsed()), &result);
         self.notify(hook).await;
         Ok(result)
     }
@@ -103,7 +113,7 @@ impl Hooks {
                     .to_owned();
                     sections.push(Section { plugin: plugin.id.clone(), name: enricher.name, text });
                 }
-                Err(error) => self.log_failure(&caller, "an enricher", &error),
+                Err(error) => self.extensions.log_failure(&caller, "an enricher", &error),
             }
         }
         sections
@@ -143,7 +153,7 @@ impl Hooks {
         Ok(if is_deferred { Verdict::Defer } else { Verdict::Allow })
     }
 
-    pub(crate) async fn require_allowed(&self, hook: Hook) -> Result<()> {
+    async fn require_allowed(&self, hook: Hook) -> Result<()> {
         let what = hook
             .payload
             .tool_name
@@ -159,7 +169,7 @@ impl Hooks {
     }
 
     /// Fires a hook for something that has already happened, so answers and failures are ignored.
-    pub(crate) async fn notify(&self, hook: Hook) {
+    async fn notify(&self, hook: Hook) {
         if let Err(error) = self.answers(hook).await {
             tracing::warn!("hooks were skipped: {error}");
         }
@@ -229,7 +239,7 @@ impl Hooks {
                         continue 'availability;
                     }
                     Err(error) => {
-                        self.log_failure(&caller, "a hook", &error);
+                        self.extensions.log_failure(&caller, "a hook", &error);
                         if is_guard { failed(&error) } else { Decision::Allow }
                     }
                 };
@@ -242,14 +252,5 @@ impl Hooks {
     fn sanitize(&self, plugin: &Plugin, text: String) -> String {
         prefix(&self.extensions.executor.services.logs.without_secrets(plugin, text), MESSAGE_BYTES)
             .to_owned()
-    }
-
-    fn log_failure(&self, caller: &Caller, what: &str, error: &Error) {
-        self.extensions.executor.services.logs.write(
-            caller,
-            LogLevel::Warning,
-            &format!("{what} failed: {error}"),
-            &[],
-        );
     }
 }

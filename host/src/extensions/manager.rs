@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
+use chattree_wit::host::core::LogLevel;
 use parking_lot::RwLock;
 use tokio::sync::{oneshot, watch};
 
 use super::handle::{Phase, SupervisorHandle};
 use super::supervisor::Supervisor;
 use super::{Availability, ExtensionStatus};
-use crate::events::EventSender;
-use crate::events::ExtensionState;
+use crate::events::{EventSender, ExtensionState};
 use crate::execution::{Activation, Executor};
 use crate::registrations::{Directory, Notice, Registrations};
 use crate::registry::{Plugin, Registry};
 use crate::store::Store;
-use crate::{Clock, Error, ErrorKind, PluginId, PluginKind, Result};
+use crate::{Caller, Clock, Error, ErrorKind, PluginId, PluginKind, Result};
 
 /// The value of `listed` that forces a new listing. It is odd, and a settled generation of the
 /// registry is always even.
@@ -282,6 +282,11 @@ impl ExtensionManager {
             _ => {}
         }
         status
+    }
+
+    pub(super) fn log_failure(&self, caller: &Caller, what: &str, error: &Error) {
+        let message = format!("{what} failed: {error}");
+        self.executor.services.logs.write(caller, LogLevel::Warning, &message, &[]);
     }
 
     /// Drops the values and the hooks that belong to a session.

@@ -72,7 +72,8 @@ impl Channels {
                 "the channel {name} belongs to {holder}; pick another name"
             )));
         }
-        caller.registrations()?.add("", |items| {
+        let registrations = caller.registrations()?;
+        registrations.add("", |items| {
             let handler = Handler { name, id: handler };
             items.channels.push(RegisteredChannel {
                 handler,
@@ -82,7 +83,7 @@ impl Channels {
             });
             Ok(())
         })?;
-        caller.registrations()?.mailbox.wake.notify_one();
+        registrations.mailbox.wake.notify_one();
         Ok(())
     }
 

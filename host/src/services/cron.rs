@@ -50,7 +50,7 @@ impl Cron {
         let (next_run, depth) =
             self.timetable.first_in_chain(&timing, now, caller.context().depth)?;
         let registrations = caller.registrations()?;
-        let id = caller.registrations()?.add("", |items| {
+        let id = registrations.add("", |items| {
             check::room_for_one("cron jobs", items.jobs.len(), self.limits.tasks)?;
             let id = format!("plugin:{}:{}", caller.plugin_id(), items.jobs_made);
             items.jobs_made += 1;

@@ -117,14 +117,15 @@ impl Tools {
     fn add(&self, caller: &Caller, tool: RegisteredTool) -> Result<()> {
         check::chars("a description", &tool.description, self.limits.description_chars)?;
         let name = tool.handler.name.clone();
-        caller.registrations()?.add(&name, |items| {
+        let registrations = caller.registrations()?;
+        registrations.add(&name, |items| {
             let is_taken = caller.plugin().tool_named(&name).is_some()
                 || items.tools.iter().any(|other| other.handler.name.eq_ignore_ascii_case(&name));
             Handler::require_free("a tool or a command", &name, is_taken)?;
             items.tools.push(tool);
             Ok(())
         })?;
-        if caller.registrations()?.is_committed() {
+        if registrations.is_committed() {
             self.events.send(HostEvent::PluginsChanged);
         }
         Ok(())

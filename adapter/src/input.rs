@@ -12,20 +12,20 @@ use crate::payload::{Field, Object};
 use crate::time;
 
 /// `today` is the current time, for a tool that wants its date among the arguments.
-pub(crate) fn encode(call: Call, today: Option<i64>, zone: &TimeZone) -> Result<Vec<u8>, Fault> {
+pub(crate) fn encode(call: &Call, today: Option<i64>, zone: &TimeZone) -> Result<Vec<u8>, Fault> {
     let route = [("api", &*call.command), ("command", &*call.command), ("toolId", &*call.tool_id)];
     let language = call.language.as_deref().filter(|code| !code.is_empty());
     let date = today.map(|now| time::local_date(now, zone));
-    Ok(match call.trigger {
-        Trigger::Text(text) => match as_object(&text) {
+    Ok(match &call.trigger {
+        Trigger::Text(text) => match as_object(text) {
             Some(object) => routed(&object, route),
-            None => with_language(text, language),
+            None => with_language(text.clone(), language),
         },
         Trigger::Arguments(json) => {
-            structured(&json, route, [("date", date.as_deref()), ("lang", language)])
+            structured(json, route, [("date", date.as_deref()), ("lang", language)])
                 .map_err(|error| Fault::InputTooLarge(error.message()))?
         }
-        Trigger::Task(run) => task(&run, date.as_deref()),
+        Trigger::Task(run) => task(run, date.as_deref()),
         Trigger::Event(it) => event(&it.id, &it.topic, &it.source, it.time)
             .put_json("data", &it.data)
             .put_some("date", date.as_deref())
@@ -153,7 +153,7 @@ mod tests {
             language: language.map(Into::into),
             time_zone: "America/New_York".into(),
         };
-        String::from_utf8(encode(call, today, &new_york()).unwrap()).unwrap()
+        String::from_utf8(encode(&call, today, &new_york()).unwrap()).unwrap()
     }
 
     #[test]

@@ -119,7 +119,7 @@ pub(crate) fn number(value: f64) -> serde_json::Value {
 }
 
 /// Valid JSON text without its white space and needless escapes. Numbers keep their digits.
-pub(crate) fn compact(json: &str) -> String {
+pub fn compact(json: &str) -> String {
     let mut bytes = Vec::with_capacity(json.len());
     write_compact(&mut bytes, json);
     String::from_utf8(bytes).expect("only ASCII is ever left out")

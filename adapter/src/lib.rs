@@ -10,6 +10,7 @@
 //! for each of its tools, and gives [`LegacyModule::invoke`] a fresh store for each call.
 
 mod card;
+mod count;
 mod encoding;
 mod exports;
 mod fault;
@@ -21,6 +22,7 @@ mod memory;
 mod module;
 mod notification;
 mod operations;
+mod outline;
 mod output;
 mod payload;
 mod reply;
@@ -30,12 +32,15 @@ mod time;
 use chattree_wit::host;
 
 pub use crate::card::card_to_json;
+pub use crate::count::count_json_values;
 pub use crate::exports::Entry;
 pub use crate::fault::{Fault, LoadError};
 pub use crate::host_call::{State, add_to_linker};
+pub use crate::json::compact as compact_json;
 pub use crate::module::{LegacyModule, Options};
 pub use crate::notification::{notification_from_json, notification_to_json};
 pub use crate::operations::operations;
+pub use crate::outline::Outline;
 
 macro_rules! imports {
     ($($interface:ident),*) => {

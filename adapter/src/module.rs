@@ -43,8 +43,12 @@ impl<T: View> LegacyModule<T> {
         Ok(Self { pre: pre.map_err(|error| LoadError::new(format!("{error:#}")))?, exports })
     }
 
-    /// The function that runs a tool: its own entrypoint if that differs from the plugin's, or else
-    /// the first there is of `chattree_dispatch`, the plugin's entrypoint and the command's name.
+    /// The compiled module.
+    pub fn module(&self) -> &Module {
+        self.pre.module()
+    }
+
+    /// The function that runs a tool, as [`Outline::entry`](crate::Outline::entry) picks it.
     pub fn entry(
         &self,
         tool_entrypoint: Option<&str>,
@@ -61,7 +65,7 @@ impl<T: View> LegacyModule<T> {
         store: &mut Store<T>,
         entry: &Entry,
         options: &Options<'_>,
-        call: Call,
+        call: &Call,
     ) -> Result<Result<Output, Error>, Fault> {
         let (host, state) = store.data_mut().parts();
         let input = input::encode(call, options.add_date.then(|| host.now()), options.time_zone)?;

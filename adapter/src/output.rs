@@ -2,10 +2,9 @@
 
 use chattree_wit::host::calls::{Audience, CardContent, Content, Output};
 use chattree_wit::host::types::{Denial, Error};
-use serde_json::Value;
 
 use crate::payload::{Field, Object};
-use crate::{card, json};
+use crate::{card, count_json_values, json};
 
 /// A denial comes back without its plugin's id, which the output does not hold.
 pub(crate) fn decode(text: String, max_bytes: usize) -> Result<Output, Error> {
@@ -22,9 +21,8 @@ pub(crate) fn decode(text: String, max_bytes: usize) -> Result<Output, Error> {
     Ok(Output { content, files: Vec::new(), audience })
 }
 
-/// Only building the value shows that it has no number like `1e400` and no half surrogate pair.
 fn is_data(text: &str) -> bool {
-    serde_json::from_str::<Value>(text).is_ok() && !json::is_too_deep(text)
+    count_json_values(text).is_ok() && !json::is_too_deep(text)
 }
 
 fn known_form(object: &Object<'_>) -> Option<Result<Output, Error>> {

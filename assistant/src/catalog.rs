@@ -1,6 +1,11 @@
 //! The tools to offer a model, and the way back from its call to the host's request.
 
-use chattree_host::{Request, Tool};
+use std::collections::HashMap;
+use std::fmt;
+
+use chattree_host::{Host, Json, Request, Result, Tool};
+use serde::de::{Deserializer as _, MapAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::{names, schema};
@@ -35,11 +40,37 @@ impl Catalog {
     /// The tool that a model means by `name`. A name that got a suffix in a clash goes on working
     /// after the clash has ended.
     pub fn find(&self, name: &str) -> Option<&ModelTool> {
-        self.tools.iter().find(|it| it.name == name || names::qualified(&it.tool) == name)
+        let exact = self.tools.iter().find(|it| it.name == name);
+        exact.or_else(|| self.tools.iter().find(|it| names::qualified(&it.tool) == name))
     }
 }
 
 impl ModelTool {
+    /// What [`Catalog::find`] would give for all of the host's tools, without listing them: its cost
+    /// does not grow with the number of plugins.
+    pub async fn find(host: &Host, name: &str) -> Result<Option<Self>> {
+        if let Some(declared) = Self::find_declared(host, name)? {
+            return Ok(Some(declared));
+        }
+        Ok(Catalog::new(host.extension_tools().await?).find(name).cloned())
+    }
+
+    /// As [`Self::find`], among the tools that manifests declare. It starts no extension.
+    pub fn find_declared(host: &Host, name: &str) -> Result<Option<Self>> {
+        let plugins = match names::command_in(name) {
+            Some(command) => Vec::from_iter(host.find_plugin(command)?),
+            None => host.plugins()?,
+        };
+        let mut tools = Vec::new();
+        for plugin in plugins.iter().filter(|plugin| plugin.is_enabled() && plugin.path().is_none())
+        {
+            let is_declared =
+                |tool: &Tool| tool.is_command && plugin.commands().any(|it| it == tool.name);
+            tools.extend(host.tools_of(plugin.id())?.into_iter().filter(is_declared));
+        }
+        Ok(Catalog::new(tools).find(name).cloned())
+    }
+
     /// Unique in its catalog, and matches `^[a-zA-Z0-9_-]{1,64}$`.
     pub fn name(&self) -> &str {
         &self.name
@@ -57,8 +88,40 @@ impl ModelTool {
     }
 
     /// The call for arguments that follow [`Self::input_schema`]. The plugin gets its own keys.
-    pub fn request(&self, mut arguments: Map<String, Value>) -> Request {
-        schema::restore_keys(self.tool.input_schema.clone(), &mut arguments);
-        Request::arguments(self.tool.plugin.as_str(), arguments.into()).tool(&self.tool.id)
+    pub fn request(&self, arguments: Map<String, Value>) -> Request {
+        self.json_request(Json::from(&arguments.into()))
+    }
+
+    /// As [`Self::request`], for arguments that came as text and need never be parsed.
+    pub fn json_request(&self, arguments: Json) -> Request {
+        let own_keys = schema::own_keys(&self.tool.input_schema);
+        let rename = || {
+            let mut reader = serde_json::Deserializer::from_str(arguments.as_str());
+            reader.deserialize_map(Renamer(&own_keys)).ok()?.parse().ok()
+        };
+        // What is no object is left for the host to refuse.
+        let renamed = if own_keys.is_empty() { None } else { rename() };
+        Request::json_arguments(self.tool.plugin.as_str(), renamed.unwrap_or(arguments))
+            .tool(&self.tool.id)
+    }
+}
+
+/// Writes an object again, with other names for some of its keys.
+struct Renamer<'a>(&'a HashMap<String, &'a str>);
+
+impl<'de> Visitor<'de> for Renamer<'_> {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<String, A::Error> {
+        let (mut object, mut separator) = (String::from("{"), "");
+        while let Some((key, value)) = members.next_entry::<String, &RawValue>()? {
+            let key = Value::from(self.0.get(&key).copied().unwrap_or(&key)).to_string();
+            object.extend([std::mem::replace(&mut separator, ","), &key, ":", value.get()]);
+        }
+        Ok(object + "}")
     }
 }

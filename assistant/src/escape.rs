@@ -27,7 +27,11 @@ pub fn line(line: &str) -> String {
 
 /// JSON for the same value, in which the controls that JSON allows raw are escaped too.
 pub fn json(value: &Value, pretty: bool) -> String {
-    let json = if pretty { format!("{value:#}") } else { value.to_string() };
+    json_text(&if pretty { format!("{value:#}") } else { value.to_string() })
+}
+
+/// As [`json`], for JSON that is text already.
+pub fn json_text(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
         match is_unsafe(c) && c != '\n' {

@@ -37,3 +37,17 @@ pub(crate) fn qualified(tool: &Tool) -> String {
     let room = MAX_NAME - 1 - 2 * HASH_BYTES;
     format!("{:.room$}_{}", sanitized(tool), hex::encode(&hash[..HASH_BYTES]))
 }
+
+/// The one command whose plugin could have a declared tool of this name. None if the name is a
+/// qualified one that may have been cut short, so that it could be any.
+pub(crate) fn command_in(name: &str) -> Option<&str> {
+    // A command has no `_`, so what follows one is a suffix.
+    match name.split_once('_') {
+        Some((stem, _))
+            if name.len() == MAX_NAME && stem.len() == MAX_NAME - 1 - 2 * HASH_BYTES =>
+        {
+            None
+        }
+        parts => Some(parts.map_or(name, |(stem, _)| stem)),
+    }
+}

@@ -1,6 +1,8 @@
 //! Rewrites a tool's schema into the subset that model APIs take. They refuse a whole request over
 //! one schema that is outside it.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
@@ -8,9 +10,13 @@ type JsonObject = Map<String, Value>;
 
 const MAX_KEY: usize = 64;
 const HASH_BYTES: usize = 3;
+const COMBINERS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+/// Some clients' parsers stop at 64 levels, and the protocol's envelope takes some of those.
+const MAX_DEPTH: usize = 48;
 
 pub(crate) fn strict(schema: JsonObject) -> JsonObject {
     let mut schema = flatten(schema);
+    limit_depth(&mut schema);
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         let rewrite = |(key, mut property): (String, Value)| {
             add_missing_items(&mut property);
@@ -30,29 +36,41 @@ pub(crate) fn strict(schema: JsonObject) -> JsonObject {
     schema
 }
 
-/// Renames the aliases that [`strict`] introduced back to the tool's own keys.
-pub(crate) fn restore_keys(schema: JsonObject, arguments: &mut JsonObject) {
-    for key in flatten(schema)["properties"].as_object().into_iter().flat_map(JsonObject::keys) {
-        if let Some(value) = alias(key).and_then(|alias| arguments.shift_remove(&alias)) {
-            arguments.insert(key.clone(), value);
-        }
-    }
+/// The tool's own key for each alias that [`strict`] introduces.
+pub(crate) fn own_keys(schema: &JsonObject) -> HashMap<String, &str> {
+    let branches =
+        COMBINERS.iter().filter_map(|keyword| schema.get(*keyword)?.as_array()).flatten();
+    let properties =
+        schema.get("properties").into_iter().chain(branches.map(|it| &it["properties"]));
+    let keys = properties.filter_map(Value::as_object).flat_map(JsonObject::keys);
+    keys.filter_map(|key| Some((alias(key)?, key.as_str()))).collect()
 }
 
 /// Merges the properties of a top-level `allOf`, `anyOf` or `oneOf` into one object schema, and
 /// replaces boolean schemas of properties.
 fn flatten(mut schema: JsonObject) -> JsonObject {
-    let properties_of = |schema: Option<&Value>| schema.and_then(Value::as_object).cloned();
-    let mut properties = properties_of(schema.get("properties")).unwrap_or_default();
-    for keyword in ["allOf", "anyOf", "oneOf"] {
-        let Some(Value::Array(branches)) = schema.shift_remove(keyword) else { continue };
-        let theirs = branches.iter().filter_map(|branch| properties_of(branch.get("properties")));
-        for (key, property) in theirs.flatten() {
-            let known = properties.entry(key).or_insert(property.clone());
-            if *known != property {
-                *known = json!({"anyOf": [known, property]});
-            }
+    let mut parts = Vec::from_iter(schema.get_mut("properties").map(Value::take));
+    for keyword in COMBINERS {
+        let Some(Value::Array(mut branches)) = schema.shift_remove(keyword) else { continue };
+        parts.extend(
+            branches.iter_mut().filter_map(|branch| Some(branch.get_mut("properties")?.take())),
+        );
+    }
+    // Each key gets a list of its different schemas.
+    let (mut properties, mut seen) = (JsonObject::new(), HashSet::new());
+    for (key, property) in parts.iter().filter_map(Value::as_object).flatten() {
+        if seen.insert((key, property.to_string()))
+            && let Value::Array(choices) = properties.entry(key).or_insert_with(|| json!([]))
+        {
+            choices.push(property.clone());
         }
+    }
+    for choices in properties.values_mut() {
+        *choices = if choices.get(1).is_some() {
+            json!({"anyOf": choices.take()})
+        } else {
+            choices[0].take()
+        };
     }
     properties.retain(|_, property| *property != false);
     properties.values_mut().filter(|it| !it.is_object()).for_each(|it| *it = json!({}));
@@ -62,6 +80,25 @@ fn flatten(mut schema: JsonObject) -> JsonObject {
         |names: &Value| names.as_array().is_some_and(|it| it.iter().all(Value::is_string));
     schema.retain(|key, value| key != "required" || is_names(value));
     schema
+}
+
+/// A property or a definition that nests too deeply takes any value, and another such keyword goes.
+fn limit_depth(schema: &mut JsonObject) {
+    fn is_deeper(value: &Value, levels: usize) -> bool {
+        let is_too_deep = |inner| levels == 0 || is_deeper(inner, levels - 1);
+        match value {
+            Value::Array(items) => items.iter().any(is_too_deep),
+            Value::Object(members) => members.values().any(is_too_deep),
+            _ => false,
+        }
+    }
+    schema.retain(|keyword, part| match (keyword.as_str(), part) {
+        ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+            named.values_mut().filter(|it| is_deeper(it, MAX_DEPTH)).for_each(|it| *it = json!({}));
+            true
+        }
+        (_, part) => !is_deeper(part, MAX_DEPTH),
+    });
 }
 
 fn add_missing_items(schema: &mut Value) {

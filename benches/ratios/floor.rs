@@ -133,7 +133,7 @@ impl BareComponent {
     pub(crate) fn new(wasm: &[u8]) -> Self {
         let component = component::Component::new(&ENGINE, wasm).unwrap();
         let mut linker = component::Linker::new(&ENGINE);
-        let mut storage = linker.instance("chattree:plugin/storage@1.0.0").unwrap();
+        let mut storage = linker.instance("chattree:plugin/storage@1.1.0").unwrap();
         storage
             .func_wrap("get", |_, (key,): (String,)| {
                 Ok((Ok::<_, Error>(STORAGE.get(&key).cloned()),))

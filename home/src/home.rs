@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use chattree_host::providers::Providers;
-use chattree_host::{Error, ErrorKind, Host, Result, SecretKey};
+use chattree_host::{Error, ErrorKind, Host, Result, SecretKey, backup};
 
 use crate::config::{self, Config};
 use crate::{OpenOptions, device, environment, key, network};
@@ -17,9 +17,14 @@ pub struct Home {
 impl Home {
     /// The user's home: `$CHATTREE_HOME`, or else `chattree` in the platform's data folder.
     pub fn find() -> Result<Self> {
+        Self::at(Self::default_path()?)
+    }
+
+    /// The folder that [`Self::find`] takes, without reading anything in it.
+    pub fn default_path() -> Result<PathBuf> {
         let message = "there is no folder for plugins and their data, since HOME is not set; \
                        pass --home DIR, or set CHATTREE_HOME";
-        Self::at(environment::home_path().ok_or_else(|| Error::new(ErrorKind::Usage, message))?)
+        environment::home_path().ok_or_else(|| Error::new(ErrorKind::Usage, message))
     }
 
     /// The home in this folder, which need not exist. Nothing is created until it is opened.
@@ -30,6 +35,8 @@ impl Home {
                 format!("{} cannot be the home, as it is a file; name a folder", path.display());
             return Err(Error::new(ErrorKind::Home, message));
         }
+        // Until then, the configuration and the key may be missing or old.
+        backup::finish_restore(&path)?;
         Ok(Self { config: Config::read(&path.join(config::FILE))?, path })
     }
 

@@ -25,6 +25,7 @@
 //! your application can do, such as asking the user, goes through [`providers`].
 
 mod background;
+pub mod backup;
 mod base;
 mod caller;
 mod dispatch;
@@ -56,8 +57,8 @@ pub use serde_json;
 
 pub use background::{Background, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply};
 pub use base::{
-    Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Level, Message, Output,
-    PluginId, Result, Session,
+    Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json, Level, Message,
+    Output, PluginId, Result, Session,
 };
 pub use caller::{Caller, CallerBuilder, HostCall, Trace};
 pub use dispatch::{Request, Tool};

@@ -76,6 +76,21 @@ limits! {
         running_per_host: usize = 1_024,
         /// Calls of all plugins that wait; the next is `busy`.
         queued_per_host: usize = 4_096,
+        /// The inputs of one plugin's calls that wait; the next is `busy`.
+        queued_bytes_per_plugin: usize = 64 * MIB,
+        /// The inputs of all calls that wait; the next is `busy`.
+        queued_bytes_per_host: usize = 256 * MIB,
+        /// Values in a result that is parsed for a Rust caller. Each takes up to 250 bytes.
+        json_nodes: usize = 2_000_000,
+    }
+    /// Compiling a binary that is not installed yet. Times are estimates, made from the binary alone.
+    loading: LoadingLimits {
+        /// One function.
+        function_ms: u64 = 5_000,
+        /// The whole binary.
+        total_ms: u64 = 300_000,
+        /// What the whole binary may take beyond `function_ms`, for each KiB of its size when packed.
+        ms_per_kib: u64 = 50,
     }
     /// The key-value store, for each plugin.
     storage: StorageLimits {
@@ -120,6 +135,8 @@ limits! {
     websocket: WebSocketLimits {
         /// Sockets of one plugin, handshakes included.
         sockets: usize = 10,
+        /// Sockets of all plugins.
+        sockets_per_host: usize = 256,
         /// One message.
         message_bytes: usize = 16 * MIB,
         /// Unread messages on a socket before the host stops reading.
@@ -161,6 +178,8 @@ limits! {
         webhook_bytes: usize = 256 * KIB,
         /// A message on the bus, or from a channel.
         message_bytes: usize = 128 * KIB,
+        /// What waits in memory for one receiver of events, one plugin or one extension.
+        queued_bytes: usize = 32 * MIB,
         /// Messages in a chain where each one causes the next.
         depth: u8 = 8,
     }

@@ -72,7 +72,7 @@ impl Service {
     /// Starts to set up the service of `host`.
     pub fn builder(host: &Host) -> ServiceBuilder {
         let limits = RequestLimits { max_requests: 256, client_timeout: Duration::from_secs(10) };
-        ServiceBuilder { host: host.clone(), token: None, limits }
+        ServiceBuilder { host: host.with_json_text(), token: None, limits }
     }
 
     /// The same service for callers in this process, who need no token.

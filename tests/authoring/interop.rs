@@ -138,7 +138,7 @@ fn js_template_ships() {
 #[ignore = "interop"]
 fn js_fetch_reaches_loopback_only_with_both_capabilities() {
     const FETCHING: &str = r#"
-        import type { Call, Output } from "chattree:plugin/calls@1.0.0";
+        import type { Call, Output } from "chattree:plugin/calls@1.1.0";
         export const handler = {
           async invoke({ trigger }: Call): Promise<Output> {
             const url = trigger.tag === "text" ? trigger.val : "";

@@ -19,7 +19,7 @@ pub mod plugin {
     wit_bindgen::generate!({
         world: "plugin",
         additional_derives: [PartialEq],
-        with: { "chattree:plugin/types@1.0.0/error": crate::guest::Error },
+        with: { "chattree:plugin/types@1.1.0/error": crate::guest::Error },
         pub_export_macro: true,
         export_macro_name: "export_handler",
         default_bindings_module: "$crate::guest::plugin",
@@ -37,24 +37,24 @@ pub mod extension {
             package chattree:guest;
 
             world additions {
-                import chattree:plugin/channels@1.0.0;
-                import chattree:plugin/cron@1.0.0;
-                import chattree:plugin/hooks@1.0.0;
-                import chattree:plugin/listeners@1.0.0;
-                import chattree:plugin/tools@1.0.0;
-                import chattree:plugin/values@1.0.0;
-                import chattree:plugin/widgets@1.0.0;
-                export chattree:plugin/callbacks@1.0.0;
+                import chattree:plugin/channels@1.1.0;
+                import chattree:plugin/cron@1.1.0;
+                import chattree:plugin/hooks@1.1.0;
+                import chattree:plugin/listeners@1.1.0;
+                import chattree:plugin/tools@1.1.0;
+                import chattree:plugin/values@1.1.0;
+                import chattree:plugin/widgets@1.1.0;
+                export chattree:plugin/callbacks@1.1.0;
             }
         ",
         world: "chattree:guest/additions",
         additional_derives: [PartialEq],
         generate_all,
         with: {
-            "chattree:plugin/calls@1.0.0": crate::guest::plugin::chattree::plugin::calls,
-            "chattree:plugin/types@1.0.0": crate::guest::plugin::chattree::plugin::types,
-            "chattree:plugin/types@1.0.0/error": crate::guest::Error,
-            "chattree:plugin/ui@1.0.0": crate::guest::plugin::chattree::plugin::ui,
+            "chattree:plugin/calls@1.1.0": crate::guest::plugin::chattree::plugin::calls,
+            "chattree:plugin/types@1.1.0": crate::guest::plugin::chattree::plugin::types,
+            "chattree:plugin/types@1.1.0/error": crate::guest::Error,
+            "chattree:plugin/ui@1.1.0": crate::guest::plugin::chattree::plugin::ui,
         },
         pub_export_macro: true,
         export_macro_name: "export_callbacks",

@@ -1,4 +1,4 @@
-//! The contract between a Chattree host and its plugins: the WIT package `chattree:plugin@1.0.0`,
+//! The contract between a Chattree host and its plugins: the WIT package `chattree:plugin@1.1.0`,
 //! and the bindings generated from it.
 //!
 //! The `.wit` files in this crate are the API reference. Plugin authors want `chattree-sdk`, and

@@ -138,7 +138,7 @@ impl Chat<'_> {
             _ => None,
         };
         let has_words = match &result.content {
-            Content::Data(_) => outcome.task.is_some(),
+            Content::Data(_) | Content::Json(_) => outcome.task.is_some(),
             _ => card.is_some() || !result.text().trim().is_empty(),
         };
         if !has_words && result.files.is_empty() {

@@ -32,6 +32,6 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     }
     args.dev.iter().try_for_each(|path| existing(path).map(drop))?;
     let options = OpenOptions::new().providers(|it| prompts::add_providers(&context.console, it));
-    let host = context.home()?.open_with(options)?;
+    let host = context.home()?.open_with(options)?.with_json_text();
     Chat::new(context, host, DevPlugins::new(args.dev, args.grants), args.lang)?.run().await
 }

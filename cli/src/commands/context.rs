@@ -28,6 +28,11 @@ impl Context {
         Ok(self.home_flag.as_ref().map_or_else(Home::find, Home::at)?)
     }
 
+    /// The home's folder, for a command that must work whatever is in it.
+    pub(super) fn home_path(&self) -> Result<PathBuf> {
+        Ok(self.home_flag.clone().map_or_else(Home::default_path, Ok)?)
+    }
+
     /// A host for a command that asks nobody anything.
     pub(super) fn host(&self) -> Result<Host> {
         self.host_with(|providers| providers)
@@ -40,7 +45,10 @@ impl Context {
         add: impl FnOnce(Providers) -> Providers + Send,
     ) -> Result<Host> {
         let small = Runtime::builder().call_slots(ONE_SHOT_SLOTS).extension_slots(ONE_SHOT_SLOTS);
-        Ok(self.home()?.open_with(OpenOptions::new().runtime(small).providers(add))?)
+        Ok(self
+            .home()?
+            .open_with(OpenOptions::new().runtime(small).providers(add))?
+            .with_json_text())
     }
 
     /// The zone in which to show times.

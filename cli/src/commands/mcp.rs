@@ -12,7 +12,7 @@ pub(super) async fn execute(context: &Context) -> Result {
     stop::gracefully(async |stop| {
         let console = &context.console;
         // Nobody can be asked for consent: stdin belongs to the client.
-        let host = context.home()?.open()?;
+        let host = context.home()?.open()?.with_json_text();
         if console.can_ask() {
             console.note(
                 "Waiting for an MCP client on stdin. Add `chattree mcp` to your client's servers.",

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file, with its `Args` and an `execute`.
 
 mod audit;
+mod backup;
 mod build;
 mod chat;
 mod completions;
@@ -15,6 +16,7 @@ mod list;
 mod logs;
 mod mcp;
 mod package;
+mod restore;
 mod run;
 mod schema;
 pub(crate) mod selection;
@@ -79,6 +81,10 @@ enum Command {
     Logs(logs::Args),
     /// Show installs, grants, revocations and denials
     Audit(audit::Args),
+    /// Write the whole home to one file, even while it is in use
+    Backup(backup::Args),
+    /// Bring a home back from a backup
+    Restore(restore::Args),
     /// Start a new plugin from a template
     #[command(subcommand)]
     Create(create::Args),
@@ -119,6 +125,8 @@ impl Cli {
             Command::Webhooks(args) => cancellable(webhooks::execute(context, args)).await,
             Command::Logs(args) => cancellable(logs::execute(context, args)).await,
             Command::Audit(args) => cancellable(audit::execute(context, args)).await,
+            Command::Backup(args) => backup::execute(context, args).await,
+            Command::Restore(args) => restore::execute(context, args).await,
             Command::Create(args) => cancellable(create::execute(context, args)).await,
             Command::Build(args) => cancellable(build::execute(context, args)).await,
             Command::Test(args) => cancellable(test::execute(context, args)).await,

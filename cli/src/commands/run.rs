@@ -86,12 +86,12 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
 async fn request(host: &Host, target: String, args: &Args) -> Result<Request> {
     let mut request = match (&args.args, &args.input_file) {
         (Some(json), _) => {
-            let arguments = serde_json::from_str(json).map_err(|error| {
+            let arguments = json.parse().map_err(|error| {
                 Failure::usage(format!(
                     "--args is not JSON ({error}); give an object, such as '{{\"input\": \"text\"}}'"
                 ))
             })?;
-            Request::arguments(target, arguments)
+            Request::json_arguments(target, arguments)
         }
         (_, Some(path)) => {
             Request::text(target, read_text(path, host.limits().call.max_payload_bytes).await?)

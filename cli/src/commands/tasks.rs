@@ -2,11 +2,12 @@
 
 use std::time::SystemTime;
 
-use chattree_host::{ErrorKind, Host, Outcome, ScheduledTask, Timing};
+use chattree_host::{ErrorKind, Host, Json, Outcome, ScheduledTask, Timing};
 use chattree_server::wire;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::Context;
 use super::run::showing_events;
@@ -44,7 +45,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         return list(
             context,
             &tasks(&host, plugin)?,
-            &host.outcomes(plugin, args.lines)?,
+            &host.json_outcomes(plugin, args.lines)?,
             &context.time_zone()?,
         );
     }
@@ -104,7 +105,7 @@ fn choose(mut tasks: Vec<ScheduledTask>, id: &str) -> Result<ScheduledTask> {
 fn list(
     context: &Context,
     tasks: &[ScheduledTask],
-    outcomes: &[Outcome<Value>],
+    outcomes: &[Outcome<Json>],
     zone: &TimeZone,
 ) -> Result {
     if tasks.is_empty() && !context.console.is_json() {
@@ -125,15 +126,16 @@ fn list(
         }
         let mut past = Table::with_header(["TIME", "PLUGIN", "TASK OR EVENT", "STATE", "RESULT"]);
         for outcome in outcomes {
-            let has_failed =
-                matches!(outcome.result["type"].as_str(), Some("error" | "permissionDenied"));
+            // One at a time, and a stored result is small.
+            let result = outcome.result.to_value(usize::MAX).unwrap_or_default();
+            let has_failed = matches!(result["type"].as_str(), Some("error" | "permissionDenied"));
             let (style, state) = state(outcome, has_failed);
             past.row([
                 (style::FAINT, &local(outcome.time)),
                 (style::PLAIN, &outcome.plugin),
                 (style::PLAIN, cause(outcome)),
                 (style, &state),
-                (style::PLAIN, &summary(&outcome.result)),
+                (style::PLAIN, &summary(&result)),
             ]);
         }
         let upcoming = (!tasks.is_empty()).then(|| upcoming.render(screen));
@@ -206,7 +208,12 @@ fn timestamp(time: SystemTime) -> Timestamp {
     time.try_into().unwrap_or_default()
 }
 
-fn report(tasks: &[ScheduledTask], outcomes: impl Iterator<Item = wire::Outcome>) -> Value {
-    let tasks: Vec<_> = tasks.iter().map(wire::Task::from).collect();
-    json!({"tasks": tasks, "outcomes": Vec::from_iter(outcomes)})
+#[derive(Serialize)]
+struct Report {
+    tasks: Vec<wire::Task>,
+    outcomes: Vec<wire::Outcome>,
+}
+
+fn report(tasks: &[ScheduledTask], outcomes: impl Iterator<Item = wire::Outcome>) -> Report {
+    Report { tasks: tasks.iter().map(wire::Task::from).collect(), outcomes: outcomes.collect() }
 }

@@ -14,7 +14,7 @@ use tracing_subscriber::prelude::*;
 
 use super::keyboard::Keyboard;
 use super::screen::MIN_WIDTH;
-use super::{Editor, Screen, Theme, Typed, escape, style};
+use super::{Editor, Screen, Theme, Typed, escape, output, style};
 use crate::failure::{Failure, Result};
 
 const SPINNER_DELAY: Duration = Duration::from_millis(400);
@@ -87,7 +87,9 @@ impl Console {
     }
 
     pub(crate) fn print_json(&self, value: &impl Serialize) -> Result {
-        self.print(&escape::json(&serde_json::json!(value), io::stdout().is_terminal()))
+        let json = serde_json::to_string(value)
+            .map_err(|error| Failure::usage(format!("the result is not JSON: {error}")))?;
+        self.print(&output::json(&json, io::stdout().is_terminal()))
     }
 
     /// Writes rendered text to stdout, and ends its last line.

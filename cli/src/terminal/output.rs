@@ -7,7 +7,7 @@ use super::{Screen, Table, capabilities, card, escape, markdown, style};
 
 pub(crate) fn render(screen: Screen, output: &Output) -> String {
     match &output.content {
-        Content::Data(data) => escape::json(data, screen.width.is_some()),
+        Content::Data(_) | Content::Json(_) => json(&output.text(), screen.width.is_some()),
         Content::Card { text, card } if card.hide_text || text.trim().is_empty() => {
             card::render(screen, card)
         }
@@ -16,6 +16,14 @@ pub(crate) fn render(screen: Screen, output: &Output) -> String {
         }
         _ => markdown::render(screen, &output.text()),
     }
+}
+
+/// JSON text, escaped. With `pretty` it is indented, unless it is more than anybody would read.
+pub(super) fn json(text: &str, pretty: bool) -> String {
+    const MAX_INDENTED_BYTES: usize = 256 * 1024;
+    let value =
+        (pretty && text.len() <= MAX_INDENTED_BYTES).then(|| serde_json::from_str(text).ok());
+    value.flatten().map_or_else(|| escape::json_text(text), |value| escape::json(&value, true))
 }
 
 /// Not wrapped, so that the path can be copied.

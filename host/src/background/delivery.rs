@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use chattree_wit::host::calls::Trigger;
 use serde_json::json;
+use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use super::{BackgroundWork, firing};
@@ -19,7 +20,11 @@ use crate::{Error, ErrorKind, HostEvent, Outcome, Output, PluginId, PluginKind, 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 /// The wait after the first failure. Each further one is four times as long.
 const FIRST_RETRY_MS: i64 = 10_000;
-const LONGEST_RETRY_MS: i64 = 3_600_000;
+pub(super) const LONGEST_RETRY_MS: i64 = 3_600_000;
+/// How many plugins get deliveries at once. Each holds a lock file, and perhaps its database.
+pub(crate) const DELIVERIES_AT_ONCE: usize = 32;
+/// How many deliveries a plugin gets before those that wait have their turn.
+const DELIVERIES_PER_TURN: usize = 4;
 
 /// The right to make one plugin's deliveries, which one process has at a time. It needs no lease:
 /// if that process dies, the OS releases the lock, the interrupted delivery is still due, and the
@@ -27,6 +32,7 @@ const LONGEST_RETRY_MS: i64 = 3_600_000;
 pub(super) struct DeliveryLock<'a> {
     plugin: &'a PluginId,
     _file: FileLock,
+    _slot: Option<SemaphorePermit<'a>>,
 }
 
 impl BackgroundWork {
@@ -35,44 +41,50 @@ impl BackgroundWork {
         &self,
         id: &PluginId,
         stop: &CancellationToken,
-        report: impl FnMut(Outcome),
+        mut report: impl FnMut(Outcome),
     ) -> Result<()> {
-        let is_wanted = || {
-            let due = self.store.plugins_with_due_deliveries(self.clock.millis())?;
-            Ok(due.contains(id) && !stop.is_cancelled())
-        };
-        match self.lock_deliveries(id, is_wanted).await? {
-            Some(lock) => self.deliver(lock, stop, report).await,
-            None => Ok(()),
+        let is_wanted =
+            || Ok(!stop.is_cancelled() && self.store.has_due_delivery(id, self.clock.millis())?);
+        while let Some(lock) = self.lock_deliveries(id, is_wanted).await? {
+            self.deliver(lock, DELIVERIES_PER_TURN, stop, &mut report).await?;
         }
+        Ok(())
     }
 
     pub(super) async fn lock_deliveries<'a>(
-        &self,
+        &'a self,
         plugin: &'a PluginId,
         is_wanted: impl Fn() -> Result<bool>,
     ) -> Result<Option<DeliveryLock<'a>>> {
         while is_wanted()? {
-            match self.store.try_lock_deliveries(plugin)? {
-                Some(_file) => return Ok(Some(DeliveryLock { plugin, _file })),
-                None => tokio::time::sleep(LOCK_POLL).await,
+            let slot = self.delivery_slots.acquire().await.ok();
+            if let Some(_file) = self.store.try_lock_deliveries(plugin)? {
+                return Ok(Some(DeliveryLock { plugin, _file, _slot: slot }));
             }
+            drop(slot);
+            tokio::time::sleep(LOCK_POLL).await;
         }
         Ok(None)
     }
 
+    /// Makes up to `most` of the deliveries that are due.
     pub(super) async fn deliver(
         &self,
         lock: DeliveryLock<'_>,
+        most: usize,
         stop: &CancellationToken,
         mut report: impl FnMut(Outcome),
     ) -> Result<()> {
         let (store, clock, limits) = (&self.store, &self.clock, &self.services.limits.events);
-        while !stop.is_cancelled()
-            && let Some(plugin) =
-                self.plugins.try_find(lock.plugin)?.filter(|plugin| plugin.enabled)
-            && let Some(attempt) = self.begin_delivery(lock.plugin).await?
-        {
+        for _ in 0..most {
+            // A quick call never waits, so a backlog would otherwise keep the worker.
+            tokio::task::yield_now().await;
+            let plugin = self
+                .plugins
+                .try_find(lock.plugin)?
+                .filter(|plugin| plugin.enabled && !stop.is_cancelled());
+            let Some(plugin) = plugin else { break };
+            let Some(attempt) = self.begin_delivery(lock.plugin).await? else { break };
             if attempt.delivery.tool.is_none() && plugin.kind == PluginKind::Extension {
                 self.publish_to_listeners(&attempt.delivery).await?;
                 store.writer().await?.remove_delivery(&attempt)?;
@@ -94,9 +106,6 @@ impl BackgroundWork {
             outcome.will_retry = self.finish_delivery(&attempt, &outcome).await?;
             self.events.send(HostEvent::Outcome(Box::new(outcome.clone())));
             report(outcome);
-            // A call that fails before it starts never yields, so a backlog of such calls would
-            // block the worker thread.
-            tokio::task::consume_budget().await;
         }
         Ok(())
     }
@@ -108,7 +117,10 @@ impl BackgroundWork {
     /// Stores the outcome, and says whether the delivery will be retried.
     async fn finish_delivery(&self, attempt: &Attempt, outcome: &Outcome) -> Result<bool> {
         let (limits, now) = (&self.services.limits.events, self.clock.millis());
-        let mut result = outcome.result_json().to_string();
+        let mut result = outcome
+            .result
+            .as_ref()
+            .map_or_else(|error| error.to_json().to_string(), Output::to_json_text);
         if let (true, Ok(output)) = (result.len() > limits.outcome_bytes, &outcome.result) {
             // JSON escaping can turn one byte into six. Dividing by seven leaves room for the keys
             // too.

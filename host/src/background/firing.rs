@@ -1,4 +1,4 @@
-//! Turns due tasks into deliveries, and shows the schedule to the embedder.
+//! Turns a task's firing into deliveries, and shows the schedule to the embedder.
 
 use std::time::SystemTime;
 
@@ -14,11 +14,11 @@ use tokio_util::sync::CancellationToken;
 use super::BackgroundWork;
 use crate::base::clock::system_time;
 use crate::base::text::quoted;
-use crate::events::new_event;
+use crate::events::{OutcomeList, new_event};
 use crate::package::TASK_TOPIC;
 use crate::registry::Plugin;
-use crate::store::{Firing, ManualRun, ScheduledRun, StoredOutcome, StoredTask};
-use crate::{Capability, Error, ErrorKind, Outcome, PluginId, PluginKind, Result};
+use crate::store::{Firing, ManualRun, StoredOutcome, StoredTask};
+use crate::{Error, ErrorKind, Json, Outcome, PluginId, PluginKind, Result};
 
 /// A plugin's task.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +64,7 @@ impl BackgroundWork {
         &self,
         plugin: Option<&str>,
         limit: usize,
-    ) -> Result<Vec<Outcome<Value>>> {
+    ) -> Result<Vec<Outcome<Json>>> {
         let plugin = plugin.map(|name| self.plugins.find(name)).transpose()?;
         let describe = |stored: StoredOutcome| Outcome {
             plugin: stored.plugin,
@@ -73,7 +73,7 @@ impl BackgroundWork {
             time: system_time(stored.time),
             attempt: stored.attempt,
             will_retry: stored.will_retry,
-            result: serde_json::from_str(&stored.result).unwrap_or_default(),
+            result: stored.result.parse().unwrap_or_else(|_| Json::from(&Value::Null)),
         };
         let stored = self.store.outcomes(plugin.as_ref().map(|plugin| &plugin.id), limit)?;
         Ok(stored.into_iter().map(describe).collect())
@@ -86,7 +86,7 @@ impl BackgroundWork {
 
     pub(crate) async fn run_due(&self) -> Result<Vec<Outcome>> {
         self.fire_due(self.clock.millis()).await?;
-        let (outcomes, never) = (Mutex::new(Vec::new()), CancellationToken::new());
+        let (outcomes, never) = (Mutex::new(self.outcome_list()), CancellationToken::new());
         let due = self.store.plugins_with_due_deliveries(self.clock.millis())?;
         let deliveries = due.iter().map(|plugin| {
             self.deliver_due(plugin, &never, |outcome| outcomes.lock().push(outcome))
@@ -97,7 +97,7 @@ impl BackgroundWork {
             self.remove_expired_files()
         );
         delivered.into_iter().chain([announced]).collect::<Result<()>>()?;
-        Ok(outcomes.into_inner())
+        Ok(outcomes.into_inner().outcomes)
     }
 
     pub(crate) async fn run_task(&self, plugin: &str, task: &str) -> Result<Vec<Outcome>> {
@@ -110,12 +110,12 @@ impl BackgroundWork {
             );
             Error::new(ErrorKind::NotFound, message)
         };
-        let mut outcomes = Vec::new();
+        let mut list = self.outcome_list();
         // Lock before queueing. Otherwise a started host could make the delivery, and this function
         // would have no outcome to return.
         let exists = || self.store.task(&plugin.id, task)?.map(|_| true).ok_or_else(missing);
         let Some(lock) = self.lock_deliveries(&plugin.id, exists).await? else {
-            return Ok(outcomes);
+            return Ok(list.outcomes);
         };
         let (now, max_pending) = (self.clock.millis(), self.services.limits.events.pending);
         let firing = |task: &Task| self.firing(&plugin, task, now);
@@ -129,41 +129,18 @@ impl BackgroundWork {
                 return Err(Error::new(ErrorKind::Busy, message));
             }
         }
-        self.deliver(lock, &CancellationToken::new(), |outcome| outcomes.push(outcome)).await?;
-        Ok(outcomes)
+        self.deliver(lock, usize::MAX, &CancellationToken::new(), |outcome| list.push(outcome))
+            .await?;
+        Ok(list.outcomes)
     }
 
-    pub(super) async fn fire_due(&self, now: i64) -> Result<()> {
-        let max_pending = self.services.limits.events.pending;
-        for StoredTask { plugin, task, .. } in self.store.due_tasks(now)? {
-            let Some(plugin) = self.registry.find(&plugin)? else { continue };
-            let plan = |task: &Task| self.plan_run(&plugin, task, now);
-            self.store.writer().await?.fire_due_task(
-                &plugin.id,
-                &task.id,
-                now,
-                max_pending,
-                plan,
-            )?;
-        }
-        Ok(())
+    fn outcome_list(&self) -> OutcomeList {
+        OutcomeList::new(self.services.limits.events.queued_bytes)
     }
 
-    fn plan_run(&self, plugin: &Plugin, task: &Task, now: i64) -> Result<ScheduledRun> {
-        // Revoking the capability removes the plugin's tasks, but a call that was already running
-        // can still have scheduled this one. It is dropped without firing.
-        if !plugin.may_hold(Capability::SchedulerTask) {
-            return Ok(ScheduledRun { firing: None, next_run: None });
-        }
-        Ok(ScheduledRun {
-            firing: Some(self.firing(plugin, task, task.next_run)?),
-            next_run: self.services.scheduler.timetable.next(&task.timing, task.next_run, now),
-        })
-    }
-
-    fn firing(&self, plugin: &Plugin, task: &Task, time: i64) -> Result<Firing> {
-        let (data, text) = firing_data(task).map_err(damaged)?;
-        let targets = plugin.task_targets(&task.target_action, &data).into_iter();
+    pub(super) fn firing(&self, plugin: &Plugin, task: &Task, time: i64) -> Result<Firing> {
+        let text = firing_data(task).map_err(damaged)?;
+        let targets = plugin.task_targets(&task.target_action, &text).into_iter();
         let mut tools: Vec<_> = targets.map(|tool| Some(plugin.tools[tool].id.clone())).collect();
         // Add a delivery without a tool. For an extension it goes to the listeners. For any other
         // plugin it fails, which shows the author that no tool handles the task.
@@ -175,14 +152,12 @@ impl BackgroundWork {
     }
 }
 
-/// A firing's data, both parsed for consumers' filters and as the exact text for the plugin.
-fn firing_data(task: &Task) -> serde_json::Result<(Value, String)> {
-    let text = serde_json::to_string(&FiringData {
+fn firing_data(task: &Task) -> serde_json::Result<String> {
+    serde_json::to_string(&FiringData {
         task_id: task.id.clone(),
         target_action: task.target_action.clone(),
         payload: task.payload.clone().map(RawValue::from_string).transpose()?,
-    })?;
-    Ok((serde_json::from_str(&text)?, text))
+    })
 }
 
 /// Converts a firing's event into the `TaskRun` that the plugin is called with.

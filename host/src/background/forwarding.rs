@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use chattree_wit::host::calls::Trigger;
 use serde_json::Value;
-use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::{broadcast, mpsc};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::BackgroundWork;
+use crate::base::feed::{Feed, Received, Receiver};
 use crate::caller::CallContext;
 use crate::events::{Recipients, TransientEvent, new_event};
 use crate::execution::Job;
@@ -20,36 +19,35 @@ use crate::{HostEvent, Outcome, PluginId, Result};
 
 pub(super) async fn run(
     work: &Arc<BackgroundWork>,
-    mut events: broadcast::Receiver<Arc<TransientEvent>>,
+    mut events: Receiver<TransientEvent>,
     stop: &CancellationToken,
 ) {
-    let mut queues: HashMap<PluginId, mpsc::Sender<Arc<TransientEvent>>> = HashMap::new();
+    let mut queues: HashMap<PluginId, Feed<TransientEvent>> = HashMap::new();
     let mut workers = JoinSet::new();
-    while let Some(received) = stop.run_until_cancelled(events.recv()).await {
+    while let Some(Some(received)) = stop.run_until_cancelled(events.next()).await {
         let transient = match received {
-            Ok(transient) => transient,
-            Err(RecvError::Lagged(count)) => {
+            Received::Item(transient) => transient,
+            Received::Missed(count) => {
                 warn_of_lag(count);
                 continue;
             }
-            Err(RecvError::Closed) => break,
         };
         // Closing the queue of a plugin that is gone ends its worker.
         queues.retain(|id, _| !matches!(work.registry.find(id), Ok(None)));
         while workers.try_join_next().is_some() {}
         for plugin in consumers(work, &transient) {
             let queue = queues.entry(plugin.id.clone()).or_insert_with(|| {
-                let (sender, receiver) = mpsc::channel(work.services.limits.events.pending.max(1));
-                workers.spawn(run_queue(work.clone(), plugin.id.clone(), receiver, stop.clone()));
-                sender
+                let limits = &work.services.limits.events;
+                let feed = Feed::new(limits.pending, limits.queued_bytes);
+                workers.spawn(run_queue(
+                    work.clone(),
+                    plugin.id.clone(),
+                    feed.subscribe(),
+                    stop.clone(),
+                ));
+                feed
             });
-            if queue.try_send(transient.clone()).is_err() {
-                tracing::warn!(
-                    "{} is too far behind, and misses a {}",
-                    plugin.id,
-                    transient.event.topic
-                );
-            }
+            queue.send(transient.clone(), TransientEvent::bytes);
         }
     }
     while workers.join_next().await.is_some() {}
@@ -82,12 +80,18 @@ pub(super) fn consumers(work: &BackgroundWork, transient: &TransientEvent) -> Ve
 async fn run_queue(
     work: Arc<BackgroundWork>,
     id: PluginId,
-    mut queue: mpsc::Receiver<Arc<TransientEvent>>,
+    mut queue: Receiver<TransientEvent>,
     stop: CancellationToken,
 ) {
-    while let Some(Some(transient)) = stop.run_until_cancelled(queue.recv()).await {
-        if let Ok(Some(plugin)) = work.plugins.try_find(&id) {
-            work.forward(plugin, &transient).await;
+    while let Some(Some(received)) = stop.run_until_cancelled(queue.next()).await {
+        match (received, work.plugins.try_find(&id)) {
+            (Received::Item(transient), Ok(Some(plugin))) => {
+                drop(work.forward(plugin, &transient).await)
+            }
+            (Received::Item(_), _) => {}
+            (Received::Missed(count), _) => {
+                tracing::warn!("{id} is too far behind, and misses {count} events")
+            }
         }
     }
 }

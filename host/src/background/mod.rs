@@ -3,16 +3,19 @@
 mod delivery;
 mod firing;
 mod forwarding;
+mod schedule;
 mod stepper;
 mod webhooks;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::task::{JoinHandle, JoinSet};
+use tokio::sync::Semaphore;
+use tokio::task::{JoinError, JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use delivery::DELIVERIES_AT_ONCE;
 pub use firing::ScheduledTask;
 pub use stepper::Stepper;
 pub use webhooks::{WebhookEndpoint, WebhookReply};
@@ -24,11 +27,13 @@ use crate::extensions::ExtensionManager;
 use crate::management::PluginManager;
 use crate::registry::Registry;
 use crate::services::Services;
-use crate::store::Store;
+use crate::store::{Store, Watch};
 use crate::{Clock, Error, ErrorKind, HostEvent, PluginId, Result};
 
 /// The wait before trying again after the store failed, or another process held a lock.
 const RETRY: Duration = Duration::from_secs(2);
+/// The longest pause between two rounds of the timer loop while there is work.
+const LONGEST_REST: Duration = Duration::from_millis(100);
 /// The least time between searches for expired files. The timer loop never wakes just for this.
 const SWEEP_MS: u64 = 3_600_000;
 /// If more reminders than this are due at once, they are combined into one notification.
@@ -45,6 +50,7 @@ pub(crate) struct BackgroundWork {
     pub(crate) events: EventSender,
     pub(crate) relay: Relay,
     pub(crate) clock: Clock,
+    pub(crate) delivery_slots: Semaphore,
 }
 
 /// A started host's background work. Dropping it stops that work at once; what was cut short runs
@@ -93,7 +99,7 @@ impl BackgroundWork {
         let stopping = stop.clone();
         let task = runtime.spawn(async move {
             let (_, _, _leadership) = tokio::join!(
-                run_timers(&work, watcher.is_ok(), &stopping),
+                run_timers(&work, watcher.ok(), &stopping),
                 forwarding::run(&work, transient_events, &stopping),
                 acquire_leadership(&work, &stopping)
             );
@@ -140,19 +146,28 @@ impl BackgroundWork {
 
 /// Sleeps until something is due or changed. Each plugin's deliveries get a task of their own, so
 /// that a slow plugin holds up no other.
-async fn run_timers(work: &Arc<BackgroundWork>, is_watching: bool, stop: &CancellationToken) {
+async fn run_timers(
+    work: &Arc<BackgroundWork>,
+    mut watch: Option<Watch>,
+    stop: &CancellationToken,
+) {
     let mut changes = work.store.signal.subscribe();
     let mut workers = JoinSet::new();
     let mut busy: HashMap<tokio::task::Id, PluginId> = HashMap::new();
     let mut swept = i64::MIN;
     while !stop.is_cancelled() {
-        let now = work.clock.millis();
+        let (now, started) = (work.clock.millis(), Instant::now());
+        let is_watching = watch.as_mut().is_some_and(|watch| watch.renew().is_ok());
+        while let Some(ended) = workers.try_join_next_with_id() {
+            busy.remove(&task_id(ended));
+        }
         let round = async {
             work.plugins.reconcile()?;
             work.extensions.start_missing()?;
             work.fire_due(now).await?;
+            let has_worker: HashSet<_> = busy.values().cloned().collect();
             for plugin in work.store.plugins_with_due_deliveries(now)? {
-                if !busy.values().any(|other| *other == plugin) {
+                if !has_worker.contains(&plugin) {
                     busy.insert(
                         workers
                             .spawn(run_deliveries(work.clone(), plugin.clone(), stop.clone()))
@@ -170,9 +185,12 @@ async fn run_timers(work: &Arc<BackgroundWork>, is_watching: bool, stop: &Cancel
         };
         let next =
             round.await.inspect_err(|error| tracing::warn!("background work is held up: {error}"));
+        // Every delivery signals a change. Resting for as long as the round took keeps a flood of them
+        // from taking up a worker with rounds.
+        stop.run_until_cancelled(tokio::time::sleep(started.elapsed().min(LONGEST_REST))).await;
         let wait = async {
             match next {
-                Ok(Some(time)) if time > now => work.clock.sleep_until(time).await,
+                Ok(Some(time)) if time > now => work.clock.sleep_until(time, now).await,
                 Ok(None) => std::future::pending().await,
                 // Wait instead of spinning, since a provider's `next_due` may keep reporting a past
                 // time for which `take_due` returns nothing.
@@ -184,10 +202,14 @@ async fn run_timers(work: &Arc<BackgroundWork>, is_watching: bool, stop: &Cancel
             _ = changes.changed() => {}
             () = tokio::time::sleep(RETRY), if !is_watching => {}
             () = stop.cancelled() => {}
-            Some(ended) = workers.join_next_with_id() => drop(busy.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id))),
+            Some(ended) = workers.join_next_with_id() => drop(busy.remove(&task_id(ended))),
         }
     }
     while workers.join_next().await.is_some() {}
+}
+
+fn task_id(ended: Result<(tokio::task::Id, ()), JoinError>) -> tokio::task::Id {
+    ended.map_or_else(|error| error.id(), |(id, ())| id)
 }
 
 async fn run_deliveries(work: Arc<BackgroundWork>, plugin: PluginId, stop: CancellationToken) {

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use tokio::sync::broadcast::{Receiver, error::TryRecvError};
-
 use super::{BackgroundWork, forwarding};
+use crate::base::DataForm;
 use crate::base::clock::system_time;
+use crate::base::feed::{Received, Receiver};
 use crate::events::TransientEvent;
 use crate::{Error, ErrorKind, Outcome, Result};
 
@@ -15,12 +15,13 @@ use crate::{Error, ErrorKind, Outcome, Result};
 /// manual [`Clock`](crate::Clock) knows when all that was due has happened.
 pub struct Stepper {
     work: Arc<BackgroundWork>,
-    transient_events: Receiver<Arc<TransientEvent>>,
+    transient_events: Receiver<TransientEvent>,
+    form: DataForm,
     _leadership: Box<dyn Send + Sync>,
 }
 
 impl BackgroundWork {
-    pub(crate) fn stepper(self: &Arc<Self>) -> Result<Stepper> {
+    pub(crate) fn stepper(self: &Arc<Self>, form: DataForm) -> Result<Stepper> {
         let lock = self.store.try_lock_leader()?.ok_or_else(|| {
             let message = "this home's background work is running already; stop that first";
             Error::new(ErrorKind::Conflict, message)
@@ -28,6 +29,7 @@ impl BackgroundWork {
         Ok(Stepper {
             work: self.clone(),
             transient_events: self.relay.subscribe(),
+            form,
             _leadership: Box::new((self.extensions.become_leader(), lock)),
         })
     }
@@ -43,15 +45,14 @@ impl Stepper {
         // The bound stops a stream of outside events from keeping the loop going.
         for _ in 0..=2 * usize::from(work.services.limits.events.depth) + 2 {
             let known = outcomes.len();
-            loop {
-                match self.transient_events.try_recv() {
-                    Ok(transient) => {
+            while let Some(received) = self.transient_events.try_next() {
+                match received {
+                    Received::Item(transient) => {
                         for plugin in forwarding::consumers(work, &transient) {
                             outcomes.extend(work.forward(plugin, &transient).await);
                         }
                     }
-                    Err(TryRecvError::Lagged(count)) => forwarding::warn_of_lag(count),
-                    Err(TryRecvError::Empty | TryRecvError::Closed) => break,
+                    Received::Missed(count) => forwarding::warn_of_lag(count),
                 }
             }
             outcomes.extend(work.run_due().await?);
@@ -62,7 +63,7 @@ impl Stepper {
                 break;
             }
         }
-        Ok(outcomes)
+        Ok(Outcome::all_in_form(outcomes, self.form))
     }
 
     /// The next time after the clock's at which a task, a retry, a reminder or a cron job is due.

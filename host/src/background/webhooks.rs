@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::BackgroundWork;
+use crate::base::off_worker_if_large;
 use crate::events::new_event;
 use crate::manifest::{Webhook, WebhookAuth};
 use crate::registrations::{Hook, HookEvent};
@@ -140,8 +141,9 @@ impl BackgroundWork {
             event: event.clone(),
             depth: 0,
         };
-        let deliveries: Vec<_> =
-            plugin.consumers(&webhook.event_type, &data).into_iter().map(delivery).collect();
+        let tools =
+            off_worker_if_large(&event.data, || plugin.consumers(&webhook.event_type, &data));
+        let deliveries: Vec<_> = tools.into_iter().map(delivery).collect();
         let receipt =
             delivery_id.map(|id| Sha256::digest(json!([webhook.id, id]).to_string()).to_vec());
         let (writer, max_pending) =

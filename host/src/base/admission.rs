@@ -1,40 +1,59 @@
-//! Caps how many calls run, and how many wait.
+//! Caps how many calls run, and how many and how much waits.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
+use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 pub(crate) struct Admission {
     running: Semaphore,
-    queued: AtomicUsize,
-    max_queued: usize,
+    queued: Mutex<Queued>,
+    max_queued: Queued,
+}
+
+#[derive(Default)]
+struct Queued {
+    calls: usize,
+    bytes: usize,
 }
 
 impl Admission {
-    pub(crate) fn new(max_running: usize, max_queued: usize) -> Self {
-        let running = Semaphore::new(max_running.clamp(1, Semaphore::MAX_PERMITS));
-        Self { running, queued: AtomicUsize::new(0), max_queued }
+    pub(crate) fn new(max_running: usize, max_queued: usize, max_queued_bytes: usize) -> Self {
+        Self {
+            running: Semaphore::new(max_running.clamp(1, Semaphore::MAX_PERMITS)),
+            queued: Mutex::default(),
+            max_queued: Queued { calls: max_queued, bytes: max_queued_bytes },
+        }
     }
 
-    /// Waits for a permit, first come first served. Returns `None` if the queue is full.
-    pub(crate) async fn enter(&self) -> Option<SemaphorePermit<'_>> {
+    /// Waits for a permit, first come first served. Returns `None` if the queue is full, or has no room
+    /// for an input of so many `bytes`.
+    pub(crate) async fn enter(&self, bytes: usize) -> Option<SemaphorePermit<'_>> {
         if let Ok(permit) = self.running.try_acquire() {
             return Some(permit);
         }
-        let ahead = self.queued.fetch_add(1, Relaxed);
-        let _queued = QueueGuard(&self.queued);
-        if ahead >= self.max_queued {
-            return None;
-        }
+        let _place = self.queue(bytes)?;
         self.running.acquire().await.ok()
+    }
+
+    fn queue(&self, bytes: usize) -> Option<Place<'_>> {
+        let (mut queued, max) = (self.queued.lock(), &self.max_queued);
+        let fits =
+            queued.calls < max.calls && (queued.calls == 0 || queued.bytes + bytes <= max.bytes);
+        fits.then(|| {
+            *queued = Queued { calls: queued.calls + 1, bytes: queued.bytes + bytes };
+            Place { queued: &self.queued, bytes }
+        })
     }
 }
 
-/// Decrements the count of queued calls when a call is admitted, refused or cancelled.
-struct QueueGuard<'a>(&'a AtomicUsize);
+/// Leaves the queue when a call is admitted or cancelled.
+struct Place<'a> {
+    queued: &'a Mutex<Queued>,
+    bytes: usize,
+}
 
-impl Drop for QueueGuard<'_> {
+impl Drop for Place<'_> {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
+        let mut queued = self.queued.lock();
+        *queued = Queued { calls: queued.calls - 1, bytes: queued.bytes - self.bytes };
     }
 }

@@ -30,6 +30,12 @@ pub(crate) fn off_worker<T>(wait: impl FnOnce() -> T) -> T {
     }
 }
 
+/// Runs `work` on `input`, as [`off_worker`] does if reading that takes a millisecond or more.
+pub(crate) fn off_worker_if_large<T>(input: &str, work: impl FnOnce() -> T) -> T {
+    const LARGE_BYTES: usize = 128 * 1024;
+    if input.len() < LARGE_BYTES { work() } else { off_worker(work) }
+}
+
 /// `block_in_place` panics in a `LocalSet`, and tokio has no stable way to tell its thread from a
 /// worker. But a task that yields is woken later on a worker, and at once on any other thread.
 fn is_on_worker() -> bool {

@@ -1,6 +1,6 @@
 //! The checks of arguments that many services share, so that their refusals read alike.
 
-use serde_json::Value;
+use chattree_adapter::count_json_values;
 
 use crate::ServiceError;
 
@@ -42,11 +42,11 @@ pub(crate) fn not_blank(what: &str, text: &str) -> Result<()> {
     }
 }
 
-/// Checks that `text` is JSON of at most `max` bytes. It parses the whole value, to refuse what a
-/// receiver could not parse, such as `1e400` or half a surrogate pair.
+/// Checks that `text` is JSON of at most `max` bytes. It also refuses what a receiver
+/// could not parse, such as `1e400` or half a surrogate pair.
 pub(crate) fn json(what: &str, text: &str, max: usize) -> Result<()> {
     bytes(what, text.len(), max)?;
-    serde_json::from_str::<Value>(text).map(drop).map_err(|error| not_json(what, &error))
+    count_json_values(text).map(drop).map_err(|error| not_json(what, &error))
 }
 
 pub(crate) fn not_json(what: &str, error: &serde_json::Error) -> ServiceError {

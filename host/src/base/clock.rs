@@ -5,6 +5,10 @@ use std::time::{Duration, SystemTime};
 use jiff::Timestamp;
 use tokio::sync::watch;
 
+/// A clock that goes back by up to this much is waited for, so that nothing runs twice. One that goes
+/// back further is taken to have been wrong, and what was planned by it is planned again.
+pub(crate) const LONGEST_STEP_BACK_MS: i64 = 24 * 60 * 60 * 1000;
+
 /// The time that plugins, tasks and quotas see. Deadlines always use the monotonic clock.
 ///
 /// A manual clock lets a test pass a week without sleeping. Clones share their time.
@@ -50,16 +54,23 @@ impl Clock {
         self.now().as_millisecond()
     }
 
-    /// Returns once the clock shows `millis` or later.
-    pub(crate) async fn sleep_until(&self, millis: i64) {
+    /// Returns once the clock shows `millis` or later, or has been set back a long way from `since`.
+    pub(crate) async fn sleep_until(&self, millis: i64, since: i64) {
         // Timers pause while the machine is suspended and ignore changes to the system clock, so
         // sleep in short steps and read the clock after each.
         const MAX_SLEEP_MS: u64 = 60_000;
+        let mut latest = since;
+        let mut is_over = |now: i64| {
+            latest = latest.max(now);
+            now >= millis || now < latest - LONGEST_STEP_BACK_MS
+        };
         if let Some(manual) = &self.manual {
             // `self` holds the sender, so the channel cannot close.
-            let _ = manual.subscribe().wait_for(|now| now.as_millisecond() >= millis).await;
+            let _ = manual.subscribe().wait_for(|now| is_over(now.as_millisecond())).await;
+            return;
         }
-        while let Ok(left @ 1..) = u64::try_from(millis.saturating_sub(self.millis())) {
+        while !is_over(self.millis()) {
+            let left = millis.abs_diff(self.millis());
             tokio::time::sleep(Duration::from_millis(left.min(MAX_SLEEP_MS))).await;
         }
     }

@@ -1,8 +1,17 @@
-//! Finds out whether a failure came from running out of file descriptors.
-//!
-//! SQLite, the resolver and wasmtime each report that as something else, so this asks the system.
+//! The process's file descriptors: how many one use may take, and whether they have run out.
 
-/// The remedy for a failure to open something: `usual`, unless descriptors have run out.
+/// A quarter of the process's limit, and at most a quarter of the usual 1,024.
+pub(crate) fn share() -> usize {
+    const USUAL: u64 = 1024;
+    let limit = cfg_select! {
+        unix => rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(USUAL),
+        _ => USUAL,
+    };
+    (limit.min(USUAL) / 4) as usize
+}
+
+/// The remedy for a failure to open something: `usual`, unless descriptors have run out. SQLite, the
+/// resolver and wasmtime each report that as something else, so this asks the system.
 pub(crate) fn remedy_or(usual: &'static str) -> &'static str {
     match lacks_descriptors() {
         true => "the host has too many files open, so raise its limit (ulimit -n)",

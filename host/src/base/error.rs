@@ -159,7 +159,13 @@ impl Error {
 
     /// An error that lists every problem under one heading.
     pub(crate) fn listing(kind: ErrorKind, heading: &str, problems: &[String]) -> Self {
+        /// Nobody reads more than these.
+        const MAX_LISTED: usize = 200;
         match problems {
+            _ if problems.len() > MAX_LISTED => {
+                let more = format!("and {} more", problems.len() - (MAX_LISTED - 1));
+                Self::listing(kind, heading, &[&problems[..MAX_LISTED - 1], &[more]].concat())
+            }
             [only] => Self::new(kind, format!("{heading}: {only}")),
             _ => Self::new(kind, format!("{heading}:\n  - {}", problems.join("\n  - "))),
         }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 pub use chattree_wit::host::calls::Audience;
 use serde_json::{Value, json};
 
+use super::{off_worker_if_large, text};
 use crate::ui::{Card, card_to_json};
-use crate::{Capability, PluginId};
+use crate::{Capability, Error, ErrorKind, Json, PluginId, Result};
 
 /// A call's result. All text in it comes from the plugin: escape it for wherever you show it.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +45,36 @@ pub enum Content {
     },
     /// Structured data.
     Data(Value),
+    /// Structured data as text. A host from [`Host::with_json_text`](crate::Host::with_json_text)
+    /// gives this in place of `Data`, and no other host does.
+    Json(Json),
+}
+
+/// How a caller gets structured data. Inside the host it is always text.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum DataForm {
+    Text,
+    Parsed { max_values: usize },
+}
+
+impl DataForm {
+    pub(crate) fn apply(self, mut output: Output) -> Result<Output> {
+        if let (Self::Parsed { max_values }, Content::Json(json)) = (self, &output.content) {
+            let too_many = || {
+                let message = format!(
+                    "{} returned data with more than {max_values} values; return less, raise limits.call.json_nodes, or take it as text through `Host::with_json_text`",
+                    output.plugin
+                );
+                Error::new(ErrorKind::Abi, message)
+                    .with_denied(output.denied_capabilities.iter().copied().collect())
+            };
+            output.content = Content::Data(
+                off_worker_if_large(json.as_str(), || json.to_value(max_values))
+                    .ok_or_else(too_many)?,
+            );
+        }
+        Ok(output)
+    }
 }
 
 /// A file of a plugin's, on the host's disk.
@@ -68,6 +99,7 @@ impl Output {
         match &self.content {
             Content::Text(text) | Content::Card { text, .. } => text.into(),
             Content::Data(data) => data.to_string().into(),
+            Content::Json(json) => json.as_str().into(),
         }
     }
 
@@ -79,13 +111,35 @@ impl Output {
                 json!({"type": "card", "text": text, "card": card_to_json(card)})
             }
             Content::Data(data) => json!({"type": "data", "data": data}),
+            Content::Json(json) => json!({"type": "data", "data": json.to_value(usize::MAX)}),
         };
+        self.add_common_keys(&mut object);
+        object
+    }
+
+    /// The text of [`Self::to_json`], without parsing data that is text already.
+    pub(crate) fn to_json_text(&self) -> String {
+        let Content::Json(json) = &self.content else { return self.to_json().to_string() };
+        let mut common = json!({});
+        self.add_common_keys(&mut common);
+        format!(r#"{{"type":"data","data":{json},{}"#, &common.to_string()[1..])
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let card = match &self.content {
+            Content::Card { card, .. } => text::debug_len(card),
+            _ => 0,
+        };
+        self.text().len() + card + text::debug_len(&self.files)
+    }
+
+    fn add_common_keys(&self, object: &mut Value) {
         object["audience"] = if self.audience == Audience::User { "user" } else { "model" }.into();
         if !self.files.is_empty() {
             object["files"] = self.files.iter().map(Attachment::to_json).collect();
         }
-        add_denied(&mut object, &self.denied_capabilities);
-        object
+        add_denied(object, &self.denied_capabilities);
     }
 }
 

@@ -31,7 +31,16 @@ impl<T> PerPlugin<T> {
         self.0.write().entry(plugin.clone()).or_insert_with(|| Arc::new(make())).clone()
     }
 
-    pub(crate) fn retain(&self, keep: impl Fn(&PluginId) -> bool) {
-        self.0.write().retain(|plugin, _| keep(plugin));
+    pub(crate) fn remove(&self, plugin: &PluginId) {
+        self.0.write().remove(plugin);
+    }
+
+    /// Removes the plugin's value unless something is using it, as a lock must not be replaced while
+    /// it is held.
+    pub(crate) fn remove_if_unused(&self, plugin: &PluginId) {
+        let mut all = self.0.write();
+        if all.get(plugin).is_some_and(|value| Arc::strong_count(value) == 1) {
+            all.remove(plugin);
+        }
     }
 }

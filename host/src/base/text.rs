@@ -1,5 +1,7 @@
 //! Small operations on text from plugins.
 
+use std::fmt;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -47,4 +49,19 @@ pub(crate) fn nearest<'a>(
 pub(crate) fn is_name(name: &str, max: usize, extra: &str) -> bool {
     (1..=max).contains(&name.len())
         && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || extra.contains(c))
+}
+
+/// The length of a value's `Debug` text, which stands in for the memory that its strings and lists take.
+pub(crate) fn debug_len(value: &impl fmt::Debug) -> usize {
+    struct Length(usize);
+
+    impl fmt::Write for Length {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0 += text.len();
+            Ok(())
+        }
+    }
+
+    let mut length = Length(0);
+    fmt::write(&mut length, format_args!("{value:?}")).map_or(0, |()| length.0)
 }

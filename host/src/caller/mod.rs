@@ -4,10 +4,12 @@ mod builder;
 mod consent;
 mod context;
 mod gate;
+mod reads;
 mod trace;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use chattree_wit::host::types::Denial;
@@ -17,6 +19,8 @@ pub use builder::CallerBuilder;
 pub use consent::{Consent, ConsentProvider};
 pub(crate) use context::CallContext;
 pub(crate) use gate::PermissionGate;
+use reads::Reads;
+pub(crate) use reads::{Fingerprint, Read};
 pub use trace::{HostCall, Trace};
 
 use crate::base::{CapabilitySet, Deadline, Needs};
@@ -38,6 +42,8 @@ struct Inner {
     context: CallContext,
     deadline: Deadline,
     progress: Mutex<Progress>,
+    reads: Reads,
+    is_preempted: AtomicBool,
 }
 
 /// What has happened during the call.
@@ -55,7 +61,16 @@ impl Caller {
     fn new(plugin: Arc<Plugin>, gate: Option<Arc<PermissionGate>>, context: CallContext) -> Self {
         let held = plugin.grants.held | (context.extra_grants & plugin.grants.declared);
         let deadline = Deadline::after(plugin.budget.timeout);
-        Self(Arc::new(Inner { plugin, gate, held, context, deadline, progress: Mutex::default() }))
+        Self(Arc::new(Inner {
+            plugin,
+            gate,
+            held,
+            context,
+            deadline,
+            progress: Mutex::default(),
+            reads: Reads::default(),
+            is_preempted: AtomicBool::new(false),
+        }))
     }
 
     /// The plugin's id.
@@ -99,8 +114,23 @@ impl Caller {
         &self.0.deadline
     }
 
+    #[inline]
+    pub(crate) fn reads(&self) -> &Reads {
+        &self.0.reads
+    }
+
+    /// The guest has used up its slice of time, and is about to give up the thread.
+    pub(crate) fn mark_preempted(&self) {
+        self.0.is_preempted.store(true, Relaxed);
+    }
+
+    pub(crate) fn take_preempted(&self) -> bool {
+        self.0.is_preempted.swap(false, Relaxed)
+    }
+
     /// Waits for a person, with the call's deadline paused.
     pub(crate) async fn waiting_for_person<T>(&self, answer: impl Future<Output = T>) -> T {
+        self.reads().note_effect();
         let _paused = self.0.deadline.pause();
         answer.await
     }
@@ -168,6 +198,8 @@ impl Caller {
 
     /// Records the missing capabilities as denied in this call, and builds the `Denial`.
     fn denial(&self, needs: Needs, action: &str) -> Denial {
+        // It goes into the audit log.
+        self.reads().note_effect();
         let missing = needs.missing(self.held(), self.plugin().grants.declared);
         self.record_denial(missing);
         Denial {

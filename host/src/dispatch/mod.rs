@@ -15,6 +15,8 @@ use request::Input;
 pub use request::Request;
 pub use tools::Tool;
 
+use crate::base::json::leading_literal;
+use crate::base::off_worker_if_large;
 use crate::execution::{Executor, Job, Target};
 use crate::extensions::{ExtensionManager, Hooks};
 use crate::management::PluginManager;
@@ -52,8 +54,9 @@ impl Dispatcher {
             };
         let trigger = match input {
             Input::Text(text) => Trigger::Text(text),
-            Input::Arguments(Value::Object(arguments)) => {
-                trigger_for(&plugin, &tool, registered_schema.as_deref(), arguments)
+            Input::Arguments(arguments) if arguments.as_str().starts_with('{') => {
+                let (schema, text) = (registered_schema.as_deref(), arguments.as_str());
+                off_worker_if_large(text, || trigger_for(&plugin, &tool, schema, text))
             }
             Input::Arguments(_) => {
                 return Err(Error::new(
@@ -125,23 +128,34 @@ fn trigger_for(
     plugin: &Plugin,
     tool: &Target,
     registered_schema: Option<&Map<String, Value>>,
-    mut arguments: Map<String, Value>,
+    arguments: &str,
 ) -> Trigger {
-    nulls::drop_disallowed(&mut arguments, || match tool {
+    let json = nulls::drop_disallowed(arguments, || match tool {
         Target::Declared(index) => plugin.tools[*index].input_schema(),
         _ => registered_schema.cloned().unwrap_or_else(|| text_schema("")),
     });
+    let Some(arguments) = plain_arguments(&json) else { return Trigger::Arguments(json) };
     let text = match tool {
         Target::Declared(index) => plugin.tools[*index].slash_text(&arguments),
         _ => plain_input(&arguments).filter(|_| registered_schema.is_none()),
     };
-    let Some(text) = text else { return Trigger::Arguments(Value::Object(arguments).to_string()) };
+    let Some(text) = text else { return Trigger::Arguments(json) };
     // A model that presses a card's button may pass the button's whole command line, so strip a
     // leading command of this plugin.
     let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let is_own_command =
         first.strip_prefix('/').is_some_and(|command| plugin.tool_named(command).is_some());
     Trigger::Text(if is_own_command { rest.trim_start() } else { text }.to_owned())
+}
+
+/// The arguments, parsed, if they are no more than one string. Only those can be slash text.
+fn plain_arguments(json: &str) -> Option<Map<String, Value>> {
+    let members = json.strip_prefix('{')?.strip_suffix('}')?;
+    let is_plain = members.is_empty() || {
+        let value = &members[leading_literal(members).len() + 1..];
+        value.starts_with('"') && leading_literal(value) == value
+    };
+    serde_json::from_str(Some(json).filter(|_| is_plain)?).ok()
 }
 
 /// A tool's input as hooks see it.

@@ -3,105 +3,167 @@
 
 use serde_json::{Map, Value};
 
+use crate::base::json::{leading_literal, leading_value};
+
 /// The most subschemas that are read for one value. It also ends a `$ref` that leads to itself.
 const MAX_BRANCHES: usize = 256;
+/// Steps through the schema, in all and for each byte of the arguments. Nulls after that stay.
+const BASE_STEPS: usize = 100_000;
+const STEPS_PER_BYTE: usize = 2;
 
-type Object = Map<String, Value>;
-
-/// Removes, at any depth, each null member that `schema` describes and does not allow to be null.
-/// The schema is made only if there is a null.
-pub(super) fn drop_disallowed(arguments: &mut Object, schema: impl FnOnce() -> Object) {
-    if arguments.values().any(has_null) {
-        let root = Value::Object(schema());
-        clean_object(arguments, &branches(vec![&root], &root), &root);
+/// `arguments`, which are compact JSON, without each null member that `schema` describes and does not
+/// allow to be null, at any depth. The schema is made only if there may be a null.
+pub(super) fn drop_disallowed(
+    arguments: &str,
+    schema: impl FnOnce() -> Map<String, Value>,
+) -> String {
+    if !arguments.contains(":null") {
+        return arguments.to_owned();
     }
+    let root = &Value::Object(schema());
+    let steps = BASE_STEPS + STEPS_PER_BYTE * arguments.len();
+    let mut cleaner = Cleaner { unread: arguments, kept: String::new(), root, steps };
+    cleaner.value(vec![root]);
+    cleaner.kept
 }
 
-fn has_null(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(has_null),
-        Value::Object(members) => members.values().any(has_null),
-        other => other.is_null(),
+/// Copies the arguments in one pass.
+struct Cleaner<'a> {
+    unread: &'a str,
+    kept: String,
+    root: &'a Value,
+    steps: usize,
+}
+
+impl<'a> Cleaner<'a> {
+    fn take(&mut self, bytes: usize) -> &'a str {
+        let (taken, unread) = self.unread.split_at(bytes);
+        self.unread = unread;
+        taken
     }
-}
 
-fn clean_object(object: &mut Object, schemas: &[&Value], root: &Value) {
-    object.retain(|key, value| {
-        let own = schemas.iter().filter_map(|schema| {
-            // `patternProperties` is not evaluated, and may allow the null, so ignore
-            // `additionalProperties` where it is present.
-            let others = schema
-                .get("additionalProperties")
-                .filter(|_| schema["patternProperties"].is_null());
-            schema["properties"].get(key).or(others)
-        });
-        let own: Vec<_> = own.collect();
-        if value.is_null() {
-            let mut budget = MAX_BRANCHES;
-            return own.is_empty() || own.iter().any(|it| allows_null(it, root, &mut budget));
-        }
-        clean(value, &branches(own, root), root);
-        true
-    });
-}
+    fn copy(&mut self, bytes: usize) {
+        let taken = self.take(bytes);
+        self.kept.push_str(taken);
+    }
 
-/// A null in an array stays, since removing it would move the items after it.
-fn clean(value: &mut Value, schemas: &[&Value], root: &Value) {
-    match value {
-        _ if schemas.is_empty() => {}
-        Value::Object(object) => clean_object(object, schemas, root),
-        Value::Array(items) => {
-            for (index, item) in items.iter_mut().enumerate().filter(|(_, item)| has_null(item)) {
-                let own = schemas.iter().filter_map(|schema| {
-                    let in_place = schema["prefixItems"].get(index).or(schema["items"].get(index));
-                    in_place.or(schema.get("items"))
-                });
-                clean(item, &branches(own.collect(), root), root);
+    /// False once the steps are used up.
+    fn spend(&mut self, steps: usize) -> bool {
+        self.steps = self.steps.saturating_sub(steps);
+        self.steps > 0
+    }
+
+    fn value(&mut self, schemas: Vec<&'a Value>) {
+        match self.unread.as_bytes()[0] {
+            opening @ (b'{' | b'[') if !schemas.is_empty() && self.steps > 0 => {
+                let schemas = self.branches(schemas);
+                self.copy(1);
+                if opening == b'{' {
+                    self.members(&schemas)
+                } else {
+                    self.items(&schemas)
+                }
+                self.copy(1);
             }
+            _ => self.copy(leading_value(self.unread).len()),
         }
-        _ => {}
     }
-}
 
-/// `schemas`, with all that they refer to or combine.
-fn branches<'a>(mut schemas: Vec<&'a Value>, root: &'a Value) -> Vec<&'a Value> {
-    let mut next = 0;
-    while let Some(&schema) = schemas.get(next) {
-        let combined = ["allOf", "anyOf", "oneOf"].map(|keyword| schema[keyword].as_array());
-        let more =
-            referred(schema, root).into_iter().chain(combined.into_iter().flatten().flatten());
-        let room = MAX_BRANCHES.saturating_sub(schemas.len());
-        schemas.extend(more.take(room));
-        next += 1;
+    fn members(&mut self, schemas: &[&'a Value]) {
+        let mut separator = "";
+        while !self.unread.starts_with('}') {
+            self.unread = self.unread.trim_start_matches(',');
+            let key_and_colon = self.take(leading_literal(self.unread).len() + 1);
+            let key: String =
+                serde_json::from_str(leading_literal(key_and_colon)).unwrap_or_default();
+            let schemas =
+                if self.spend(schemas.len() * (1 + key.len() / 64)) { schemas } else { &[] };
+            let own = schemas.iter().filter_map(|schema| {
+                // `patternProperties` is not evaluated, and may allow the null, so ignore
+                // `additionalProperties` where it is present.
+                let others = schema
+                    .get("additionalProperties")
+                    .filter(|_| schema["patternProperties"].is_null());
+                schema["properties"].get(&key).or(others)
+            });
+            let (own, mut budget) = (own.collect::<Vec<_>>(), MAX_BRANCHES);
+            if self.unread.starts_with("null")
+                && !own.is_empty()
+                && !own.iter().any(|schema| self.allows_null(schema, &mut budget))
+            {
+                self.take("null".len());
+                continue;
+            }
+            self.kept.extend([std::mem::replace(&mut separator, ","), key_and_colon]);
+            self.value(own);
+        }
     }
-    schemas
-}
 
-fn referred<'a>(schema: &Value, root: &'a Value) -> Option<&'a Value> {
-    root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
-}
-
-/// Whether `schema` accepts null. Returns true once `budget` subschemas have been read, so that the
-/// null stays when in doubt.
-fn allows_null(schema: &Value, root: &Value, budget: &mut usize) -> bool {
-    // `nullable` is OpenAPI 3.0's way to allow null.
-    if *budget == 0 || schema["nullable"] == true {
-        return true;
+    /// A null in an array stays, since removing it would move the items after it.
+    fn items(&mut self, schemas: &[&'a Value]) {
+        for index in 0.. {
+            match self.unread.as_bytes()[0] {
+                b']' => return,
+                b',' => self.copy(1),
+                _ => {}
+            }
+            let is_nested = self.unread.starts_with(['{', '[']);
+            let schemas = if is_nested && self.spend(schemas.len()) { schemas } else { &[] };
+            let own = schemas.iter().filter_map(|schema| {
+                let in_place = schema["prefixItems"].get(index).or(schema["items"].get(index));
+                in_place.or(schema.get("items"))
+            });
+            self.value(own.collect());
+        }
     }
-    *budget -= 1;
-    let mut allows = |schema: &Value| allows_null(schema, root, budget);
-    let list = |keyword| schema[keyword].as_array();
-    let type_allows_null = match &schema["type"] {
-        Value::String(name) => name == "null",
-        Value::Array(names) => names.iter().any(|name| name == "null"),
-        _ => *schema != false,
-    };
-    type_allows_null
-        && schema["const"].is_null()
-        && list("enum").is_none_or(|values| values.contains(&Value::Null))
-        && referred(schema, root).is_none_or(&mut allows)
-        && list("allOf").is_none_or(|all| all.iter().all(&mut allows))
-        && ["anyOf", "oneOf"].into_iter().filter_map(list).all(|any| any.iter().any(&mut allows))
+
+    /// `schemas`, with all that they refer to or combine.
+    fn branches(&mut self, mut schemas: Vec<&'a Value>) -> Vec<&'a Value> {
+        let mut next = 0;
+        while let Some(&schema) = schemas.get(next).filter(|_| self.spend(1)) {
+            let combined = ["allOf", "anyOf", "oneOf"].map(|keyword| schema[keyword].as_array());
+            let more =
+                self.referred(schema).into_iter().chain(combined.into_iter().flatten().flatten());
+            let room = MAX_BRANCHES.saturating_sub(schemas.len());
+            schemas.extend(more.take(room));
+            next += 1;
+        }
+        schemas
+    }
+
+    fn referred(&mut self, schema: &Value) -> Option<&'a Value> {
+        let pointer = schema["$ref"].as_str()?.strip_prefix('#')?;
+        self.spend(pointer.len() / 16).then(|| self.root.pointer(pointer))?
+    }
+
+    /// Whether `schema` accepts null. Returns true once `budget` subschemas have been read, so that
+    /// the null stays when in doubt.
+    fn allows_null(&mut self, schema: &Value, budget: &mut usize) -> bool {
+        let list = |keyword| schema[keyword].as_array();
+        let listed =
+            ["type", "enum", "allOf"].into_iter().filter_map(list).map(Vec::len).sum::<usize>();
+        // `nullable` is OpenAPI 3.0's way to allow null.
+        if *budget == 0 || !self.spend(1 + listed / 16) || schema["nullable"] == true {
+            return true;
+        }
+        *budget -= 1;
+        let referred = self.referred(schema);
+        let mut allows = |schema: &Value| self.allows_null(schema, budget);
+        let type_allows_null = match &schema["type"] {
+            Value::String(name) => name == "null",
+            Value::Array(names) => names.iter().any(|name| name == "null"),
+            _ => *schema != false,
+        };
+        type_allows_null
+            && schema["const"].is_null()
+            && list("enum").is_none_or(|values| values.contains(&Value::Null))
+            && referred.is_none_or(&mut allows)
+            && list("allOf").is_none_or(|all| all.iter().all(&mut allows))
+            && ["anyOf", "oneOf"]
+                .into_iter()
+                .filter_map(list)
+                .all(|any| any.iter().any(&mut allows))
+    }
 }
 
 #[cfg(test)]
@@ -110,9 +172,17 @@ mod tests {
 
     use super::*;
 
-    fn cleaned(schema: Value, mut arguments: Value) -> Value {
-        drop_disallowed(arguments.as_object_mut().unwrap(), || schema.as_object().unwrap().clone());
-        arguments
+    fn cleaned(schema: Value, arguments: Value) -> Value {
+        let left = drop_disallowed(&arguments.to_string(), || schema.as_object().unwrap().clone());
+        serde_json::from_str(&left).unwrap()
+    }
+
+    #[test]
+    fn a_wide_schema_stops_being_read_when_the_steps_are_used_up() {
+        let wide = json!({"anyOf": vec![json!({"type": "string"}); 250]});
+        let schema = json!({"properties": {"rows": {"items": {"properties": {"a": wide}}}}});
+        let rows = cleaned(schema, json!({"rows": vec![json!({"a": null}); 5000]}))["rows"].take();
+        assert_eq!((&rows[0], &rows[4999]), (&json!({}), &json!({"a": null})));
     }
 
     #[test]

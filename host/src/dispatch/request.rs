@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::caller::CallContext;
-use crate::{Capability, Session, Trace};
+use crate::{Capability, Json, Session, Trace};
 
 /// A call for [`Host::invoke`](crate::Host::invoke). A slash line converts into one.
 ///
@@ -21,7 +21,7 @@ pub struct Request {
 #[derive(Clone)]
 pub(super) enum Input {
     Text(String),
-    Arguments(Value),
+    Arguments(Json),
 }
 
 impl Request {
@@ -43,6 +43,11 @@ impl Request {
 
     /// A structured call, as from a model. `arguments` must be an object.
     pub fn arguments(target: impl Into<String>, arguments: Value) -> Self {
+        Self::json_arguments(target, Json::from(&arguments))
+    }
+
+    /// As [`Self::arguments`], for arguments that came as text and need never be parsed.
+    pub fn json_arguments(target: impl Into<String>, arguments: Json) -> Self {
         Self::new(target.into(), Input::Arguments(arguments))
     }
 

@@ -42,6 +42,14 @@ impl Dispatcher {
             .collect())
     }
 
+    pub(crate) async fn extension_tools(&self) -> Result<Vec<Tool>> {
+        self.plugins.reconcile()?;
+        self.extensions.ready(registers_tools).await?;
+        let extensions = self.registry.extensions()?;
+        let installed = extensions.iter().filter(|plugin| plugin.enabled && plugin.path.is_none());
+        Ok(installed.flat_map(|plugin| self.list_tools(plugin)).collect())
+    }
+
     pub(crate) fn tools_of(&self, plugin: &str) -> Result<Vec<Tool>> {
         Ok(self.list_tools(&self.plugins.find(plugin)?))
     }

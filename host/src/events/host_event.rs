@@ -1,10 +1,14 @@
 //! What the host tells the application that embeds it.
 
-use chattree_wit::host::channels::InboundMessage;
-use tokio::sync::broadcast::{self, error::RecvError, error::TryRecvError};
+use std::fmt;
+use std::sync::Arc;
 
+use chattree_wit::host::channels::InboundMessage;
+
+use crate::base::feed::{Feed, Received, Receiver};
+use crate::base::{DataForm, text};
 use crate::ui::{Alert, Card};
-use crate::{Attachment, Caller, Outcome, PluginId, ServiceError, Severity};
+use crate::{Attachment, Caller, Limits, Outcome, PluginId, ServiceError, Severity};
 
 const CAPACITY: usize = 1024;
 
@@ -95,48 +99,66 @@ impl ExtensionState {
     }
 }
 
-/// Receives the events that a host sends after this receiver was created.
-#[derive(Debug)]
-pub struct Events(broadcast::Receiver<HostEvent>);
+/// Receives the events that a host sends after this receiver was created. If more than 1,024 wait, or
+/// more than `limits.events.queued_bytes`, the oldest give way to [`HostEvent::Missed`].
+pub struct Events {
+    receiver: Receiver<HostEvent>,
+    form: DataForm,
+}
 
 impl Events {
     /// Waits for the next event; none once the host is gone.
     pub async fn next(&mut self) -> Option<HostEvent> {
-        match self.0.recv().await {
-            Ok(event) => Some(event),
-            Err(RecvError::Lagged(count)) => Some(HostEvent::Missed(count)),
-            Err(RecvError::Closed) => None,
-        }
+        self.receiver.next().await.map(|received| self.open(received))
     }
 
     /// The next event, if one is waiting.
     pub fn try_next(&mut self) -> Option<HostEvent> {
-        match self.0.try_recv() {
-            Ok(event) => Some(event),
-            Err(TryRecvError::Lagged(count)) => Some(HostEvent::Missed(count)),
-            Err(TryRecvError::Empty | TryRecvError::Closed) => None,
+        self.receiver.try_next().map(|received| self.open(received))
+    }
+
+    fn open(&self, received: Received<HostEvent>) -> HostEvent {
+        match received {
+            Received::Missed(count) => HostEvent::Missed(count),
+            Received::Item(event) => match Arc::unwrap_or_clone(event) {
+                HostEvent::Outcome(outcome) => {
+                    HostEvent::Outcome(Box::new(outcome.in_form(self.form)))
+                }
+                other => other,
+            },
         }
+    }
+}
+
+impl fmt::Debug for Events {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Events").finish_non_exhaustive()
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct EventSender {
-    sender: broadcast::Sender<HostEvent>,
+    feed: Arc<Feed<HostEvent>>,
     per_call: usize,
 }
 
 impl EventSender {
-    pub(crate) fn new(per_call: usize) -> Self {
-        Self { sender: broadcast::Sender::new(CAPACITY), per_call }
+    pub(crate) fn new(limits: &Limits) -> Self {
+        Self {
+            feed: Arc::new(Feed::new(CAPACITY, limits.events.queued_bytes)),
+            per_call: limits.call.host_events,
+        }
     }
 
-    pub(crate) fn subscribe(&self) -> Events {
-        Events(self.sender.subscribe())
+    pub(crate) fn subscribe(&self, form: DataForm) -> Events {
+        Events { receiver: self.feed.subscribe(), form }
     }
 
     pub(crate) fn send(&self, event: HostEvent) {
-        // An application need not listen.
-        let _ = self.sender.send(event);
+        self.feed.send(Arc::new(event), |event| match event {
+            HostEvent::Outcome(outcome) => outcome.bytes(),
+            other => text::debug_len(other),
+        });
     }
 
     /// Sends an event that a call raised. Each call's events are limited, so that it cannot push

@@ -7,4 +7,5 @@ mod relay;
 pub(crate) use host_event::EventSender;
 pub use host_event::{Events, ExtensionState, HostEvent};
 pub use outcome::Outcome;
+pub(crate) use outcome::OutcomeList;
 pub(crate) use relay::{Recipients, Relay, TransientEvent, new_event};

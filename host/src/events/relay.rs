@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use chattree_wit::host::types::Event;
 use serde_json::Value;
-use tokio::sync::broadcast;
 
+use crate::base::feed::{Feed, Receiver};
 use crate::base::random;
 use crate::package::host_topic_capability;
 use crate::registrations::Directory;
@@ -31,6 +31,11 @@ pub(crate) struct TransientEvent {
 }
 
 impl TransientEvent {
+    /// About how much memory it takes, with its data held both as text and parsed.
+    pub(crate) fn bytes(&self) -> usize {
+        2 * self.event.data.len()
+    }
+
     pub(crate) fn is_for(&self, plugin: &Plugin) -> bool {
         let holds = |needed| plugin.grants.held.contains(needed);
         self.is_in_scope_of(plugin)
@@ -63,14 +68,14 @@ impl TransientEvent {
 
 #[derive(Clone)]
 pub(crate) struct Relay {
-    sender: broadcast::Sender<Arc<TransientEvent>>,
+    feed: Arc<Feed<TransientEvent>>,
     directory: Arc<Directory>,
     clock: Clock,
 }
 
 impl Relay {
-    pub(crate) fn new(directory: Arc<Directory>, clock: Clock) -> Self {
-        Self { sender: broadcast::Sender::new(CAPACITY), directory, clock }
+    pub(crate) fn new(directory: Arc<Directory>, clock: Clock, max_bytes: usize) -> Self {
+        Self { feed: Arc::new(Feed::new(CAPACITY, max_bytes)), directory, clock }
     }
 
     /// Never waits. Manifests' consumers get the event only on a host that does background work.
@@ -78,12 +83,11 @@ impl Relay {
         let transient =
             TransientEvent { recipients, event: new_event(&self.clock, topic, &data), data };
         transient.publish(&self.directory, |_| true);
-        // There is no receiver unless background work has been started.
-        let _ = self.sender.send(Arc::new(transient));
+        self.feed.send(Arc::new(transient), TransientEvent::bytes);
     }
 
-    pub(crate) fn subscribe(&self) -> broadcast::Receiver<Arc<TransientEvent>> {
-        self.sender.subscribe()
+    pub(crate) fn subscribe(&self) -> Receiver<TransientEvent> {
+        self.feed.subscribe()
     }
 }
 

@@ -53,13 +53,13 @@ impl Activation {
         registrations: Arc<Registrations>,
     ) -> Result<Arc<Self>> {
         let plugin = &registrations.plugin;
-        let program = executor.executable(&executor.state(plugin), plugin).await?.program.clone();
+        let (_, program) = executor.executable(&executor.state(plugin), plugin).await?;
         let slots = executor.runtime.reserve_resident(&program)?;
         let caller = executor.gate.caller(plugin.clone(), CallContext::default());
         let mut store = Sandbox::new(&executor.runtime, executor.services.clone(), caller.clone());
         let exports = executor
             .runtime
-            .supervise(&caller, pin!(program.instantiate_extension(&mut store)))
+            .supervise(&caller, &[&executor.turns], pin!(program.instantiate_extension(&mut store)))
             .await;
         let (handler, callbacks) =
             Sandbox::conclude(&mut store, exports.map(|exports| exports.map_err(Fault::Wasm)))?;
@@ -107,7 +107,7 @@ impl Activation {
         let outcome = self
             .executor
             .runtime
-            .supervise(caller, pin!(run(&mut instance).instrument(span)))
+            .supervise(caller, &[&self.executor.turns], pin!(run(&mut instance).instrument(span)))
             .await;
         let result = Sandbox::conclude(
             &mut instance.store,

@@ -14,9 +14,9 @@ use super::{Activation, Job, Target};
 use crate::base::{Admission, CapabilitySet, PerPlugin};
 use crate::caller::PermissionGate;
 use crate::registry::Plugin;
-use crate::runtime::{Executable, Program, Runtime, Sandbox, fault};
+use crate::runtime::{CodeSlot, Executable, Program, Runtime, Sandbox, Turns, fault};
 use crate::services::Services;
-use crate::store::Store;
+use crate::store::{Store, UpdateLock};
 use crate::{Caller, Error, ErrorKind, Output, PluginId, PluginKind, Result};
 
 pub(crate) struct Executor {
@@ -25,6 +25,7 @@ pub(crate) struct Executor {
     pub(crate) gate: Arc<PermissionGate>,
     pub(super) store: Arc<Store>,
     admission: Admission,
+    pub(super) turns: Turns,
     zone: TimeZone,
     plugins: PerPlugin<PluginState>,
 }
@@ -52,7 +53,12 @@ impl Executor {
     ) -> Self {
         let limits = &services.limits.call;
         Self {
-            admission: Admission::new(limits.running_per_host, limits.queued_per_host),
+            admission: Admission::new(
+                limits.running_per_host,
+                limits.queued_per_host,
+                limits.queued_bytes_per_host,
+            ),
+            turns: Turns::default(),
             store: gate.store.clone(),
             plugins: PerPlugin::default(),
             runtime,
@@ -87,30 +93,71 @@ impl Executor {
     /// triggered, which are reported as the job's own.
     pub(super) async fn run_fresh(&self, mut job: Job, denied: CapabilitySet) -> Result<Output> {
         let state = self.state(&job.plugin);
-        let executable = self.executable(&state, &job.plugin).await?;
+        let (executable, program) = self.executable(&state, &job.plugin).await?;
+        let bytes = job.input_bytes();
         let call = job.take_call(&self.zone)?;
         let tool = if let Target::Declared(index) = job.tool { Some(index) } else { None };
         let caller = self.gate.caller(job.plugin, job.context);
         if !denied.is_empty() {
             caller.record_denial(denied);
         }
-        let _permits = self.admit(&state, &caller, &executable.program).await?;
-        let mut sandbox = Sandbox::new(&self.runtime, self.services.clone(), caller.clone());
-        let answer = self
-            .runtime
-            .supervise(&caller, pin!(executable.invoke(&mut sandbox, tool, call, &self.zone)))
-            .await;
-        let answer = Sandbox::conclude(&mut sandbox, answer);
-        drop(sandbox);
+        let _permits = self.admit(&state, &caller, &program, bytes).await?;
+        let mut lock = None;
+        let answer = loop {
+            let run = caller.reads().begin(lock);
+            let mut sandbox = Sandbox::new(&self.runtime, self.services.clone(), caller.clone());
+            let answer = {
+                let guest =
+                    pin!(executable.invoke(&program, &mut sandbox, tool, &call, &self.zone));
+                self.runtime.supervise(&caller, &[&state.turns, &self.turns], guest).await
+            };
+            if !caller.reads().must_run_again() {
+                break Sandbox::conclude(&mut sandbox, answer);
+            }
+            let held = caller.reads().take_lock();
+            drop((sandbox, run));
+            lock = Some(Box::pin(self.prepare_to_run_again(&caller, held)).await?);
+        };
+        drop(call);
         self.accept(&caller, answer?)
+    }
+
+    /// Gets the update lock for a call that another has got ahead of, unless it is `held` already.
+    ///
+    /// The wait and the next run each get a whole deadline, as the call would have ended in time alone.
+    /// That is given once, so that steady interference still ends in a timeout.
+    async fn prepare_to_run_again(
+        &self,
+        caller: &Caller,
+        held: Option<UpdateLock>,
+    ) -> Result<UpdateLock> {
+        let (is_first, timeout) =
+            (caller.reads().count_run_again() == 1, caller.plugin().budget.timeout);
+        let restart = || is_first.then(|| caller.deadline().restart(timeout));
+        restart();
+        let lock = match held {
+            Some(lock) => Some(Ok(lock)),
+            None => caller.deadline().limit(self.store.lock_updates(caller.plugin_id())).await,
+        };
+        restart();
+        Ok(lock.filter(|_| !caller.time_left().is_zero()).ok_or_else(|| {
+            let message = format!(
+                "{} waited {} ms for its other calls that change its storage; try again, or {}",
+                caller.plugin_id(),
+                timeout.as_millis(),
+                caller.plugin().budget.remedies.time
+            );
+            Error::new(ErrorKind::Timeout, message)
+        })??)
     }
 
     /// If the instance has ended, this waits for its replacement, so that the call after a crash
     /// works.
     async fn run_resident(&self, mut job: Job, residents: &impl Residents) -> Result<Output> {
+        let bytes = job.input_bytes();
         let call = Arc::new(job.take_call(&self.zone)?);
         let state = self.state(&job.plugin);
-        let _permit = enter(&state.admission, &job.plugin.id).await?;
+        let _permit = enter(&state.admission, &job.plugin.id, bytes).await?;
         loop {
             let ResidentTool { plugin, activation, handler } = residents.locate(&job).await?;
             let caller = activation.caller(&plugin, job.context.clone());
@@ -127,10 +174,11 @@ impl Executor {
         state: &'a PluginState,
         caller: &Caller,
         program: &Program,
+        input_bytes: usize,
     ) -> Result<impl Sized + use<'a>> {
         let permits = async {
-            let of_plugin = enter(&state.admission, caller.plugin_id()).await?;
-            let of_host = enter(&self.admission, "the host").await?;
+            let of_plugin = enter(&state.admission, caller.plugin_id(), input_bytes).await?;
+            let of_host = enter(&self.admission, "the host", input_bytes).await?;
             Ok((of_plugin, of_host, self.runtime.reserve_call(program).await))
         };
         let permits = caller.deadline().limit(permits).await;
@@ -146,7 +194,7 @@ impl Executor {
         &self,
         state: &PluginState,
         plugin: &Arc<Plugin>,
-    ) -> Result<Arc<Executable>> {
+    ) -> Result<(Arc<Executable>, Arc<Program>)> {
         if let Some(executable) = state.executable(plugin) {
             return Ok(executable);
         }
@@ -160,27 +208,32 @@ impl Executor {
             };
             store.binary(&id, &sha256)?.map(Arc::from).ok_or_else(replaced)
         };
-        let program =
+        let loaded =
             Box::pin(self.runtime.program(&plugin.sha256, plugin.kind, read_binary)).await?;
         let executable =
-            Arc::new(Executable::new(program, &plugin.manifest, &plugin.tools, &plugin.budget)?);
+            Arc::new(Executable::new(&loaded, &plugin.manifest, &plugin.tools, &plugin.budget)?);
+        state.keep_code(loaded.slot);
         state.keep_executable(plugin, &executable);
-        Ok(executable)
+        Ok((executable, loaded.program))
     }
 
     /// Keeps the code that an install has just compiled, for the plugin's first call.
-    pub(crate) fn keep_program(&self, plugin: &Plugin, program: Arc<Program>) {
-        self.state(plugin).keep_program(program);
+    pub(crate) fn keep_code(&self, plugin: &Plugin, slot: Arc<CodeSlot>) {
+        self.state(plugin).keep_code(slot);
     }
 
-    /// Frees the code and the queues of every plugin for which `keep` returns false.
-    pub(crate) fn retain(&self, keep: impl Fn(&PluginId) -> bool) {
-        self.plugins.retain(keep);
+    /// Frees the code and the queues of a plugin that is gone.
+    pub(crate) fn forget(&self, plugin: &PluginId) {
+        self.plugins.remove(plugin);
     }
 }
 
-async fn enter<'a>(admission: &'a Admission, whose: &str) -> Result<SemaphorePermit<'a>> {
-    admission.enter().await.ok_or_else(|| {
+async fn enter<'a>(
+    admission: &'a Admission,
+    whose: &str,
+    bytes: usize,
+) -> Result<SemaphorePermit<'a>> {
+    admission.enter(bytes).await.ok_or_else(|| {
         let message = format!("{whose} has too many calls running and queued; try again shortly");
         Error::new(ErrorKind::Busy, message)
     })

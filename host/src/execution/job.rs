@@ -49,6 +49,16 @@ impl Job {
         }
     }
 
+    /// The size of the input, which stays in memory while the call waits.
+    pub(super) fn input_bytes(&self) -> usize {
+        match &self.trigger {
+            Trigger::Text(input) | Trigger::Arguments(input) => input.len(),
+            Trigger::Event(event) => event.data.len(),
+            Trigger::Task(task) => task.payload.as_ref().map_or(0, String::len),
+            Trigger::Installed | Trigger::Updated(_) => 0,
+        }
+    }
+
     /// Moves the input, which may be megabytes, into the call that the plugin gets.
     pub(super) fn take_call(&mut self, zone: &TimeZone) -> Result<calls::Call> {
         let trigger = std::mem::replace(&mut self.trigger, Trigger::Installed);

@@ -7,10 +7,11 @@ use parking_lot::RwLock;
 use crate::base::Admission;
 use crate::limits::CallLimits;
 use crate::registry::Plugin;
-use crate::runtime::{Executable, Program};
+use crate::runtime::{CodeSlot, Executable, Program, Turns};
 
 pub(super) struct PluginState {
     pub(super) admission: Admission,
+    pub(super) turns: Turns,
     /// Lets one call at a time wait for the lifecycle lock, since each waiter occupies a blocking
     /// thread.
     pub(super) lifecycle_queue: Arc<tokio::sync::Mutex<()>>,
@@ -19,8 +20,8 @@ pub(super) struct PluginState {
 
 #[derive(Default)]
 struct Code {
-    /// Keeps compiled code in memory from one snapshot of the plugin to the next.
-    _program: Option<Arc<Program>>,
+    /// Keeps compiled code from one snapshot of the plugin to the next.
+    _slot: Option<Arc<CodeSlot>>,
     /// One for each snapshot in use, so that a call which began before an update keeps its code.
     executables: Vec<(Weak<Plugin>, Arc<Executable>)>,
 }
@@ -28,20 +29,28 @@ struct Code {
 impl PluginState {
     pub(super) fn new(limits: &CallLimits) -> Self {
         Self {
-            admission: Admission::new(limits.running_per_plugin, limits.queued_per_plugin),
+            admission: Admission::new(
+                limits.running_per_plugin,
+                limits.queued_per_plugin,
+                limits.queued_bytes_per_plugin,
+            ),
+            turns: Turns::default(),
             lifecycle_queue: Arc::default(),
             code: RwLock::default(),
         }
     }
 
-    pub(super) fn executable(&self, plugin: &Arc<Plugin>) -> Option<Arc<Executable>> {
+    pub(super) fn executable(
+        &self,
+        plugin: &Arc<Plugin>,
+    ) -> Option<(Arc<Executable>, Arc<Program>)> {
         let code = self.code.read();
-        let found = code.executables.iter().find(|(it, _)| it.as_ptr() == Arc::as_ptr(plugin));
-        found.map(|(_, executable)| executable.clone())
+        let (_, found) =
+            code.executables.iter().find(|(it, _)| it.as_ptr() == Arc::as_ptr(plugin))?;
+        Some((found.clone(), found.program()?))
     }
 
     pub(super) fn keep_executable(&self, plugin: &Arc<Plugin>, executable: &Arc<Executable>) {
-        self.keep_program(executable.program.clone());
         let executables = &mut self.code.write().executables;
         // Concurrent first calls each build an executable for the same snapshot; keep only the
         // last.
@@ -50,9 +59,9 @@ impl PluginState {
     }
 
     /// Also frees the code of snapshots that nothing uses any more.
-    pub(super) fn keep_program(&self, program: Arc<Program>) {
+    pub(super) fn keep_code(&self, slot: Arc<CodeSlot>) {
         let mut code = self.code.write();
-        code._program = Some(program);
+        code._slot = Some(slot);
         code.executables.retain(|(plugin, _)| plugin.strong_count() > 0);
     }
 }

@@ -3,6 +3,7 @@
 use chattree_wit::host::calls;
 
 use super::Executor;
+use crate::base::off_worker_if_large;
 use crate::{Caller, Capability, Content, Error, ErrorKind, Output, Result, ServiceError};
 
 impl Executor {
@@ -36,7 +37,7 @@ impl Executor {
                 caller.require_now(Capability::UiComponents, "returning a card").map_err(Error::from_service)?;
                 Content::Card { text, card: self.services.ui.fit_to_limits(card) }
             }
-            calls::Content::Data(json) => Content::Data(serde_json::from_str(&json).map_err(|error| {
+            calls::Content::Data(json) => Content::Json(off_worker_if_large(&json, || json.parse()).map_err(|error| {
                 Error::new(ErrorKind::Abi, format!("{id} returned data that is not JSON ({error}); return it as text instead"))
             })?),
         };

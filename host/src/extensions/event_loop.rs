@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::dependencies::Readiness;
 use super::handle::StartState;
 use super::supervisor::Supervisor;
+use crate::base::clock::LONGEST_STEP_BACK_MS;
 use crate::caller::CallContext;
 use crate::execution::Activation;
 use crate::execution::InstanceEnd;
@@ -37,6 +38,8 @@ pub(super) struct EventLoop<'a> {
     /// How many times in a row the settings have changed. It ends the loop of a config listener
     /// that changes them itself.
     config_depth: u8,
+    /// When the timers were last looked at.
+    checked_at: i64,
 }
 
 impl<'a> EventLoop<'a> {
@@ -47,6 +50,7 @@ impl<'a> EventLoop<'a> {
         config: Option<Value>,
     ) -> Self {
         Self {
+            checked_at: supervisor.manager.clock.millis(),
             supervisor,
             activation,
             registrations: &activation.registrations,
@@ -88,6 +92,7 @@ impl<'a> EventLoop<'a> {
             else {
                 return End::Outdated;
             };
+            self.recover_from_clock();
             // Do one step in each iteration, so that each callback runs with the current grants.
             if self.deliver_config_change(&plugin).await || self.review_channel(&plugin).await {
                 continue;
@@ -108,7 +113,7 @@ impl<'a> EventLoop<'a> {
         tokio::select! {
             () = self.registrations.mailbox.wake.notified() => {}
             () = self.supervisor.changed() => {}
-            () = clock.sleep_until(next.unwrap_or(0)), if next.is_some() => {}
+            () = clock.sleep_until(next.unwrap_or(0), self.checked_at), if next.is_some() => {}
         }
     }
 
@@ -291,6 +296,22 @@ impl<'a> EventLoop<'a> {
         }
     }
 
+    /// Brings forward the timers that were set under a clock that was more than a day ahead.
+    fn recover_from_clock(&mut self) {
+        let manager = &self.supervisor.manager;
+        let (now, timetable) =
+            (manager.clock.millis(), &manager.executor.services.scheduler.timetable);
+        let (horizon, items) = (now + LONGEST_STEP_BACK_MS, &mut *self.registrations.items.lock());
+        for job in items.jobs.iter_mut().filter(|job| job.planned_at > horizon) {
+            job.next_run = timetable.replan(&job.timing, job.planned_at, job.next_run, now);
+            job.planned_at = now;
+        }
+        for review_at in items.channels.iter_mut().flat_map(|channel| &mut channel.review_at) {
+            *review_at = (*review_at).min(now + CHANNEL_RETRY_MS);
+        }
+        self.checked_at = now;
+    }
+
     fn fire_jobs(&self) {
         let manager = &self.supervisor.manager;
         let (now, is_leader) = (manager.clock.millis(), self.is_leader());
@@ -306,7 +327,7 @@ impl<'a> EventLoop<'a> {
                 .scheduler
                 .timetable
                 .next(&job.timing, job.next_run, now)
-                .map(|next| job.next_run = next)
+                .map(|next| (job.next_run, job.planned_at) = (next, now))
                 .is_some()
         });
         for (job, message, depth) in fired {

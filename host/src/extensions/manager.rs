@@ -16,10 +16,9 @@ use crate::execution::{Activation, Executor};
 use crate::registrations::{Directory, Notice, Registrations};
 use crate::registry::{Plugin, Registry};
 use crate::store::Store;
-use crate::{Caller, Clock, Error, ErrorKind, PluginId, PluginKind, Result};
+use crate::{Caller, Clock, Error, ErrorKind, PluginId, Result};
 
-/// The value of `listed` that forces a new listing. It is odd, and a settled generation of the
-/// registry is always even.
+/// The value of `listed` that forces a new listing.
 const UNLISTED: u64 = u64::MAX;
 
 pub(crate) struct ExtensionManager {
@@ -62,8 +61,8 @@ impl ExtensionManager {
 
     /// Gives each enabled extension a supervisor, on the current tokio runtime.
     pub(crate) fn start_missing(self: &Arc<Self>) -> Result<()> {
-        let generation = self.store.registry_generation();
-        if generation == Some(self.listed.load(SeqCst)) {
+        let generation = self.store.registry_generation()?;
+        if generation == self.listed.load(SeqCst) {
             return Ok(());
         }
         let mut supervisors = Vec::new();
@@ -72,14 +71,14 @@ impl ExtensionManager {
             // the handles are added, and skip those extensions' `PreToolUse` hooks.
             let mut handles = self.handles.write();
             for plugin in self.registry.extensions()? {
-                if !handles.contains_key(&plugin.id) {
+                if plugin.enabled && !handles.contains_key(&plugin.id) {
                     let handle = handles
                         .entry(plugin.id.clone())
                         .or_insert(SupervisorHandle::new(plugin.id.clone()));
                     supervisors.push(Supervisor::new(self.clone(), handle.clone()));
                 }
             }
-            self.listed.store(generation.unwrap_or(UNLISTED), SeqCst);
+            self.listed.store(generation, SeqCst);
         }
         for supervisor in supervisors {
             tokio::spawn(supervisor.run());
@@ -169,9 +168,7 @@ impl ExtensionManager {
             let availabilities = self.availabilities_of(&wanted, true)?;
             // A supervisor may have exited since `start_missing`. List again, so that its extension
             // is not missed.
-            let was_relisted =
-                self.listed.load(SeqCst) == UNLISTED && self.store.registry_generation().is_some();
-            if was_relisted {
+            if self.listed.load(SeqCst) == UNLISTED {
                 continue;
             }
             if !availabilities.iter().any(|(_, availability)| is_pending(availability)) {
@@ -252,11 +249,7 @@ impl ExtensionManager {
     }
 
     pub(crate) fn statuses(&self) -> Result<Vec<ExtensionStatus>> {
-        let mut plugins = self.registry.all()?;
-        plugins.retain(|plugin| {
-            plugin.kind == PluginKind::Extension && self.registry.is_in_use(plugin)
-        });
-        Ok(plugins.iter().map(|plugin| self.status(&plugin.id)).collect())
+        Ok(self.registry.extensions()?.iter().map(|plugin| self.status(&plugin.id)).collect())
     }
 
     fn status(&self, plugin: &PluginId) -> ExtensionStatus {

@@ -135,7 +135,7 @@ impl Supervisor {
         let registrations = Registrations::new(
             start_state.plugin.clone(),
             self.handle.values.clone(),
-            &self.manager.executor.services.limits.extensions,
+            &self.manager.executor.services.limits,
         );
         self.manager.directory.insert(&registrations);
         let (error, phase) = match self.activate(registrations.clone(), start_state).await {

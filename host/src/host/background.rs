@@ -5,7 +5,9 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::Host;
-use crate::{Background, Outcome, Result, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply};
+use crate::{
+    Background, Json, Outcome, Result, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply,
+};
 
 impl Host {
     /// Starts background work on the current tokio runtime: tasks and webhooks as they fall due,
@@ -22,7 +24,7 @@ impl Host {
     /// and socket events for [`Stepper::catch_up`]. It fails while anything else does this home's
     /// background work.
     pub fn stepper(&self) -> Result<Stepper> {
-        self.0.background.stepper()
+        self.0.background.stepper(self.1)
     }
 
     /// All plugins' tasks, soonest first.
@@ -32,6 +34,14 @@ impl Host {
 
     /// The last `limit` outcomes of tasks and webhooks, of one plugin or all, oldest first.
     pub fn outcomes(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<Outcome<Value>>> {
+        let parse = |outcome: Outcome<Json>| {
+            outcome.map(|json| json.to_value(usize::MAX).unwrap_or_default())
+        };
+        Ok(self.json_outcomes(plugin, limit)?.into_iter().map(parse).collect())
+    }
+
+    /// As [`Self::outcomes`], with each result as text.
+    pub fn json_outcomes(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<Outcome<Json>>> {
         self.0.background.outcomes(plugin, limit)
     }
 
@@ -42,22 +52,23 @@ impl Host {
     }
 
     /// Does once what [`Self::start`] keeps doing: fires the tasks and reminders that are due, and
-    /// delivers pending events.
+    /// delivers pending events. Once the results come to `limits.events.queued_bytes`, long ones are
+    /// given as the start of their text.
     pub async fn run_due(&self) -> Result<Vec<Outcome>> {
-        self.0.background.run_due().await
+        Ok(Outcome::all_in_form(self.0.background.run_due().await?, self.1))
     }
 
     /// Fires a task now, whatever its schedule, which stays as it is. The events that the plugin
     /// had pending go first, and their outcomes are given too.
     pub async fn run_task(&self, plugin: &str, task: &str) -> Result<Vec<Outcome>> {
-        self.0.background.run_task(plugin, task).await
+        Ok(Outcome::all_in_form(self.0.background.run_task(plugin, task).await?, self.1))
     }
 
     /// Calls a plugin's consumers with an event of your own, now and once, as if the host had
     /// raised it. For a topic of the host's, the plugin needs that topic's capability, and for a
     /// `device.*` one, the `packageName` in `data` must be in its scope.
     pub async fn send_event(&self, plugin: &str, topic: &str, data: Value) -> Result<Vec<Outcome>> {
-        self.0.background.send_event(plugin, topic, data).await
+        Ok(Outcome::all_in_form(self.0.background.send_event(plugin, topic, data).await?, self.1))
     }
 
     /// A plugin's webhooks with their secrets, which are made when they are first asked for.

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
+use tokio::sync::Semaphore;
 
 use super::{Components, Host};
-use crate::background::BackgroundWork;
+use crate::background::{BackgroundWork, DELIVERIES_AT_ONCE};
+use crate::base::DataForm;
 use crate::caller::PermissionGate;
 use crate::dispatch::Dispatcher;
 use crate::events::{EventSender, Relay};
@@ -21,7 +23,7 @@ use crate::registry::Registry;
 use crate::services::files::FileStore;
 use crate::services::settings::SettingStore;
 use crate::services::{Dependencies, Logs, Services};
-use crate::store::Store;
+use crate::store::{Store, layout};
 use crate::{Clock, Error, Limits, Result, Runtime, SecretKey};
 
 /// Sets up a [`Host`].
@@ -129,7 +131,7 @@ impl HostBuilder {
                 let pages =
                     limits.call.max_component_memory_pages.max(limits.call.max_legacy_memory_pages);
                 Runtime::builder()
-                    .cache_dir(store.home().join("cache"))
+                    .cache_dir(store.home().join(layout::CACHE))
                     .memory_pages(pages)
                     .build()?
             }
@@ -148,8 +150,8 @@ impl HostBuilder {
                 zone: zone.clone(),
             }),
             files: Arc::new(FileStore::new(store.clone(), clock.clone(), limits.files)),
-            events: EventSender::new(limits.call.host_events),
-            relay: Relay::new(directory.clone(), clock.clone()),
+            events: EventSender::new(&limits),
+            relay: Relay::new(directory.clone(), clock.clone(), limits.events.queued_bytes),
             directory,
             connector: Arc::new(Connector::new(network)),
             store: store.clone(),
@@ -159,7 +161,8 @@ impl HostBuilder {
             providers,
             mail_user_names,
         };
-        Ok(Host(Arc::new(assemble(dependencies, runtime))))
+        let form = DataForm::Parsed { max_values: limits.call.json_nodes };
+        Ok(Host(Arc::new(assemble(dependencies, runtime)), form))
     }
 }
 
@@ -203,6 +206,7 @@ fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
         events: events.clone(),
         relay,
         clock,
+        delivery_slots: Semaphore::new(DELIVERIES_AT_ONCE),
     });
     Components {
         hooks: Hooks { extensions: extensions.clone() },

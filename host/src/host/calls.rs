@@ -8,7 +8,7 @@ impl Host {
     ///
     /// The call sees every write, grant and revocation that any process committed before it began.
     pub async fn invoke(&self, request: impl Into<Request>) -> Result<Output> {
-        self.0.dispatcher.invoke(request.into()).await
+        self.1.apply(self.0.dispatcher.invoke(request.into()).await?)
     }
 
     /// The plugin that a request with this target would go to. Unlike [`Self::plugin`], this knows
@@ -21,6 +21,11 @@ impl Host {
     /// extensions that may register tools, and compiles nothing else.
     pub async fn tools(&self) -> Result<Vec<Tool>> {
         self.0.dispatcher.tools().await
+    }
+
+    /// Those of [`Self::tools`] that belong to extensions. Its cost does not depend on other plugins.
+    pub async fn extension_tools(&self) -> Result<Vec<Tool>> {
+        self.0.dispatcher.extension_tools().await
     }
 
     /// The tools of one plugin, the main one first. Those that an extension registers are included

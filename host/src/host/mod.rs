@@ -15,6 +15,7 @@ use std::sync::Arc;
 pub use builder::HostBuilder;
 
 use crate::background::BackgroundWork;
+use crate::base::DataForm;
 use crate::dispatch::Dispatcher;
 use crate::events::EventSender;
 use crate::extensions::{Channels, ExtensionManager, Hooks, Interface};
@@ -22,7 +23,7 @@ use crate::management::PluginManager;
 use crate::providers::NotificationHub;
 use crate::services::Services;
 use crate::store::Store;
-use crate::{Attachment, Events, Limits, Runtime};
+use crate::{Attachment, Events, Limits, Result, Runtime};
 
 /// One user's plugins, grants and data. Clones are cheap and share everything.
 ///
@@ -31,7 +32,7 @@ use crate::{Attachment, Events, Limits, Runtime};
 /// locked, they wait for up to ten seconds, while a multi-threaded tokio runtime goes on with its
 /// other tasks.
 #[derive(Clone)]
-pub struct Host(Arc<Components>);
+pub struct Host(Arc<Components>, DataForm);
 
 struct Components {
     store: Arc<Store>,
@@ -53,9 +54,23 @@ impl Host {
         HostBuilder::new(home.as_ref())
     }
 
+    /// A handle on the same host that gives structured data as [`Content::Json`](crate::Content::Json),
+    /// in results, outcomes and events. Use it where you only pass data on: text takes no more memory
+    /// than its size, so `limits.call.json_nodes` does not apply.
+    #[must_use]
+    pub fn with_json_text(&self) -> Self {
+        Self(self.0.clone(), DataForm::Text)
+    }
+
     /// The home folder.
     pub fn home(&self) -> &Path {
         self.0.store.home()
+    }
+
+    /// Fails if the home has been moved, deleted, emptied or replaced since it was opened. Every write
+    /// checks this, so none is acknowledged and then lost; use it for a health check.
+    pub fn check_home(&self) -> Result<()> {
+        Ok(self.0.store.check_home()?)
     }
 
     /// The limits in force.
@@ -70,7 +85,7 @@ impl Host {
 
     /// Subscribes to cards, alerts, notifications and all else that happens beside results.
     pub fn events(&self) -> Events {
-        self.0.events.subscribe()
+        self.0.events.subscribe(self.1)
     }
 
     /// The file behind a handle that a plugin of this host was given.

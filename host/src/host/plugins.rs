@@ -18,6 +18,11 @@ impl Host {
         self.0.plugins.find(plugin).map(PluginInfo)
     }
 
+    /// As [`Self::plugin`], where there may well be none: it looks for no similar name to suggest.
+    pub fn find_plugin(&self, plugin: &str) -> Result<Option<PluginInfo>> {
+        Ok(self.0.plugins.try_find(plugin)?.map(PluginInfo))
+    }
+
     /// Installs a plugin with the default [`InstallOptions`].
     pub async fn install(&self, package: &Package) -> Result<PluginInfo> {
         self.install_with(package, InstallOptions::new()).await

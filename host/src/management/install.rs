@@ -69,8 +69,11 @@ impl PluginManager {
         path: Option<&Path>,
         options: InstallOptions,
     ) -> Result<PluginInfo> {
-        let executable = self.executor.runtime.check(package, &self.services.limits).await?;
         let id = PluginId::new(&package.manifest().id, path);
+        let is_installed =
+            self.try_find(&id).ok().flatten().is_some_and(|old| old.sha256 == package.sha256);
+        let code =
+            self.executor.runtime.check(package, &self.services.limits, is_installed).await?;
         let (this, package, path) = (self.clone(), package.clone(), path.map(Path::to_owned));
         let plugin = blocking(move || {
             let new = package.manifest();
@@ -86,7 +89,7 @@ impl PluginManager {
             this.find(&id)
         })
         .await?;
-        self.executor.keep_program(&plugin, executable.program);
+        self.executor.keep_code(&plugin, code.slot);
         Ok(PluginInfo(plugin))
     }
 
@@ -108,22 +111,39 @@ impl PluginManager {
 
     async fn remove(self: &Arc<Self>, id: PluginId, purge: bool) -> Result<()> {
         let this = self.clone();
-        blocking(move || {
-            this.store.blocking_writer()?.uninstall(&id)?;
-            this.reconcile()?;
-            if purge {
-                // Delete the files before the row that records their owner, so that a failed purge
-                // can be repeated.
-                match std::fs::remove_dir_all(this.store.plugin_folder(&id)) {
-                    Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-                        return Err(StoreError::from(error).into());
-                    }
-                    _ => this.store.blocking_writer()?.purge(&id)?,
-                }
-            }
-            Ok(())
+        blocking(move || match purge {
+            true => this.purge_now(&id),
+            false => this.uninstall_now(&id),
         })
         .await
+        .map_err(Error::from)
+    }
+
+    fn uninstall_now(&self, id: &PluginId) -> Result<(), StoreError> {
+        self.store.with_reserve(|| self.store.blocking_writer()?.uninstall(id))?;
+        Ok(self.reconcile()?)
+    }
+
+    /// The files go before the row that records their owner, so that a failed purge can be repeated.
+    fn purge_now(&self, id: &PluginId) -> Result<(), StoreError> {
+        let store = &self.store;
+        let delete_files = || match std::fs::remove_dir_all(store.plugin_folder(id)) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error),
+            _ => Ok(()),
+        };
+        let purge = || {
+            self.uninstall_now(id)?;
+            delete_files()?;
+            store.with_reserve(|| store.blocking_writer()?.purge(id))
+        };
+        match purge() {
+            Err(error) if error.is_disk_full() => {
+                delete_files()?;
+                store.delete_rows_gradually(id)?;
+                purge()
+            }
+            result => result,
+        }
     }
 }
 

@@ -5,7 +5,8 @@ mod install;
 mod settings;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 pub use install::InstallOptions;
 pub use settings::SettingValue;
@@ -41,7 +42,7 @@ impl PluginManager {
         extensions: Arc<ExtensionManager>,
         events: EventSender,
     ) -> Self {
-        let reconciled = store.registry_generation().unwrap_or(u64::MAX).into();
+        let reconciled = store.registry_generation().unwrap_or(0).into();
         let services = executor.services.clone();
         Self { store, registry, services, executor, extensions, events, reconciled }
     }
@@ -76,14 +77,12 @@ impl PluginManager {
     /// Suggests a similar name, or else gives the remedy `otherwise`.
     #[cold]
     fn unknown_or(&self, name: &str, otherwise: &str) -> Error {
-        let plugins = self.installed().unwrap_or_default();
-        let names =
-            plugins.iter().flat_map(|plugin| plugin.commands().chain([plugin.id().as_str()]));
+        let all = self.store.plugin_names().unwrap_or_default();
+        let names = || all.iter().map(String::as_str);
         let word = name.trim_start_matches('/').split_whitespace().next().unwrap_or_default();
-        let mut ids = plugins.iter().map(|plugin| plugin.id().as_str());
-        let meant = match text::nearest(word, names) {
+        let meant = match text::nearest(word, names()) {
             Some((nearest, ..=2)) => Some(nearest),
-            _ => ids.find(|id| id.rsplit('.').next() == Some(word)),
+            _ => names().find(|id| id.rsplit_once('.').is_some_and(|(_, last)| last == word)),
         };
         let remedy = meant.map_or(otherwise.into(), |meant| format!("did you mean \"{meant}\"?"));
         Error::new(
@@ -96,19 +95,20 @@ impl PluginManager {
     /// that plugins may no longer have.
     #[inline]
     pub(crate) fn reconcile(&self) -> Result<()> {
-        match self.store.registry_generation() {
-            Some(generation) if generation == self.reconciled.load(Relaxed) => Ok(()),
-            generation => self.release_resources(generation),
-        }
+        self.store.check_home_if_due()?;
+        let (from, to) = (self.reconciled.load(Acquire), self.store.registry_generation()?);
+        if from >= to { Ok(()) } else { self.release_resources(from, to) }
     }
 
-    fn release_resources(&self, generation: Option<u64>) -> Result<()> {
+    fn release_resources(&self, from: u64, to: u64) -> Result<()> {
         let Self { registry, services, extensions, events, reconciled, .. } = self;
-        for id in registry.touched() {
+        for id in registry.touched_and_changed(from, to)? {
             let plugin = registry.find(&id)?;
             if plugin.is_none() {
                 registry.forget(&id);
                 services.file_store.forget_handles(&id);
+                self.executor.forget(&id);
+                self.store.forget_cached(&id);
             }
             let held = plugin.filter(|plugin| plugin.enabled).map(|plugin| plugin.grants.held);
             if held.is_none() {
@@ -116,9 +116,7 @@ impl PluginManager {
             }
             services.release(&id, held.unwrap_or(CapabilitySet::EMPTY));
         }
-        self.executor.retain(|id| registry.is_touched(id));
-        self.store.retain_cached(|id| registry.is_touched(id));
-        if generation.is_some_and(|generation| reconciled.swap(generation, Relaxed) != generation) {
+        if reconciled.fetch_max(to, Release) < to {
             events.send(HostEvent::PluginsChanged);
         }
         Ok(())

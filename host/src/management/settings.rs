@@ -1,7 +1,5 @@
 //! A plugin's settings, for the user.
 
-use std::time::Duration;
-
 use serde_json::Value;
 
 use super::PluginManager;
@@ -38,7 +36,10 @@ impl PluginManager {
         key: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
-        self.services.settings.0.set(&*self.find(plugin)?, key, &value.into(), || Duration::MAX)?;
+        self.services
+            .settings
+            .0
+            .set(&*self.find(plugin)?, key, &value.into(), || self.store.blocking_writer())?;
         Ok(())
     }
 }

@@ -66,6 +66,15 @@ impl PluginKind {
     }
 }
 
+/// The names under which a component exports something.
+pub(crate) fn exported_names(wasm: &[u8]) -> impl Iterator<Item = &str> {
+    let sections = outer_sections(wasm).flatten().filter_map(|payload| match payload {
+        Payload::ComponentExportSection(exports) => Some(exports),
+        _ => None,
+    });
+    sections.flatten().flatten().map(|export| export.name.name)
+}
+
 /// Whether a component carries an interpreter, which imports its whole world whatever the script uses.
 pub(crate) fn embeds_interpreter(wasm: &[u8]) -> bool {
     let producers = outer_sections(wasm).flatten().filter_map(|payload| match payload {

@@ -8,7 +8,7 @@ use chattree_wit::host::hooks::HookPayload;
 use serde_json::Value;
 
 use crate::base::text::{self, quoted};
-use crate::{Error, ErrorKind, PluginId, Session};
+use crate::{Error, ErrorKind, Json, PluginId, Session};
 
 macro_rules! hook_events {
     ($($(#[$doc:meta])+ $event:ident,)+) => {
@@ -126,6 +126,11 @@ impl Hook {
         self.input_json(|| arguments.to_string())
     }
 
+    /// As [`Self::input`], for arguments that came as text.
+    pub fn json_input(self, arguments: &Json) -> Self {
+        self.input_json(|| arguments.to_string())
+    }
+
     pub(crate) fn input_json(mut self, json: impl FnOnce() -> String) -> Self {
         self.payload.tool_input = (!self.private).then(json);
         self
@@ -153,6 +158,18 @@ impl Hook {
     pub fn data(mut self, data: &Value) -> Self {
         self.payload.data = (!self.private).then(|| data.to_string());
         self
+    }
+
+    /// As [`Self::data`], for data that came as text.
+    pub fn json_data(mut self, data: &Json) -> Self {
+        self.payload.data = (!self.private).then(|| data.to_string());
+        self
+    }
+
+    /// About how much memory its content takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let HookPayload { tool_input, tool_output, error, prompt, data, .. } = &self.payload;
+        [tool_input, tool_output, error, prompt, data].into_iter().flatten().map(String::len).sum()
     }
 
     /// Sets how long the tool took.

@@ -26,7 +26,7 @@ pub(crate) use mailbox::Notice;
 use crate::ServiceError;
 use crate::base::check;
 use crate::base::text::quoted;
-use crate::limits::ExtensionLimits;
+use crate::limits::Limits;
 use crate::registry::Plugin;
 
 type Result<T> = std::result::Result<T, ServiceError>;
@@ -92,6 +92,8 @@ pub(crate) struct CronJob {
     pub(crate) message: String,
     pub(crate) timing: Timing,
     pub(crate) next_run: i64,
+    /// What the clock showed when `next_run` was worked out.
+    pub(crate) planned_at: i64,
     /// How many immediate firings in a row led to it.
     pub(crate) depth: u8,
     /// A job from `activate` exists in every process, so only the leader fires it.
@@ -125,12 +127,12 @@ impl Registrations {
     pub(crate) fn new(
         plugin: Arc<Plugin>,
         values: Arc<Mutex<SessionValues>>,
-        limits: &ExtensionLimits,
+        Limits { extensions: limits, events, .. }: &Limits,
     ) -> Arc<Self> {
         Arc::new(Self {
             plugin,
             items: Mutex::default(),
-            mailbox: Mailbox::new(limits.queued_notices),
+            mailbox: Mailbox::new(limits.queued_notices, events.queued_bytes),
             values,
             tool_calls: AtomicU64::new(0),
             hook_calls: AtomicU64::new(0),

@@ -1,4 +1,4 @@
-//! The plugins of a home, cached until any process changes one.
+//! The plugins of a home, each cached until any process changes it.
 
 mod budget;
 mod info;
@@ -16,7 +16,7 @@ pub(crate) use plugin::Plugin;
 
 use crate::base::CapabilitySet;
 use crate::store::Store;
-use crate::{Limits, PluginId, Result};
+use crate::{Limits, PluginId, PluginKind, Result};
 
 const MAX_UNKNOWN_NAMES: usize = 4096;
 const MAX_NAME_BYTES: usize = 128;
@@ -34,11 +34,12 @@ pub(crate) struct Registry {
     temporary_grants: Mutex<HashMap<PluginId, CapabilitySet>>,
 }
 
-/// Caches plugins under each name that they were looked up by. They are read one by one, so that a
-/// call costs the same however many are installed.
+/// The plugins that have been looked up. They are read one by one, and a change removes only the one
+/// that changed, so that both cost the same however many are installed.
 #[derive(Default)]
 struct Lookups {
-    generation: Option<u64>,
+    generation: u64,
+    /// Under its id, and under each command that it was looked up by.
     plugins: HashMap<String, Arc<Plugin>>,
     /// Names that no plugin has. Misses are cached because every call of a tool that an extension
     /// registered looks its name up here first.
@@ -46,11 +47,19 @@ struct Lookups {
 }
 
 impl Lookups {
-    fn at(&mut self, generation: Option<u64>) -> &mut Self {
-        if self.generation != generation {
-            *self = Self { generation, ..Self::default() };
+    fn get(&self, name: &str) -> Option<Option<Arc<Plugin>>> {
+        let plugin = self.plugins.get(name);
+        (plugin.is_some() || self.unknown.contains(name)).then(|| plugin.cloned())
+    }
+
+    fn remove(&mut self, id: &PluginId) {
+        let Some(plugin) = self.plugins.remove(id.as_str()) else { return };
+        for command in plugin.commands.keys() {
+            // One that runs from a path has commands that it does not hold.
+            if self.plugins.get(command).is_some_and(|holder| holder.id == *id) {
+                self.plugins.remove(command);
+            }
         }
-        self
     }
 
     fn note_unknown(&mut self, name: &str) {
@@ -77,29 +86,65 @@ impl Registry {
 
     /// The plugin with this id or, if it has no dot, this command or alias in lower case.
     pub(crate) fn find(&self, name: &str) -> Result<Option<Arc<Plugin>>> {
-        let generation = self.store.registry_generation();
+        let generation = self.store.registry_generation()?;
+        let lookups = self.lookups.read();
+        let known_generation = lookups.generation;
+        if known_generation >= generation
+            && let Some(found) = lookups.get(name)
         {
-            let lookups = self.lookups.read();
-            if generation.is_some() && lookups.generation == generation {
-                let plugin = lookups.plugins.get(name);
-                if plugin.is_some() || lookups.unknown.contains(name) {
-                    return Ok(plugin.cloned());
-                }
+            return Ok(found);
+        }
+        drop(lookups);
+        if known_generation < generation {
+            self.catch_up(known_generation, generation)?;
+            if let Some(found) = self.lookups.read().get(name) {
+                return Ok(found);
             }
         }
-        let Some(row) = self.store.plugin(name)? else {
-            self.lookups.write().at(generation).note_unknown(name);
-            return Ok(None);
-        };
-        self.touched.lock().insert(row.id.clone());
-        let mut plugin = Plugin::new(row, &self.limits);
+        self.read(name, generation.max(known_generation))
+    }
+
+    /// Removes the plugins that have changed between two generations.
+    fn catch_up(&self, from: u64, to: u64) -> Result<()> {
+        let changed = self.store.changed_plugins(from, to)?;
+        let mut lookups = self.lookups.write();
+        if lookups.generation < to {
+            match changed {
+                Some(changed) => changed.iter().for_each(|id| lookups.remove(id)),
+                None => lookups.plugins.clear(),
+            }
+            lookups.unknown.clear();
+            lookups.generation = to;
+        }
+        Ok(())
+    }
+
+    /// Reads a plugin from the store. It is kept only if the lookups are still at `generation`, since
+    /// a later one may already have removed what was read.
+    fn read(&self, name: &str, generation: u64) -> Result<Option<Arc<Plugin>>> {
+        let plugin = self.store.plugin(name)?.map(|row| Plugin::new(row, &self.limits));
         // Locked first, so that the temporary grants cannot change before the snapshot is cached.
         let mut lookups = self.lookups.write();
+        let is_current = lookups.generation == generation;
+        let Some(mut plugin) = plugin else {
+            if is_current {
+                lookups.note_unknown(name);
+            }
+            return Ok(None);
+        };
+        self.touched.lock().insert(plugin.id.clone());
         if let Some(capabilities) = self.temporary_grants.lock().get(&plugin.id) {
             plugin.grants.add_temporary(*capabilities);
         }
         let plugin = Arc::new(plugin);
-        lookups.at(generation).plugins.insert(name.to_owned(), plugin.clone());
+        if is_current {
+            // All names lead to one snapshot, whose commands tell `remove` what those names are.
+            let by_id = lookups.plugins.entry(plugin.id.to_string());
+            let shared = by_id.or_insert_with(|| plugin.clone()).clone();
+            if shared.commands.contains_key(name) {
+                lookups.plugins.insert(name.to_owned(), shared);
+            }
+        }
         Ok(Some(plugin))
     }
 
@@ -109,12 +154,12 @@ impl Registry {
         ids.iter().filter_map(|id| self.find(id.as_str()).transpose()).collect()
     }
 
-    /// The extensions that should be running here.
+    /// The extensions that are in use here, by id, enabled or not.
     pub(crate) fn extensions(&self) -> Result<Vec<Arc<Plugin>>> {
         let ids = self.store.extension_ids()?;
         let mut plugins =
             ids.iter().filter_map(|id| self.find(id).transpose()).collect::<Result<Vec<_>>>()?;
-        plugins.retain(|plugin| plugin.runs_as_extension() && self.is_in_use(plugin));
+        plugins.retain(|plugin| plugin.kind == PluginKind::Extension && self.is_in_use(plugin));
         Ok(plugins)
     }
 
@@ -137,15 +182,18 @@ impl Registry {
             (self.lookups.write(), self.temporary_grants.lock());
         let capabilities = temporary_grants.entry(id.clone()).or_default();
         *capabilities = change(*capabilities);
-        *lookups = Lookups::default();
+        lookups.remove(id);
     }
 
-    pub(crate) fn touched(&self) -> Vec<PluginId> {
-        self.touched.lock().iter().cloned().collect()
-    }
-
-    pub(crate) fn is_touched(&self, id: &PluginId) -> bool {
-        self.touched.lock().contains(id)
+    /// The plugins that this process may hold something for, of those that changed between two
+    /// generations.
+    pub(crate) fn touched_and_changed(&self, from: u64, to: u64) -> Result<Vec<PluginId>> {
+        let changed = self.store.changed_plugins(from, to)?;
+        let touched = self.touched.lock();
+        Ok(match changed {
+            Some(changed) => changed.into_iter().filter(|id| touched.contains(id)).collect(),
+            None => touched.iter().cloned().collect(),
+        })
     }
 
     /// Frees what is kept here of a plugin that is gone.
@@ -153,6 +201,6 @@ impl Registry {
         self.touched.lock().remove(id);
         self.loaded.lock().remove(id);
         self.temporary_grants.lock().remove(id);
-        *self.lookups.write() = Lookups::default();
+        self.lookups.write().remove(id);
     }
 }

@@ -57,8 +57,11 @@ impl Plugin {
     }
 
     /// The tools that a task's firing goes to.
-    pub(crate) fn task_targets(&self, target_action: &str, data: &Value) -> Vec<usize> {
-        self.tool_named(target_action)
-            .map_or_else(|| self.consumers(TASK_TOPIC, data), |tool| vec![tool])
+    pub(crate) fn task_targets(&self, target_action: &str, data: &str) -> Vec<usize> {
+        match self.tool_named(target_action) {
+            Some(tool) => vec![tool],
+            None if self.manifest.event_consumers.is_empty() => Vec::new(),
+            None => self.consumers(TASK_TOPIC, &serde_json::from_str(data).unwrap_or_default()),
+        }
     }
 }

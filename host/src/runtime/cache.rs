@@ -7,9 +7,11 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::base::create_private_dir;
+use crate::base::{create_private_dir, random};
 
 const EXTENSION: &str = "cwasm";
+/// How often the cache is trimmed, on average, while as much is added as it may hold.
+const TRIMS_PER_FILL: u64 = 64;
 const CHECKSUM_BYTES: usize = 32;
 
 /// Any failure is a miss: a cache must never be why a plugin does not run.
@@ -30,8 +32,20 @@ impl DiskCache {
             .ok()
     }
 
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.path(name).exists()
+    }
+
     pub(super) fn put(&self, name: &str, code: &[u8]) {
-        if let Err(error) = self.write(name, code).and_then(|()| self.trim()) {
+        // Trimming reads the whole folder. Doing it by chance, in proportion to what is added, spreads
+        // that cost over all processes without their keeping count.
+        let mut chance = [0; 8];
+        random::fill(&mut chance);
+        let is_due = u64::from_le_bytes(chance) % (self.max_bytes / TRIMS_PER_FILL).max(1)
+            < code.len() as u64;
+        if let Err(error) =
+            self.write(name, code).and_then(|()| if is_due { self.trim() } else { Ok(()) })
+        {
             tracing::warn!(
                 "plugins will start slowly, since {} cannot cache their code: {error}",
                 self.dir.display()

@@ -1,6 +1,6 @@
 //! A program that has been checked against one manifest, and how each kind is invoked.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use chattree_adapter::{Entry, Fault, Options};
 use chattree_wit::host::calls::{Call, Output};
@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use wasmtime::Store;
 
 use super::program::{Code, invalid};
-use super::{Program, Sandbox};
+use super::{CodeSlot, LoadedProgram, Program, Sandbox};
 use crate::package::tools::DeclaredTool;
 use crate::registry::Budget;
 use crate::{Manifest, Result, ServiceError};
@@ -16,7 +16,8 @@ use crate::{Manifest, Result, ServiceError};
 const DEFAULT_OUTPUT_OFFSET: u32 = 1024;
 
 pub(crate) struct Executable {
-    pub(crate) program: Arc<Program>,
+    program: Weak<Program>,
+    _slot: Arc<CodeSlot>,
     /// For each tool of a legacy module: its export, and whether it wants today's date.
     entries: Vec<(Entry, bool)>,
     input_offset: u32,
@@ -26,7 +27,7 @@ pub(crate) struct Executable {
 
 impl Executable {
     pub(crate) fn new(
-        program: Arc<Program>,
+        LoadedProgram { slot, program }: &LoadedProgram,
         manifest: &Manifest,
         tools: &[DeclaredTool],
         budget: &Budget,
@@ -55,7 +56,8 @@ impl Executable {
             return Err(invalid(&problems));
         }
         Ok(Self {
-            program,
+            program: Arc::downgrade(program),
+            _slot: slot.clone(),
             entries,
             input_offset: manifest.input_offset.unwrap_or(0),
             output_offset: manifest.output_offset.unwrap_or(DEFAULT_OUTPUT_OFFSET),
@@ -63,15 +65,22 @@ impl Executable {
         })
     }
 
-    /// Instantiates the program in a fresh store and makes one call.
+    /// None once the runtime has unloaded it, after which this executable is of no use.
+    #[inline]
+    pub(crate) fn program(&self) -> Option<Arc<Program>> {
+        self.program.upgrade().inspect(|program| program.mark_used())
+    }
+
+    /// Instantiates [`Self::program`] in a fresh store and makes one call.
     pub(crate) async fn invoke(
         &self,
+        program: &Program,
         store: &mut Store<Sandbox>,
         tool: Option<usize>,
-        call: Call,
+        call: &Call,
         time_zone: &TimeZone,
     ) -> Result<Result<Output, ServiceError>, Fault> {
-        match &self.program.code {
+        match &program.code {
             Code::Legacy(module) => {
                 // Legacy modules get no lifecycle calls, and always have a tool.
                 let (entry, add_date) = &self.entries[tool.unwrap_or(0)];
@@ -88,7 +97,7 @@ impl Executable {
             Code::Component(component) => {
                 let invoke = async {
                     let instance = component.pre.instantiate_async(&mut *store).await?;
-                    component.handler.load(&mut *store, &instance)?.call_invoke(store, &call).await
+                    component.handler.load(&mut *store, &instance)?.call_invoke(store, call).await
                 };
                 invoke.await.map_err(Fault::Wasm)
             }

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use wasmtime::component::types::ComponentItem;
 
+use super::Runtime;
 use super::program::Code;
-use super::{Executable, Runtime};
 use crate::base::{CapabilitySet, blocking};
-use crate::package::{PackageReport, embeds_interpreter, tools};
-use crate::registry::Budget;
+use crate::package::{PackageReport, embeds_interpreter};
 use crate::{Capability, Error, Limits, Manifest, Package, Result, services};
 
 /// What [`Runtime::inspect`] found in a binary.
@@ -88,7 +87,7 @@ impl Runtime {
 
     /// Compiles a package and checks it against its manifest, as installing it would.
     pub async fn inspect(&self, package: &Package, limits: &Limits) -> Result<Inspection> {
-        let program = self.check(package, limits).await?.program;
+        let program = self.check(package, limits, false).await?.program;
         let mut inspection = Inspection {
             initial_memory_pages: program.initial_pages,
             imports: Vec::new(),
@@ -133,17 +132,6 @@ impl Runtime {
             unreachable: (declared - reachable).iter().collect(),
             ..inspection
         })
-    }
-
-    pub(crate) async fn check(&self, package: &Package, limits: &Limits) -> Result<Executable> {
-        let (manifest, wasm) = (package.manifest(), package.wasm.clone());
-        let program = self.program(&package.sha256, package.kind, move || Ok(wasm)).await?;
-        Executable::new(
-            program,
-            manifest,
-            &tools::declared(manifest, package.kind),
-            &Budget::new(manifest, package.kind, &limits.call),
-        )
     }
 }
 

@@ -1,39 +1,46 @@
 //! Compiles plugins and runs them. Nothing here belongs to one user.
 
 mod cache;
+mod effort;
 mod engine;
 mod executable;
+mod exports;
 pub(crate) mod fault;
 mod inspection;
+mod lanes;
+mod loading;
+mod log_stream;
 mod memory;
 mod program;
+mod programs;
 mod sandbox;
 mod ticker;
+mod turns;
 mod wasi;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::future::poll_fn;
 use std::path::PathBuf;
 use std::pin::Pin;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
+use std::task::Poll;
 
-use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use engine::Capacity;
 pub(crate) use executable::Executable;
 pub use inspection::{Inspection, UndeclaredImport, Validation};
+use lanes::Lanes;
 use program::Compiler;
 pub(crate) use program::Program;
+use programs::Programs;
+pub(crate) use programs::{CodeSlot, LoadedProgram};
 pub(crate) use sandbox::Sandbox;
 use ticker::Ticker;
+pub(crate) use turns::Turns;
 
-use crate::base::blocking;
-use crate::{Caller, Error, ErrorKind, PluginKind, Result};
-
-/// Each compilation already spreads over all cores, and a large one takes a gigabyte.
-const COMPILATIONS_AT_ONCE: usize = 2;
+use crate::base::descriptors;
+use crate::{Caller, Error, ErrorKind, Result};
 
 /// The engine, the instance pool and compiled code. Clone one to share it between hosts.
 #[derive(Clone)]
@@ -41,10 +48,8 @@ pub struct Runtime(Arc<Inner>);
 
 struct Inner {
     compiler: Compiler,
-    compilations: Arc<Semaphore>,
-    /// By the binary's hash. Plugins hold the strong references, and the lock makes concurrent
-    /// first calls share one compilation.
-    programs: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Weak<Program>>>>>,
+    lanes: Lanes,
+    programs: Programs,
     capacity: Capacity,
     call_slots: Semaphore,
     resident_slots: Arc<Semaphore>,
@@ -61,6 +66,7 @@ struct Inner {
 pub struct RuntimeBuilder {
     cache_dir: Option<PathBuf>,
     cache_bytes: u64,
+    loaded_programs: usize,
     capacity: Capacity,
 }
 
@@ -75,6 +81,14 @@ impl RuntimeBuilder {
     /// Caps the cache, at 2 GiB by default. The entries that were used longest ago go first.
     pub fn cache_bytes(mut self, bytes: u64) -> Self {
         self.cache_bytes = bytes;
+        self
+    }
+
+    /// Sets how many different binaries stay ready to run, each of which may keep a descriptor open.
+    /// The default is 256, or a quarter of the process's descriptors if that is less. Others are loaded
+    /// again at their next call, without compiling.
+    pub fn loaded_programs(mut self, count: usize) -> Self {
+        self.loaded_programs = count;
         self
     }
 
@@ -109,8 +123,8 @@ impl RuntimeBuilder {
                 engine,
                 self.cache_dir.map(|dir| cache::DiskCache::new(dir, self.cache_bytes)),
             ),
-            compilations: Arc::new(Semaphore::new(COMPILATIONS_AT_ONCE)),
-            programs: Mutex::default(),
+            lanes: Lanes::new(),
+            programs: Programs::new(self.loaded_programs),
             call_slots: Semaphore::new(capacity.calls as usize),
             resident_slots: Arc::new(Semaphore::new(capacity.residents as usize)),
             capacity,
@@ -124,6 +138,7 @@ impl Runtime {
         RuntimeBuilder {
             cache_dir: None,
             cache_bytes: 2 << 30,
+            loaded_programs: descriptors::share(),
             capacity: Capacity { calls: 1024, residents: 64, memory_pages: 4096 },
         }
     }
@@ -134,62 +149,6 @@ impl Runtime {
 
     pub(crate) fn memory_pages(&self) -> u64 {
         self.0.capacity.memory_pages
-    }
-
-    /// The code for a binary with this hash. `read_binary` runs only if it has to be compiled.
-    pub(crate) async fn program(
-        &self,
-        sha256: &str,
-        kind: PluginKind,
-        read_binary: impl FnOnce() -> Result<Arc<[u8]>> + Send + 'static,
-    ) -> Result<Arc<Program>> {
-        let mut known = self.entry(sha256).lock_owned().await;
-        if let Some(program) = known.upgrade() {
-            return Ok(program);
-        }
-        let (runtime, hash) = (self.clone(), sha256.to_owned());
-        let program = match blocking(move || runtime.0.compiler.cached(&hash, kind)).await {
-            Some(program) => program?,
-            None => {
-                // Move the permit and the lock into the closure, because dropping this future does
-                // not stop the compiler.
-                let permit = self.0.compilations.clone().acquire_owned().await;
-                let (runtime, hash) = (self.clone(), sha256.to_owned());
-                let compile = move || {
-                    (
-                        read_binary()
-                            .and_then(|wasm| runtime.0.compiler.compile(&hash, kind, &wasm)),
-                        known,
-                        permit,
-                    )
-                };
-                let (program, lock, _permit) = blocking(compile).await;
-                known = lock;
-                program?
-            }
-        };
-        if program.slots > self.0.capacity.calls {
-            let message = format!(
-                "it takes {} slots, and the runtime has {}; give the runtime more",
-                program.slots, self.0.capacity.calls
-            );
-            return Err(Error::new(ErrorKind::InvalidModule, message));
-        }
-        let program = Arc::new(program);
-        *known = Arc::downgrade(&program);
-        Ok(program)
-    }
-
-    fn entry(&self, sha256: &str) -> Arc<tokio::sync::Mutex<Weak<Program>>> {
-        let mut programs = self.0.programs.lock();
-        if !programs.contains_key(sha256) {
-            let in_use = |entry: &Arc<tokio::sync::Mutex<Weak<Program>>>| {
-                Arc::strong_count(entry) > 1
-                    || entry.try_lock().is_ok_and(|program| program.strong_count() > 0)
-            };
-            programs.retain(|_, entry| in_use(entry));
-        }
-        programs.entry(sha256.to_owned()).or_default().clone()
     }
 
     /// Waits for room in the pool.
@@ -211,18 +170,32 @@ impl Runtime {
 
     /// Runs guest code under the caller's deadline, and returns `None` if the deadline passes.
     ///
-    /// The future comes pinned because it is large, and taking it by value would copy it.
+    /// Each time that it has used up a slice, it waits in `queues`. The future comes pinned because it
+    /// is large, and taking it by value would copy it.
     pub(crate) async fn supervise<T>(
         &self,
         caller: &Caller,
+        queues: &[&Turns],
         mut guest: Pin<&mut impl Future<Output = T>>,
     ) -> Option<T> {
-        // The epoch needs to advance only while the guest has the thread, not while it waits.
-        let ticking = poll_fn(|context| {
-            let _running = self.0.ticker.enter();
-            guest.as_mut().poll(context)
-        });
-        caller.deadline().limit(ticking).await
+        let slices = async {
+            let mut turn = None;
+            loop {
+                let slice = poll_fn(|context| {
+                    // The epoch needs to advance only while the guest has the thread.
+                    let (_running, _turn) = (self.0.ticker.enter(), turn.take());
+                    match guest.as_mut().poll(context) {
+                        Poll::Pending if caller.take_preempted() => Poll::Ready(None),
+                        poll => poll.map(Some),
+                    }
+                });
+                match slice.await {
+                    Some(value) => return value,
+                    None => turn = Some(Box::pin(turns::wait(queues)).await),
+                }
+            }
+        };
+        caller.deadline().limit(slices).await
     }
 }
 

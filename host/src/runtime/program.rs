@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use chattree_adapter::LegacyModule;
 use chattree_wit::host::{callbacks, handler};
@@ -10,14 +11,18 @@ use wasmtime::{Engine, Module, ResourcesRequired, Store};
 
 use super::cache::DiskCache;
 use super::engine::TABLES_PER_SLOT;
-use super::{Sandbox, wasi};
+use super::{CodeSlot, Sandbox, lanes, wasi};
 use crate::{Error, ErrorKind, PluginKind, Result, services};
+
+pub(super) const WRONG_WORLD: &str =
+    "build it for the `plugin` or `extension` world of chattree:plugin@1";
 
 pub(crate) struct Program {
     pub(crate) code: Code,
     /// The slots of the pool that an instance takes.
     pub(super) slots: u32,
     pub(super) initial_pages: u64,
+    was_used: AtomicBool,
 }
 
 pub(crate) enum Code {
@@ -51,9 +56,10 @@ impl Compiler {
     }
 
     #[allow(unsafe_code, reason = "loading compiled code trusts its bytes")]
-    pub(super) fn cached(&self, sha256: &str, kind: PluginKind) -> Option<Result<Program>> {
-        let code = self.cache.as_ref()?.get(&self.cache_name(sha256))?;
-        // SAFETY: these are bytes that `compile` serialised. Only this user can write to the cache,
+    pub(super) fn cached(&self, slot: &CodeSlot) -> Option<Result<Program>> {
+        let (kind, parked) = (slot.kind, slot.parked.lock().take());
+        let code = parked.or_else(|| self.cache.as_ref()?.get(&self.cache_name(&slot.sha256)))?;
+        // SAFETY: these are bytes that `Program::serialize` gave. Only this user can write to the cache,
         // its checksum rules out damage and a swapped name, and wasmtime refuses another engine's.
         unsafe {
             match kind {
@@ -68,28 +74,34 @@ impl Compiler {
     }
 
     pub(super) fn compile(&self, sha256: &str, kind: PluginKind, wasm: &[u8]) -> Result<Program> {
-        let refused = |error: wasmtime::Error| {
-            invalid(&[format!(
-                "{error:#}; build it again as plain 32-bit WebAssembly within the host's limits"
-            )])
-            .with_source(error)
-        };
-        let keep = |serialize: &dyn Fn() -> wasmtime::Result<Vec<u8>>| {
-            if let Some(cache) = &self.cache
-                && let Ok(code) = serialize()
-            {
-                cache.put(&self.cache_name(sha256), &code);
+        let compile = || match kind {
+            PluginKind::Legacy => {
+                self.link_module(&Module::from_binary(&self.engine, wasm).map_err(not_compiled)?)
             }
+            _ => self.link_component(
+                &Component::from_binary(&self.engine, wasm).map_err(not_compiled)?,
+                kind,
+            ),
         };
-        if kind == PluginKind::Legacy {
-            let module = Module::from_binary(&self.engine, wasm).map_err(refused)?;
-            keep(&|| module.serialize());
-            self.link_module(&module)
-        } else {
-            let component = Component::from_binary(&self.engine, wasm).map_err(refused)?;
-            keep(&|| component.serialize());
-            self.link_component(&component, kind)
+        let program = lanes::on_own_threads(compile).map_err(|error| {
+            Error::new(
+                ErrorKind::Busy,
+                format!("no thread can be started to compile on ({error}); try again"),
+            )
+        })??;
+        if let Some(cache) = &self.cache
+            && let Some(code) = program.serialize()
+        {
+            cache.put(&self.cache_name(sha256), &code);
         }
+        Ok(program)
+    }
+
+    /// What [`Self::cached`] needs to bring an unloaded program back, unless the disk cache has it.
+    pub(super) fn bytes_to_park(&self, sha256: &str, program: &Program) -> Option<Vec<u8>> {
+        let is_on_disk =
+            self.cache.as_ref().is_some_and(|cache| cache.has(&self.cache_name(sha256)));
+        if is_on_disk { None } else { program.serialize() }
     }
 
     fn link_module(&self, module: &Module) -> Result<Program> {
@@ -114,10 +126,7 @@ impl Compiler {
             .instantiate_pre(component)
             .map_err(|error| self.unlinkable(component, &error).with_source(error))?;
         let wrong_exports = |error: wasmtime::Error| {
-            invalid(&[format!(
-                "{error:#}; build it for the `plugin` or `extension` world of chattree:plugin@1"
-            )])
-            .with_source(error)
+            invalid(&[format!("{error:#}; {WRONG_WORLD}")]).with_source(error)
         };
         let handler = handler::GuestIndices::new(&pre).map_err(wrong_exports)?;
         let callbacks = (kind == PluginKind::Extension)
@@ -154,7 +163,28 @@ impl Program {
     fn new(code: Code, resources: &ResourcesRequired) -> Self {
         let slots =
             resources.num_memories.max(resources.num_tables.div_ceil(TABLES_PER_SLOT)).max(1);
-        Self { code, slots, initial_pages: resources.max_initial_memory_size.unwrap_or(0) }
+        let initial_pages = resources.max_initial_memory_size.unwrap_or(0);
+        Self { code, slots, initial_pages, was_used: AtomicBool::new(false) }
+    }
+
+    fn serialize(&self) -> Option<Vec<u8>> {
+        match &self.code {
+            Code::Legacy(legacy) => legacy.module().serialize().ok(),
+            Code::Component(linked) => linked.pre.component().serialize().ok(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn mark_used(&self) {
+        // Writing only when it changes keeps threads from fighting over the cache line.
+        if !self.was_used.load(Relaxed) {
+            self.was_used.store(true, Relaxed);
+        }
+    }
+
+    /// Whether it has been used since this was last asked.
+    pub(super) fn take_used(&self) -> bool {
+        self.was_used.swap(false, Relaxed)
     }
 
     pub(crate) async fn instantiate_extension(
@@ -173,4 +203,10 @@ impl Program {
 
 pub(super) fn invalid(problems: &[String]) -> Error {
     Error::listing(ErrorKind::InvalidModule, "the plugin's binary cannot be loaded", problems)
+}
+
+pub(super) fn not_compiled(error: impl Into<wasmtime::Error>) -> Error {
+    let error = error.into();
+    let remedy = "build it again as plain 32-bit WebAssembly within the host's limits";
+    invalid(&[format!("{error:#}; {remedy}")]).with_source(error)
 }

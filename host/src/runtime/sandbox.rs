@@ -1,6 +1,8 @@
 //! The data of a wasmtime store: one instance's view of the host, and its limits.
 
+use std::future::poll_fn;
 use std::sync::Arc;
+use std::task::Poll;
 
 use chattree_adapter::Fault;
 use wasmtime::{CallHook, Store, Trap, UpdateDeadline};
@@ -41,15 +43,24 @@ impl Sandbox {
         store.set_hostcall_fuel(copy_bytes);
         store.call_hook(|mut store, moment| match moment {
             CallHook::CallingHost => store.data_mut().count_host_call(),
+            CallHook::ReturningFromHost if store.data().imports.caller.reads().must_run_again() => {
+                Err(Trap::Interrupt.into())
+            }
             _ => Ok(()),
         });
         store.epoch_deadline_callback(|store| {
-            Ok(match store.data().imports.caller.time_left().is_zero() {
-                true => UpdateDeadline::Interrupt,
-                // Unlike wasmtime's plain yield, tokio's also lets the runtime poll timers and
-                // sockets.
-                false => UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())),
-            })
+            let caller = &store.data().imports.caller;
+            if caller.time_left().is_zero() {
+                return Ok(UpdateDeadline::Interrupt);
+            }
+            // This wakes nobody: `Runtime::supervise` sees the mark, and goes on at the guest's next turn.
+            caller.mark_preempted();
+            let mut has_paused = false;
+            let pause = poll_fn(move |_| match std::mem::replace(&mut has_paused, true) {
+                true => Poll::Ready(()),
+                false => Poll::Pending,
+            });
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(pause)))
         });
         Self::refuel(&mut store);
         store

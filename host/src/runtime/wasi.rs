@@ -1,28 +1,25 @@
 //! WASI 0.2, closed: clocks, randomness and guarded HTTP, with stdout and stderr going to the
 //! plugin's log. There are no arguments, environment, folders or sockets.
 
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll};
 use std::time::Duration;
 
-use bytes::Bytes;
 use chattree_wit::host::core::LogLevel;
-use parking_lot::Mutex;
-use tokio::io::AsyncWrite;
 use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, Resource, ResourceTable};
-use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
-use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
+use wasmtime_wasi::cli::{WasiCli, WasiCliCtxView};
+use wasmtime_wasi::clocks::{WasiClocks, WasiClocksCtxView};
+use wasmtime_wasi::filesystem::{WasiFilesystem, WasiFilesystemCtxView};
+use wasmtime_wasi::p2::bindings;
+use wasmtime_wasi::random::{WasiRandom, WasiRandomCtx};
 use wasmtime_wasi::{HostWallClock, WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::p2::bindings::http::types::{self, HostOutgoingRequest};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::Sandbox;
+use super::log_stream::LogStream;
 use crate::services::Imports;
 use crate::{Caller, Clock};
 
-const WRITE_BYTES: usize = 64 * 1024;
 const REQUEST_PART_BYTES: usize = 1024;
 const RANDOM_BYTES: u64 = 1 << 20;
 
@@ -30,8 +27,42 @@ pub(super) fn add_to_linker(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
     bound_request_parts(linker.allow_shadowing(true))?;
+    add_pure_reads(linker)?;
     linker.allow_shadowing(false);
     Ok(())
+}
+
+/// Links the interfaces that only read once more, so that they do not count as effects as the rest do.
+fn add_pure_reads(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
+    fn clocks(sandbox: &mut Sandbox) -> WasiClocksCtxView<'_> {
+        let wasi = sandbox.wasi();
+        WasiClocksCtxView { ctx: wasi.context.clocks(), table: &mut wasi.table }
+    }
+    fn random(sandbox: &mut Sandbox) -> &mut WasiRandomCtx {
+        sandbox.wasi().context.random()
+    }
+    fn cli(sandbox: &mut Sandbox) -> WasiCliCtxView<'_> {
+        let wasi = sandbox.wasi();
+        WasiCliCtxView { ctx: wasi.context.cli(), table: &mut wasi.table }
+    }
+    fn filesystem(sandbox: &mut Sandbox) -> WasiFilesystemCtxView<'_> {
+        let wasi = sandbox.wasi();
+        WasiFilesystemCtxView { ctx: wasi.context.filesystem(), table: &mut wasi.table }
+    }
+    bindings::clocks::wall_clock::add_to_linker::<_, WasiClocks>(linker, clocks)?;
+    bindings::clocks::monotonic_clock::add_to_linker::<_, WasiClocks>(linker, clocks)?;
+    bindings::random::random::add_to_linker::<_, WasiRandom>(linker, random)?;
+    bindings::random::insecure::add_to_linker::<_, WasiRandom>(linker, random)?;
+    bindings::random::insecure_seed::add_to_linker::<_, WasiRandom>(linker, random)?;
+    bindings::cli::environment::add_to_linker::<_, WasiCli>(linker, cli)?;
+    // These give a stream. Using one is `wasi:io`, and an effect.
+    bindings::cli::stdin::add_to_linker::<_, WasiCli>(linker, cli)?;
+    bindings::cli::stdout::add_to_linker::<_, WasiCli>(linker, cli)?;
+    bindings::cli::stderr::add_to_linker::<_, WasiCli>(linker, cli)?;
+    bindings::cli::terminal_stdin::add_to_linker::<_, WasiCli>(linker, cli)?;
+    bindings::cli::terminal_stdout::add_to_linker::<_, WasiCli>(linker, cli)?;
+    bindings::cli::terminal_stderr::add_to_linker::<_, WasiCli>(linker, cli)?;
+    bindings::filesystem::preopens::add_to_linker::<_, WasiFilesystem>(linker, filesystem)
 }
 
 /// Limits the length of a request's method and authority. wasmtime would store them at any length,
@@ -77,13 +108,7 @@ pub(super) struct Wasi {
 
 impl Wasi {
     fn new(imports: &Imports) -> Box<Self> {
-        let stream = |level| {
-            LogStream(Arc::new(Mutex::new(Lines {
-                imports: imports.clone(),
-                level,
-                unfinished: Vec::new(),
-            })))
-        };
+        let stream = |level| LogStream::new(imports, level);
         let (stdout, stderr) = (stream(LogLevel::Info), stream(LogLevel::Warning));
         let context = WasiCtx::builder()
             .stdout(stdout.clone())
@@ -101,27 +126,35 @@ impl Wasi {
 
     pub(super) fn set_caller(&self, caller: &Caller) {
         for stream in &self.streams {
-            stream.0.lock().imports.caller = caller.clone();
+            stream.set_caller(caller);
         }
     }
 
     /// Logs lines that never got their newline.
     pub(super) fn flush(&self) {
         for stream in &self.streams {
-            stream.0.lock().end_line();
+            stream.end_line();
         }
+    }
+}
+
+impl Sandbox {
+    fn wasi(&mut self) -> &mut Wasi {
+        self.wasi.get_or_insert_with(|| Wasi::new(&self.imports))
     }
 }
 
 impl WasiView for Sandbox {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        let wasi = &mut **self.wasi.get_or_insert_with(|| Wasi::new(&self.imports));
+        self.imports.caller.reads().note_effect();
+        let wasi = self.wasi();
         WasiCtxView { ctx: &mut wasi.context, table: &mut wasi.table }
     }
 }
 
 impl WasiHttpView for Sandbox {
     fn http(&mut self) -> WasiHttpCtxView<'_> {
+        self.imports.caller.reads().note_effect();
         let wasi = &mut **self.wasi.get_or_insert_with(|| Wasi::new(&self.imports));
         WasiHttpCtxView { hooks: &mut self.imports, table: &mut wasi.table, ctx: &mut wasi.http }
     }
@@ -137,102 +170,5 @@ impl HostWallClock for WallClock {
 
     fn now(&self) -> Duration {
         Duration::from_millis(self.0.millis().try_into().unwrap_or(0))
-    }
-}
-
-#[derive(Clone)]
-struct LogStream(Arc<Mutex<Lines>>);
-
-struct Lines {
-    imports: Imports,
-    level: LogLevel,
-    unfinished: Vec<u8>,
-}
-
-impl Lines {
-    fn push(&mut self, bytes: &[u8]) {
-        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
-            if self.imports.caller.time_left().is_zero() {
-                return;
-            }
-            // Keep far more than a log line holds, because a secret must be whole to be redacted
-            // before the line is cut.
-            let room = WRITE_BYTES.saturating_sub(self.unfinished.len());
-            self.unfinished.extend(piece.iter().take(room));
-            if piece.ends_with(b"\n") {
-                self.end_line();
-            }
-        }
-    }
-
-    fn end_line(&mut self) {
-        let Imports { services, caller } = &self.imports;
-        let line = String::from_utf8_lossy(self.unfinished.trim_ascii_end());
-        if !line.is_empty() {
-            services.logs.write(caller, self.level, &line, &[]);
-            if self.level == LogLevel::Warning {
-                caller.add_error_output(&line);
-            }
-        }
-        self.unfinished.clear();
-    }
-}
-
-impl IsTerminal for LogStream {
-    fn is_terminal(&self) -> bool {
-        false
-    }
-}
-
-impl StdoutStream for LogStream {
-    fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
-        Box::new(self.clone())
-    }
-
-    // The default would write from a task of its own, which could outlive the call.
-    fn p2_stream(&self) -> Box<dyn OutputStream> {
-        Box::new(self.clone())
-    }
-}
-
-impl OutputStream for LogStream {
-    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        if bytes.len() > WRITE_BYTES {
-            return Err(StreamError::trap("it wrote more to a stream than check-write permitted"));
-        }
-        self.0.lock().push(&bytes);
-        Ok(())
-    }
-
-    fn flush(&mut self) -> StreamResult<()> {
-        Ok(())
-    }
-
-    fn check_write(&mut self) -> StreamResult<usize> {
-        Ok(WRITE_BYTES)
-    }
-}
-
-#[async_trait::async_trait]
-impl Pollable for LogStream {
-    async fn ready(&mut self) {}
-}
-
-impl AsyncWrite for LogStream {
-    fn poll_write(
-        self: Pin<&mut Self>,
-        _: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<std::io::Result<usize>> {
-        self.0.lock().push(bytes);
-        Poll::Ready(Ok(bytes.len()))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<std::io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<std::io::Result<()>> {
-        Poll::Ready(Ok(()))
     }
 }

@@ -29,7 +29,7 @@ impl Operation {
 /// ```
 ///
 /// `[A & B]` takes both capabilities, `[A | B]` either, and `[]` none. Each function gets a tracing
-/// span, is timed if the call has a [`Trace`](crate::Trace), is checked, and is handed to the
+/// span, is timed if the call has a [`Trace`](crate::Trace), counts as an effect unless `updates` lists it, is checked, and is handed to the
 /// service's method of the same name, with the caller first. Only `async` functions can ask the
 /// user for consent or reach a provider, whose panic becomes the function's error.
 macro_rules! bind {
@@ -52,6 +52,7 @@ macro_rules! bind {
         fn $name(&mut self, $($argument: $type),*) $(-> $output)? {
             const NAME: &str = concat!(stringify!($interface), ".", stringify!($name));
             let _timer = self.caller.context().trace.as_ref().map(|trace| trace.time(NAME));
+            bind!(@note_effect self.caller, NAME);
             let _span = tracing::trace_span!("host_call", function = NAME).entered();
             bind!(@unless_free $needs self.caller.require_now(const { bind!(@needs $needs) }, NAME)?);
             self.services.$interface.$name(&self.caller, $($argument),*)
@@ -61,10 +62,16 @@ macro_rules! bind {
         async fn $name(&mut self, $($argument: $type),*) $(-> $output)? {
             const NAME: &str = concat!(stringify!($interface), ".", stringify!($name));
             let _timer = self.caller.context().trace.as_ref().map(|trace| trace.time(NAME));
+            bind!(@note_effect self.caller, NAME);
             let work = async {
                 bind!(@guarded $needs self.caller, NAME, self.services.$interface.$name(&self.caller, $($argument),*))
             };
             tracing::Instrument::instrument(work, tracing::trace_span!("host_call", function = NAME)).await
+        }
+    };
+    (@note_effect $caller:expr, $name:expr) => {
+        if const { $crate::services::updates::is_other_effect($name) } {
+            $caller.reads().note_effect();
         }
     };
     (@guarded [] $caller:expr, $name:expr, $work:expr) => {

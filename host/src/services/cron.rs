@@ -59,6 +59,7 @@ impl Cron {
                 message,
                 timing,
                 next_run,
+                planned_at: now,
                 depth,
                 needs_leader: !registrations.is_committed(),
             });

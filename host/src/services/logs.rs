@@ -10,7 +10,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use super::settings::SettingStore;
-use crate::base::{create_private_dir, text};
+use crate::base::text;
 use crate::limits::LogLimits;
 use crate::registry::Plugin;
 use crate::{Caller, Clock};
@@ -83,7 +83,8 @@ impl Logs {
     fn append(&self, folder: &Path, today: Date, line: &str) -> io::Result<()> {
         let open =
             || File::options().append(true).create(true).open(folder.join(format!("{today}.log")));
-        let mut file = open().or_else(|_| create_private_dir(folder).and_then(|()| open()))?;
+        let create_folder = || self.settings.store.create_folder(folder).map_err(io::Error::other);
+        let mut file = open().or_else(|_| create_folder().and_then(|()| open()))?;
         let size = file.metadata()?.len();
         if size == 0 {
             self.remove_old(folder, today)?;

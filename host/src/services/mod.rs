@@ -8,6 +8,7 @@ mod creations;
 mod logs;
 mod quota;
 mod timetable;
+mod updates;
 
 pub(crate) mod ai;
 pub(crate) mod bus;
@@ -101,7 +102,7 @@ pub(crate) trait Service {
     fn new(dependencies: &Dependencies) -> Self;
 
     /// Frees what the service keeps in memory for the plugin, such as sockets, if that needs a
-    /// capability outside `held`. It is called after any change to the registry, and when an
+    /// capability outside `held`. It is called after any change to the plugin, and when an
     /// extension's instance ends. `held` is empty in that last case, and for a plugin that is
     /// disabled or uninstalled.
     fn release(&self, _plugin: &PluginId, _held: CapabilitySet) {}

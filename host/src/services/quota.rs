@@ -32,6 +32,6 @@ impl Quota {
     }
 
     pub(super) fn forget(&self, plugin: &PluginId) {
-        self.locks.retain(|other| other != plugin);
+        self.locks.remove_if_unused(plugin);
     }
 }

@@ -56,8 +56,9 @@ impl Scheduler {
             check::bytes("a task's payload", payload.len(), self.limits.payload_bytes)?;
             // A firing's data nests the payload one level deeper, so check it inside an array,
             // where it must still be within the parser's depth limit.
-            serde_json::from_str::<[serde_json::Value; 1]>(&format!("[{payload}]"))
-                .map_err(|error| check::not_json("a task's payload", &error))?;
+            for text in [payload, &format!("[{payload}]")] {
+                check::json("a task's payload", text, usize::MAX)?;
+            }
         }
         let now = self.clock.millis();
         let (next_run, depth) =

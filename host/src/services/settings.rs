@@ -1,16 +1,16 @@
 //! The user's values for a manifest's settings.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 use super::{Dependencies, Result, Service, bind};
 use crate::base::check;
 use crate::base::text::{self, quoted};
+use crate::caller::Read;
 use crate::manifest::Setting;
 use crate::registry::Plugin;
-use crate::store::{Store, StoreError};
+use crate::store::{Store, StoreError, Writer};
 use crate::{Caller, ServiceError};
 
 bind!(settings {
@@ -32,13 +32,20 @@ impl Service for Settings {
 
 impl Settings {
     fn get_all(&self, caller: &Caller) -> Result<String> {
-        self.0.merged(caller.plugin()).map(|all| all.to_string())
+        let all = self.0.merged(caller.plugin())?.to_string();
+        caller.reads().note(Read::Settings, &all);
+        Ok(all)
     }
 
     fn set(&self, caller: &Caller, key: String, value: String) -> Result<()> {
+        // Parsing a list or an object can take a hundred times its size.
+        if value.trim_start().starts_with(['[', '{']) {
+            check::bytes("a setting", value.len(), self.0.value_bytes)?;
+        }
         let value = serde_json::from_str(&value)
             .map_err(|error| check::not_json("a setting's value", &error))?;
-        self.0.set_for(caller, &key, &value).map(drop)
+        self.0.set(caller.plugin(), &key, &value, || Ok(self.0.writer_for(caller)?))?;
+        Ok(())
     }
 }
 
@@ -89,12 +96,12 @@ impl SettingStore {
     }
 
     /// Stores a value or, for null, removes it. Says whether the user had set one.
-    pub(crate) fn set(
+    pub(crate) fn set<'a>(
         &self,
         plugin: &Plugin,
         key: &str,
         value: &Value,
-        time_left: impl FnOnce() -> Duration,
+        writer: impl FnOnce() -> Result<Writer<'a>, StoreError>,
     ) -> Result<bool, StoreError> {
         let setting = plugin.manifest.setting(key).ok_or_else(|| unknown(plugin, key))?;
         let value = (!value.is_null()).then(|| setting.coerce(value)).transpose();
@@ -106,13 +113,7 @@ impl SettingStore {
             value.as_ref().map_or(0, |value| Setting::text(value).len()),
             self.value_bytes,
         )?;
-        let writer = self.store.blocking_writer_within(time_left)?;
-        writer.set_setting(&plugin.id, setting, value)
-    }
-
-    /// As [`Self::set`], for the calling plugin and within its deadline.
-    pub(super) fn set_for(&self, caller: &Caller, key: &str, value: &Value) -> Result<bool> {
-        Ok(self.set(caller.plugin(), key, value, || caller.time_left())?)
+        writer()?.set_setting(&plugin.id, setting, value)
     }
 }
 

@@ -7,14 +7,15 @@ use serde_json::Value;
 use super::settings::SettingStore;
 use super::{Dependencies, Result, Service, bind};
 use crate::base::check;
+use crate::caller::Read;
 use crate::limits::StorageLimits;
-use crate::manifest::Setting;
 use crate::store::{Store, Writer};
 use crate::{Caller, ServiceError};
 
 bind!(storage {
     sync fn get(key: String) -> Result<Option<String>> = [StoragePrivate];
     sync fn set(key: String, value: String) -> Result<()> = [StoragePrivate];
+    sync fn compare_and_set(key: String, expected: Option<String>, value: Option<String>) -> Result<bool> = [StoragePrivate];
     sync fn delete(key: String) -> Result<bool> = [StoragePrivate];
     sync fn has(key: String) -> Result<bool> = [StoragePrivate];
     sync fn keys() -> Result<Vec<String>> = [StoragePrivate];
@@ -38,29 +39,62 @@ impl Service for Storage {
 
 impl Storage {
     fn get(&self, caller: &Caller, key: String) -> Result<Option<String>> {
-        match caller.plugin().manifest.setting(&key) {
-            Some(setting) => {
-                Ok(self.settings.get(caller.plugin(), setting)?.as_ref().map(Setting::text))
-            }
-            None => Ok(self.store.entry(caller.plugin_id(), &key)?),
+        let (plugin, text) = (caller.plugin(), self.settings.text(caller.plugin(), &key)?);
+        // A key that is too long to be set cannot change, and would only take up room.
+        if key.len() <= self.limits.key_chars.saturating_mul(char::MAX_LEN_UTF8)
+            || plugin.manifest.setting(&key).is_some()
+        {
+            caller.reads().note(Read::Entry(&key), &text);
         }
+        Ok(text)
     }
 
     fn has(&self, caller: &Caller, key: String) -> Result<bool> {
-        match caller.plugin().manifest.setting(&key) {
-            Some(setting) => Ok(self.settings.get(caller.plugin(), setting)?.is_some()),
-            None => Ok(self.store.has_entry(caller.plugin_id(), &key)?),
-        }
+        Ok(self.get(caller, key)?.is_some())
     }
 
     fn keys(&self, caller: &Caller) -> Result<Vec<String>> {
-        Ok(self.store.entry_keys(caller.plugin_id())?)
+        let keys = self.store.entry_keys(caller.plugin_id())?;
+        caller.reads().note(Read::Keys, &keys);
+        Ok(keys)
     }
 
     fn set(&self, caller: &Caller, key: String, value: String) -> Result<()> {
-        if caller.plugin().manifest.setting(&key).is_some() {
-            return self.settings.set_for(caller, &key, &Value::String(value)).map(drop);
+        self.write(caller, key, Some(value), || self.settings.writer_for(caller)).map(drop)
+    }
+
+    fn delete(&self, caller: &Caller, key: String) -> Result<bool> {
+        self.write(caller, key, None, || self.settings.writer_for(caller))
+    }
+
+    fn compare_and_set(
+        &self,
+        caller: &Caller,
+        key: String,
+        expected: Option<String>,
+        value: Option<String>,
+    ) -> Result<bool> {
+        // Nothing can be written between this comparison and the commit.
+        let writer = self.settings.writer_for(caller)?;
+        if self.settings.text(caller.plugin(), &key)? != expected {
+            return Ok(false);
         }
+        self.write(caller, key, value, || Ok(writer)).map(|_| true)
+    }
+
+    /// Stores a value, or with none removes the key and says whether it was there.
+    fn write<'a>(
+        &self,
+        caller: &Caller,
+        key: String,
+        value: Option<String>,
+        writer: impl FnOnce() -> Result<Writer<'a>>,
+    ) -> Result<bool> {
+        let plugin = caller.plugin();
+        if plugin.manifest.setting(&key).is_some() {
+            return Ok(self.settings.set(plugin, &key, &Value::from(value), || Ok(writer()?))?);
+        }
+        let Some(value) = value else { return Ok(writer()?.delete_entry(&plugin.id, &key)?) };
         if key.is_empty() {
             return Err(ServiceError::InvalidArgument(
                 "a storage key is empty; give some text".into(),
@@ -68,17 +102,7 @@ impl Storage {
         }
         check::chars("a storage key", &key, self.limits.key_chars)?;
         check::bytes("a storage value", value.len(), self.limits.value_bytes)?;
-        Ok(self.writer(caller)?.set_entry(caller.plugin_id(), key, value, &self.limits)?)
-    }
-
-    fn delete(&self, caller: &Caller, key: String) -> Result<bool> {
-        if caller.plugin().manifest.setting(&key).is_some() {
-            return self.settings.set_for(caller, &key, &Value::Null);
-        }
-        Ok(self.writer(caller)?.delete_entry(caller.plugin_id(), &key)?)
-    }
-
-    fn writer(&self, caller: &Caller) -> Result<Writer<'_>> {
-        Ok(self.store.blocking_writer_within(|| caller.time_left())?)
+        writer()?.set_entry(&plugin.id, key, value, &self.limits)?;
+        Ok(true)
     }
 }

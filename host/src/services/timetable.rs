@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use super::Result;
 use crate::ServiceError;
 use crate::base::check;
+use crate::base::clock::LONGEST_STEP_BACK_MS;
 use crate::base::text::quoted;
 
 const MAX_CRON_CHARS: usize = 400;
@@ -79,6 +80,21 @@ impl Timetable {
             }
             Timing::Cron(expression) => self.cron_after(expression, now.max(due)).ok(),
         }
+    }
+
+    /// The next run of something that was planned for `next_run` when the clock wrongly showed
+    /// `planned_at`. It is never later than before.
+    ///
+    /// A one-shot that was due within a day is taken for a delay, which starts again. A later one is
+    /// taken for a date, and stays.
+    pub(crate) fn replan(&self, timing: &Timing, planned_at: i64, next_run: i64, now: i64) -> i64 {
+        let again = match timing {
+            Timing::At(time) => Some(time.saturating_sub(planned_at))
+                .filter(|delay| *delay <= LONGEST_STEP_BACK_MS)
+                .map(|delay| now + delay.max(0)),
+            _ => self.next(timing, now, now),
+        };
+        again.map_or(next_run, |again| again.min(next_run))
     }
 
     /// A fixed time that daylight saving skips runs after the gap, and one that it repeats runs

@@ -43,11 +43,24 @@ impl Store {
     /// The enabled plugins that have a delivery due.
     pub(crate) fn plugins_with_due_deliveries(&self, now: i64) -> Result<Vec<PluginId>> {
         const SELECT: &str =
-            "SELECT DISTINCT plugin FROM deliveries JOIN plugins ON plugins.id = plugin
-                              WHERE enabled AND due <= ?";
+            "SELECT plugin FROM (SELECT DISTINCT plugin FROM deliveries WHERE due <= ?)
+             CROSS JOIN plugins ON plugins.id = plugin WHERE enabled ORDER BY plugin";
         self.read(|db| {
             let mut query = db.prepare_cached(SELECT)?;
             Ok(query.query_map([now], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })
+    }
+
+    /// Whether the plugin is enabled and has a delivery due.
+    pub(crate) fn has_due_delivery(&self, plugin: &PluginId, now: i64) -> Result<bool> {
+        const SELECT: &str = "SELECT 1 FROM deliveries JOIN plugins ON plugins.id = plugin
+                              WHERE plugin = ? AND enabled AND due <= ?";
+        self.read(|db| Ok(db.prepare_cached(SELECT)?.exists(params![plugin, now])?))
+    }
+
+    pub(crate) fn has_delivery_due_after(&self, time: i64) -> Result<bool> {
+        self.read(|db| {
+            Ok(db.prepare_cached("SELECT 1 FROM deliveries WHERE due > ?")?.exists([time])?)
         })
     }
 
@@ -102,6 +115,13 @@ impl Writer<'_> {
         })
     }
 
+    /// Makes every delivery that is due later than `time` due at once.
+    pub(crate) fn bring_deliveries_forward(self, time: i64) -> Result<()> {
+        self.commit_and_signal(|db| {
+            Ok(db.execute("UPDATE deliveries SET due = 0 WHERE due > ?", [time]).map(drop)?)
+        })
+    }
+
     /// Removes a delivery that has no outcome to keep.
     pub(crate) fn remove_delivery(self, attempt: &Attempt) -> Result<()> {
         self.commit(|db| remove(db, attempt))
@@ -118,7 +138,7 @@ impl Writer<'_> {
         max_outcomes: usize,
     ) -> Result<bool> {
         let StoredOutcome { plugin, topic, task, time, attempt: number, result, .. } = outcome;
-        self.commit_and_signal(&[], |db| {
+        self.commit_and_signal(|db| {
             let postpone = "UPDATE deliveries SET due = ? WHERE id = ?";
             let will_retry = outcome.will_retry && db.execute(postpone, [retry_at, attempt.row])? > 0;
             if !will_retry {
@@ -170,8 +190,9 @@ pub(super) fn is_waiting(
 
 /// The first delivery that is due later than `after`.
 pub(super) fn next_due(db: &Connection, after: i64) -> Result<Option<i64>> {
-    let sql = "SELECT min(due) FROM deliveries JOIN plugins ON plugins.id = plugin WHERE enabled AND due > ?";
-    Ok(db.prepare_cached(sql)?.query_row([after], |row| row.get(0))?)
+    let sql = "SELECT due FROM deliveries CROSS JOIN plugins ON plugins.id = plugin
+               WHERE enabled AND due > ? ORDER BY due LIMIT 1";
+    Ok(db.prepare_cached(sql)?.query_row([after], |row| row.get(0)).optional()?)
 }
 
 fn remove(db: &Connection, attempt: &Attempt) -> Result<()> {

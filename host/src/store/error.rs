@@ -1,5 +1,7 @@
 //! Failures inside the store, on their way to a plugin or to the embedder.
 
+use std::io;
+
 use rusqlite::ErrorCode;
 
 use crate::base::descriptors;
@@ -15,13 +17,29 @@ pub(crate) enum StoreError {
     #[error("the host's database failed: database is locked; {TRY_AGAIN}")]
     Locked,
     #[error("a file of the host's home failed: {0}; {hint}", hint = descriptors::remedy_or("check its permissions and the free space"))]
-    Io(#[from] std::io::Error),
+    Io(#[from] io::Error),
     /// A service refused, which rolls the transaction back.
     #[error("{}", .0.message())]
     Service(#[from] ServiceError),
     /// The host refused, which rolls the transaction back.
     #[error(transparent)]
     Host(#[from] Error),
+}
+
+impl StoreError {
+    /// SQLite reports a log or an index that cannot grow, or cannot be made, as any other failure.
+    pub(crate) fn is_disk_full(&self) -> bool {
+        use ErrorCode::{CannotOpen, DiskFull, SystemIoFailure};
+        match self {
+            Self::Sqlite(error) => {
+                matches!(error.sqlite_error_code(), Some(DiskFull | SystemIoFailure | CannotOpen))
+            }
+            Self::Io(error) => {
+                matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+            }
+            _ => false,
+        }
+    }
 }
 
 fn remedy(error: &rusqlite::Error) -> String {
@@ -31,7 +49,7 @@ fn remedy(error: &rusqlite::Error) -> String {
         }
         Some(ErrorCode::DatabaseBusy) => TRY_AGAIN,
         Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-            "restore state.sqlite from a backup, or use another home"
+            "restore a backup, or use another home"
         }
         Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
             descriptors::remedy_or("check the home folder's permissions")

@@ -1,91 +1,68 @@
-//! Counters in a file that every process maps, so that one load tells whether a cache is current.
-//!
-//! Asking SQLite costs about as much as a whole call. A writer makes its counter odd while it holds
-//! SQLite's write lock and even after the commit, and nothing is cached under an odd value. So a
-//! writer that is killed in between makes readers slow until the next write, but never stale.
+//! The numbered changes to plugins and their grants, by which every process keeps up with them.
 
-use std::io;
-use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use memmap2::MmapRaw;
-use sha2::{Digest, Sha256};
+use rusqlite::Connection;
 
-use super::open_shared;
+use super::commit_mark::CheckedAt;
+use super::{Result, Store, Writer};
+use crate::PluginId;
 
-/// Part of the home's format: all processes must agree on it.
-const SLOTS: usize = 2048;
+/// A process that is further behind than this reads all of its plugins again.
+const KEPT_CHANGES: u64 = 1024;
 
-/// Which counter guards a piece of data.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Slot(usize);
-
-impl Slot {
-    /// Plugins and their grants.
-    pub(super) const REGISTRY: Self = Self(0);
-
-    /// Names that share a counter only reload more often.
-    pub(super) fn named(kind: &str, name: &str) -> Self {
-        let digest = Sha256::new().chain_update(kind).chain_update(name).finalize();
-        Self(1 + usize::from(u16::from_le_bytes([digest[0], digest[1]])) % (SLOTS - 1))
-    }
+/// The registry's generation, as it was last read.
+#[derive(Default)]
+pub(super) struct KnownGeneration {
+    generation: AtomicU64,
+    checked_at: CheckedAt,
 }
 
-pub(super) struct Generations(MmapRaw);
-
-impl Generations {
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
-        const BYTES: usize = SLOTS * size_of::<u64>();
-        let file = open_shared(path)?;
-        if file.metadata()?.len() < BYTES as u64 {
-            file.lock()?;
-            // Real zeros, not a hole: touching a hole on a full disk would raise SIGBUS.
-            let missing = (BYTES as u64).saturating_sub(file.metadata()?.len());
-            let mut end = std::fs::File::options().append(true).open(path)?;
-            io::copy(&mut io::Read::take(io::repeat(0), missing), &mut end)?;
-            file.unlock()?;
+impl Store {
+    /// A number that grows with every change to plugins or their grants.
+    #[inline]
+    pub(crate) fn registry_generation(&self) -> Result<u64> {
+        const LATEST: &str = "SELECT coalesce(max(generation), 0) FROM registry_changes";
+        let (known, mark) = (&self.generation, self.readers.commit_mark());
+        if !known.checked_at.is(mark) {
+            let latest =
+                self.read(|db| Ok(db.prepare_cached(LATEST)?.query_row([], |row| row.get(0))?))?;
+            known.generation.fetch_max(latest, SeqCst);
+            known.checked_at.set(mark);
         }
-        Ok(Self(memmap2::MmapOptions::new().len(BYTES).map_raw(&file)?))
+        Ok(known.generation.load(SeqCst))
     }
 
-    #[inline]
-    #[allow(unsafe_code, reason = "there is no safe way to see shared memory as atomics")]
-    fn counter(&self, slot: Slot) -> &AtomicU64 {
-        // SAFETY: a `Slot` is below `SLOTS` and the map is page-aligned, so the pointer is in bounds
-        // and aligned. The map lives as long as `self`, the file is never shortened, and every
-        // process reaches it through atomics only.
-        unsafe { AtomicU64::from_ptr(self.0.as_mut_ptr().cast::<u64>().add(slot.0)) }
-    }
-
-    #[inline]
-    pub(super) fn settled(&self, slot: Slot) -> Option<u64> {
-        Some(self.counter(slot).load(SeqCst)).filter(|value| value.is_multiple_of(2))
-    }
-
-    /// Call this while holding SQLite's write lock.
-    pub(super) fn begin(&self, slot: Slot) -> Write<'_> {
-        let counter = self.counter(slot);
-        // The last writer may be finishing at this moment, having released SQLite's lock.
-        let before = counter.update(SeqCst, SeqCst, next_odd);
-        Write { counter, before }
+    /// The plugins that changed after the generation `from`, up to `to`. None if that is no longer
+    /// known, so that any may have.
+    pub(crate) fn changed_plugins(&self, from: u64, to: u64) -> Result<Option<Vec<PluginId>>> {
+        const SELECT: &str =
+            "SELECT plugin FROM registry_changes WHERE generation > ? AND generation <= ?";
+        self.read(|db| {
+            let mut query = db.prepare_cached(SELECT)?;
+            let changed: Vec<_> =
+                query.query_map([from, to], |row| row.get(0))?.collect::<Result<_, _>>()?;
+            Ok((changed.len() as u64 == to.saturating_sub(from)).then_some(changed))
+        })
     }
 }
 
-fn next_odd(value: u64) -> u64 {
-    value.wrapping_add(1) | 1
-}
-
-/// A change in progress.
-pub(super) struct Write<'a> {
-    counter: &'a AtomicU64,
-    pub(super) before: u64,
-}
-
-impl Write<'_> {
-    /// Returns the new generation, unless another writer has begun and will settle it instead.
-    pub(super) fn finish(self) -> Option<u64> {
-        let odd = next_odd(self.before);
-        let even = odd.wrapping_add(1);
-        self.counter.compare_exchange(odd, even, SeqCst, SeqCst).is_ok().then_some(even)
+impl Writer<'_> {
+    /// As [`Self::commit_and_signal`], for a write that changes a plugin's row or its grants.
+    pub(super) fn commit_plugin_change(
+        self,
+        plugin: &PluginId,
+        write: impl FnOnce(&Connection) -> Result<()>,
+    ) -> Result<()> {
+        self.commit_and_signal(|db| {
+            write(db)?;
+            db.prepare_cached("INSERT INTO registry_changes(plugin) VALUES(?)")?
+                .execute([plugin])?;
+            db.prepare_cached(
+                "DELETE FROM registry_changes WHERE generation <= last_insert_rowid() - ?",
+            )?
+            .execute([KEPT_CHANGES])?;
+            Ok(())
+        })
     }
 }

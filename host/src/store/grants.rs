@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, params};
 
-use super::{AuditAction, Result, Slot, Store, Writer, audit, deliveries};
+use super::{AuditAction, Result, Store, Writer, audit, deliveries};
 use crate::base::CapabilitySet;
 use crate::{Capability, PluginId};
 
@@ -22,9 +22,7 @@ impl Writer<'_> {
         granted: bool,
     ) -> Result<()> {
         let store = self.store;
-        self.commit_and_signal(&[Slot::REGISTRY], |db| {
-            decide(store, db, plugin, capabilities, granted)
-        })
+        self.commit_plugin_change(plugin, |db| decide(store, db, plugin, capabilities, granted))
     }
 }
 

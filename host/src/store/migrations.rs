@@ -15,6 +15,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/5_email.sql"),
     include_str!("migrations/6_ai.sql"),
     include_str!("migrations/7_mail_numbering.sql"),
+    include_str!("migrations/8_changes.sql"),
 ];
 
 /// Brings the schema up to date. A home from a newer release is refused before anything is written.
@@ -26,7 +27,11 @@ pub(super) fn run(db: &mut Connection, home: &Path) -> Result<(), StoreError> {
     }
     // Switching to WAL fails at once, without waiting, if another process is doing the same.
     let _lock = locks::lock_migration(home)?;
-    db.pragma_update(None, "journal_mode", "WAL")?;
+    let mode: String = db.pragma_update_and_check(None, "journal_mode", "WAL", |row| row.get(0))?;
+    if mode != "wal" {
+        let message = "its file system cannot hold SQLite's write-ahead log; use a local disk";
+        return Err(Error::new(ErrorKind::Home, message).into());
+    }
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for step in pending(&transaction)? {
         transaction.execute_batch(step)?;
@@ -35,7 +40,7 @@ pub(super) fn run(db: &mut Connection, home: &Path) -> Result<(), StoreError> {
     Ok(transaction.commit()?)
 }
 
-fn pending(db: &Connection) -> Result<&'static [&'static str], StoreError> {
+pub(super) fn pending(db: &Connection) -> Result<&'static [&'static str], StoreError> {
     let version: usize = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     STEPS.get(version..).ok_or_else(|| {
         let message = format!(

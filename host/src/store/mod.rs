@@ -6,12 +6,15 @@
 
 mod audit;
 mod cache;
+mod commit_mark;
 mod creations;
 mod deliveries;
 mod error;
 mod files;
 mod generations;
 mod grants;
+mod home_lock;
+pub(crate) mod layout;
 mod locks;
 mod mail;
 mod migrations;
@@ -19,12 +22,17 @@ mod notes;
 mod notifications;
 mod passages;
 mod plugins;
+mod presence;
 mod readers;
 mod reminders;
+pub(crate) mod replacement;
+mod reserve;
 mod settings;
 mod signal;
+mod snapshot;
 mod storage;
 mod tasks;
+mod update_lock;
 mod vault;
 mod webhooks;
 mod writer;
@@ -41,22 +49,28 @@ pub use audit::{AuditAction, AuditEntry};
 use cache::Cache;
 pub(crate) use deliveries::{Attempt, Delivery, StoredOutcome};
 pub(crate) use error::StoreError;
-use generations::{Generations, Slot};
+use generations::KnownGeneration;
 pub(crate) use grants::Decisions;
+pub(crate) use home_lock::HomeLock;
 pub(crate) use locks::FileLock;
 pub(crate) use mail::MailAccount;
 pub(crate) use passages::{ScoredPassage, ScoredSource, Scorer, SourceText};
 pub(crate) use plugins::{Claim, PluginRow};
+use presence::Presence;
 use readers::Readers;
 use signal::Signal;
+pub(crate) use signal::Watch;
+pub(crate) use snapshot::{Snapshot, check_copy};
 pub(crate) use tasks::{Firing, ManualRun, ScheduledRun, StoredTask};
+pub(crate) use update_lock::UpdateLock;
+use update_lock::UpdateQueue;
 pub use vault::SecretKey;
 use vault::Vault;
 pub(crate) use webhooks::Intake;
 use writer::WriteLock;
 pub(crate) use writer::Writer;
 
-use crate::base::{blocking, create_private_dir};
+use crate::base::{PerPlugin, blocking, create_private_dir};
 use crate::{Clock, PluginId};
 
 /// The longest wait for another process's write. Writes take microseconds, and an install less
@@ -69,13 +83,17 @@ pub(crate) struct Store {
     home: PathBuf,
     readers: Readers,
     write_lock: WriteLock,
-    generations: Generations,
+    presence: Presence,
+    generation: KnownGeneration,
     storage: Cache<storage::Entries>,
     settings: Cache<settings::Values>,
+    update_queues: PerPlugin<UpdateQueue>,
     vault: Vault,
     clock: Clock,
     max_audit_rows: u32,
     pub(crate) signal: Signal,
+    /// Declared last, so that it is held until the database is closed.
+    _in_use: HomeLock,
 }
 
 impl Store {
@@ -87,21 +105,32 @@ impl Store {
     ) -> Result<Self> {
         create_private_dir(home)?;
         let home = home.canonicalize()?;
-        let path = home.join("state.sqlite");
-        let mut db = Connection::open(&path)?;
-        db.busy_timeout(BUSY_TIMEOUT)?;
-        migrations::run(&mut db, &home)?;
+        let in_use = HomeLock::shared(&home)?;
+        presence::require_state(&home)?;
+        let path = home.join(layout::STATE);
+        let (db, readers) = reserve::open_with_room(&home, || {
+            let mut db = Connection::open(&path)?;
+            db.busy_timeout(BUSY_TIMEOUT)?;
+            migrations::run(&mut db, &home)?;
+            Ok((db, Readers::open(path.clone())?))
+        })?;
+        if let Err(error) = reserve::fill(&home) {
+            tracing::debug!("no space is held back for a full disk: {error}");
+        }
         Ok(Self {
             write_lock: WriteLock::new(db)?,
-            readers: Readers::open(path)?,
-            generations: Generations::open(&home.join("generations"))?,
-            storage: Cache::new("storage"),
-            settings: Cache::new("settings"),
+            readers,
+            presence: Presence::new(&home)?,
+            generation: KnownGeneration::default(),
+            storage: Cache::new(),
+            settings: Cache::new(),
+            update_queues: PerPlugin::default(),
             vault: Vault::new(key),
             clock,
             max_audit_rows,
-            signal: Signal::new(home.join("changed")),
+            signal: Signal::new(home.join(layout::SIGNAL)),
             home,
+            _in_use: in_use,
         })
     }
 
@@ -111,20 +140,20 @@ impl Store {
 
     /// Holds a plugin's logs, files and database. It is created on first use.
     pub(crate) fn plugin_folder(&self, plugin: &PluginId) -> PathBuf {
-        self.home.join("plugins").join(plugin.as_str())
+        self.home.join(layout::PLUGINS).join(plugin.as_str())
     }
 
-    /// A number that differs after every change to plugins or their grants, or none while a change
-    /// is being made. It is always even.
-    #[inline]
-    pub(crate) fn registry_generation(&self) -> Option<u64> {
-        self.generations.settled(Slot::REGISTRY)
+    /// Creates a folder inside the home, unless the home is gone, which that would bring back empty.
+    pub(crate) fn create_folder(&self, path: &Path) -> Result<()> {
+        self.check_home()?;
+        Ok(create_private_dir(path)?)
     }
 
-    /// Frees the cached rows of all other plugins.
-    pub(crate) fn retain_cached(&self, keep: impl Fn(&PluginId) -> bool) {
-        self.storage.retain(&keep);
-        self.settings.retain(&keep);
+    /// Frees what is kept in memory for a plugin that is gone.
+    pub(crate) fn forget_cached(&self, plugin: &PluginId) {
+        self.storage.forget(plugin);
+        self.settings.forget(plugin);
+        self.update_queues.remove_if_unused(plugin);
     }
 
     /// Runs operations on a thread, where they read too much for an async worker.
@@ -161,7 +190,7 @@ impl Store {
     }
 }
 
-/// Opens a file to lock or map, creating it if needed and keeping what it holds.
+/// Opens a file to lock or signal through, creating it if needed and keeping what it holds.
 fn open_shared(path: &Path) -> io::Result<fs::File> {
     fs::File::options().read(true).write(true).create(true).truncate(false).open(path)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{
-    AuditAction, Decisions, Result, Slot, Store, Writer, audit, deliveries, grants, settings,
+    AuditAction, Decisions, Result, Store, Writer, audit, cache, deliveries, grants, settings,
 };
 use crate::base::CapabilitySet;
 use crate::package::{pending_lifecycle_call, tools};
@@ -76,6 +76,16 @@ impl Store {
         self.select_ids("SELECT id FROM plugins WHERE kind = 'extension' ORDER BY id")
     }
 
+    /// The commands and the ids of the installed plugins.
+    pub(crate) fn plugin_names(&self) -> Result<Vec<String>> {
+        const SELECT: &str = "SELECT name FROM claims WHERE kind = 'command'
+                              UNION ALL SELECT id FROM plugins WHERE path IS NULL";
+        self.read(|db| {
+            let mut query = db.prepare_cached(SELECT)?;
+            Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })
+    }
+
     fn select_ids(&self, sql: &str) -> Result<Vec<PluginId>> {
         self.read(|db| {
             Ok(db
@@ -107,11 +117,6 @@ impl Store {
     pub(crate) fn announced_version(&self, id: &PluginId) -> Result<Option<String>> {
         self.read(|db| announced_version(db, id))
     }
-
-    /// The counters of all that is cached of a plugin.
-    fn slots_of(&self, id: &PluginId) -> [Slot; 3] {
-        [Slot::REGISTRY, self.storage.slot(id), self.settings.slot(id)]
-    }
 }
 
 impl Writer<'_> {
@@ -129,7 +134,7 @@ impl Writer<'_> {
         review_update: impl FnOnce(&Manifest) -> Result<CapabilitySet, Error>,
     ) -> Result<()> {
         let (store, new) = (self.store, package.manifest());
-        self.commit_and_signal(&store.slots_of(id), |db| {
+        self.commit_plugin_change(id, |db| {
             let (action, detail) = match find(db, id)?.map(|row| row.manifest) {
                 Some(old) => {
                     grants::forget(db, id, review_update(&old)?)?;
@@ -140,6 +145,7 @@ impl Writer<'_> {
             };
             put(db, id, package, path)?;
             settings::adopt(store, db, id, new)?;
+            cache::outdate(db, id)?;
             audit::record(store, db, id, action, &detail)?;
             grants::decide(store, db, id, granted, true)
         })
@@ -157,26 +163,26 @@ impl Writer<'_> {
 
     fn remove(self, id: &PluginId, delete: &str) -> Result<()> {
         let store = self.store;
-        self.commit_and_signal(&store.slots_of(id), |db| {
+        self.commit_plugin_change(id, |db| {
             if find(db, id)?.is_some() {
                 audit::record(store, db, id, AuditAction::Uninstalled, "")?;
             }
             db.execute(delete, [id])?;
-            Ok(())
+            cache::outdate(db, id)
         })
     }
 
     pub(crate) fn set_enabled(self, id: &PluginId, enabled: bool) -> Result<()> {
         let store = self.store;
         let action = if enabled { AuditAction::Enabled } else { AuditAction::Disabled };
-        self.commit_and_signal(&[Slot::REGISTRY], |db| {
+        self.commit_plugin_change(id, |db| {
             db.execute("UPDATE plugins SET enabled = ? WHERE id = ?", params![enabled, id])?;
             audit::record(store, db, id, action, "")
         })
     }
 
     pub(crate) fn set_announced_version(self, id: &PluginId, version: &str) -> Result<()> {
-        self.commit_and_signal(&[Slot::REGISTRY], |db| set_announced(db, id, version))
+        self.commit_plugin_change(id, |db| set_announced(db, id, version))
     }
 }
 

@@ -5,20 +5,35 @@ use std::path::{Path, PathBuf};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags};
 
+use super::commit_mark::{CommitMark, WalIndex};
 use super::{BUSY_TIMEOUT, Result};
 use crate::base::off_worker;
 
 pub(super) struct Readers {
     path: PathBuf,
     first: Mutex<Connection>,
+    /// Points into the memory of `first`.
+    index: Option<WalIndex>,
     /// Each holds two descriptors and a page cache, so it is opened only when the others are busy.
     more: [Mutex<Option<Connection>>; 3],
 }
 
 impl Readers {
     /// Opens the first connection, so that no later read fails for lack of descriptors.
+    /// The database must be in WAL mode.
+    #[allow(unsafe_code, reason = "the index is SQLite's memory")]
     pub(super) fn open(path: PathBuf) -> Result<Self> {
-        Ok(Self { first: Mutex::new(connect(&path)?), more: Default::default(), path })
+        let first = connect(&path)?;
+        // SAFETY: `connect` has read from it, and it is closed only with `self`. No other connection
+        // can leave WAL mode while this one is open.
+        let index = unsafe { WalIndex::of(&first) };
+        Ok(Self { first: Mutex::new(first), index, more: Default::default(), path })
+    }
+
+    /// None means that anything may have been committed.
+    #[inline]
+    pub(super) fn commit_mark(&self) -> Option<CommitMark> {
+        self.index.as_ref()?.mark()
     }
 
     pub(super) fn run<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {

@@ -17,6 +17,8 @@ const SECRET_PREFIX: &str = "setting:";
 pub(super) struct Values(HashMap<String, Result<Value, ServiceError>>);
 
 impl Rows for Values {
+    const REVISION: &str = "settings_revision";
+
     fn load(store: &Store, db: &Connection, plugin: &PluginId) -> Result<Self> {
         let parse = |json: &str| {
             serde_json::from_str(json).map_err(|error| check::not_json("a stored setting", &error))
@@ -41,12 +43,12 @@ impl Rows for Values {
 
 impl Store {
     pub(crate) fn setting(&self, plugin: &PluginId, key: &str) -> Result<Option<Value>> {
-        Ok(self.settings.read(self, plugin, |values| values.0.get(key).cloned())?.transpose()?)
+        Ok(self.settings.read(self, plugin, |it| it.rows.0.get(key).cloned())?.transpose()?)
     }
 
-    /// As [`Self::registry_generation`], for one plugin's settings.
+    /// A number that differs after every change to one plugin's settings, unless it cannot be read.
     pub(crate) fn settings_generation(&self, plugin: &PluginId) -> Option<u64> {
-        self.generations.settled(self.settings.slot(plugin))
+        self.settings.read(self, plugin, |it| it.revision).ok()?.map(i64::cast_unsigned)
     }
 }
 

@@ -1,20 +1,34 @@
 //! Wakes long-running hosts when any process changes the home, so that none has to poll.
 
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::watch;
 
-use super::{StoreError, open_shared};
+use super::open_shared;
+use super::presence::FileId;
 
 pub(crate) struct Signal {
     file: PathBuf,
     local: watch::Sender<()>,
 }
 
+/// Passes other processes' signals on to this one's subscribers, until it is dropped.
+pub(crate) struct Watch {
+    watcher: RecommendedWatcher,
+    file: PathBuf,
+    watched: Option<FileId>,
+    /// Keeps the system from giving the watched file's id to a new one.
+    held: Option<File>,
+}
+
 impl Signal {
     pub(super) fn new(file: PathBuf) -> Self {
+        if let Err(error) = open_shared(&file) {
+            tracing::debug!("{} cannot be made: {error}", file.display());
+        }
         Self { file, local: watch::Sender::new(()) }
     }
 
@@ -25,21 +39,36 @@ impl Signal {
         }
     }
 
-    /// Marked as changed by this process, and by others while a [`Self::watch`] lives.
+    /// Marked as changed by this process, and by others while a [`Watch`] lives.
     pub(crate) fn subscribe(&self) -> watch::Receiver<()> {
         self.local.subscribe()
     }
 
-    pub(crate) fn watch(&self) -> Result<RecommendedWatcher, StoreError> {
-        open_shared(&self.file)?;
+    pub(crate) fn watch(&self) -> io::Result<Watch> {
         let local = self.local.clone();
         let forward = move |event: notify::Result<notify::Event>| {
             if !event.is_ok_and(|event| event.kind.is_access()) {
                 local.send_replace(());
             }
         };
-        let mut watcher = notify::recommended_watcher(forward).map_err(std::io::Error::other)?;
-        watcher.watch(&self.file, RecursiveMode::NonRecursive).map_err(std::io::Error::other)?;
-        Ok(watcher)
+        let watcher = notify::recommended_watcher(forward).map_err(io::Error::other)?;
+        let mut watch = Watch { watcher, file: self.file.clone(), watched: None, held: None };
+        watch.renew().map(|()| watch)
+    }
+}
+
+impl Watch {
+    /// Watches the file anew if it has been replaced or deleted. That raises the signal too, so call
+    /// this after every signal, and before looking for changes.
+    pub(crate) fn renew(&mut self) -> io::Result<()> {
+        if fs::metadata(&self.file).is_ok_and(|it| Some(FileId::of(&it)) == self.watched) {
+            return Ok(());
+        }
+        let file = open_shared(&self.file)?;
+        // The system may have ended the old watch already.
+        let _ = self.watcher.unwatch(&self.file);
+        self.watcher.watch(&self.file, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
+        (self.watched, self.held) = (Some(FileId::of(&file.metadata()?)), Some(file));
+        Ok(())
     }
 }

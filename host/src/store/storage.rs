@@ -17,6 +17,8 @@ pub(super) struct Entries {
 }
 
 impl Rows for Entries {
+    const REVISION: &str = "storage_revision";
+
     fn load(_: &Store, db: &Connection, plugin: &PluginId) -> Result<Self> {
         let mut query = db.prepare_cached("SELECT key, value FROM storage WHERE plugin = ?")?;
         let values: BTreeMap<String, String> =
@@ -28,16 +30,12 @@ impl Rows for Entries {
 impl Store {
     #[inline]
     pub(crate) fn entry(&self, plugin: &PluginId, key: &str) -> Result<Option<String>> {
-        self.storage.read(self, plugin, |entries| entries.values.get(key).cloned())
-    }
-
-    pub(crate) fn has_entry(&self, plugin: &PluginId, key: &str) -> Result<bool> {
-        self.storage.read(self, plugin, |entries| entries.values.contains_key(key))
+        self.storage.read(self, plugin, |it| it.rows.values.get(key).cloned())
     }
 
     /// In order.
     pub(crate) fn entry_keys(&self, plugin: &PluginId) -> Result<Vec<String>> {
-        self.storage.read(self, plugin, |entries| entries.values.keys().cloned().collect())
+        self.storage.read(self, plugin, |it| it.rows.values.keys().cloned().collect())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use chattree_wit::host::scheduler::{Task, Timing};
 use chattree_wit::host::types::Event;
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::{Delivery, Result, Store, Writer, deliveries};
 use crate::PluginId;
@@ -48,18 +48,36 @@ impl Store {
         Ok(self.read(|db| find(db, plugin, id))?.map(|stored| stored.task))
     }
 
-    /// A disabled plugin's tasks are left out.
-    pub(crate) fn due_tasks(&self, now: i64) -> Result<Vec<StoredTask>> {
-        self.read(|db| select(db, "enabled AND next_run <= ?", [now]))
+    /// The plugin and the id of each task that is due, soonest first. A disabled plugin's are left out.
+    pub(crate) fn due_tasks(&self, now: i64) -> Result<Vec<(PluginId, String)>> {
+        self.task_names("enabled AND next_run <= ? ORDER BY next_run, tasks.id", now)
+    }
+
+    /// As [`Self::due_tasks`], for those that were scheduled or last ran later than `time`.
+    pub(crate) fn tasks_planned_after(&self, time: i64) -> Result<Vec<(PluginId, String)>> {
+        self.task_names("coalesce(last_run, created) > ?", time)
+    }
+
+    fn task_names(&self, condition: &str, time: i64) -> Result<Vec<(PluginId, String)>> {
+        let sql = format!(
+            "SELECT plugin, tasks.id FROM tasks CROSS JOIN plugins ON plugins.id = plugin WHERE {condition}"
+        );
+        self.read(|db| {
+            Ok(db
+                .prepare_cached(&sql)?
+                .query_map([time], |row| row.try_into())?
+                .collect::<Result<_, _>>()?)
+        })
     }
 
     /// The first time later than `after` at which a task or a delivery is due.
     pub(crate) fn next_due(&self, after: i64) -> Result<Option<i64>> {
-        const NEXT_RUN: &str = "SELECT min(next_run) FROM tasks JOIN plugins ON plugins.id = plugin
-                                WHERE enabled AND next_run > ?";
+        const NEXT_RUN: &str =
+            "SELECT next_run FROM tasks CROSS JOIN plugins ON plugins.id = plugin
+                                WHERE enabled AND next_run > ? ORDER BY next_run LIMIT 1";
         self.read(|db| {
             let task: Option<i64> =
-                db.prepare_cached(NEXT_RUN)?.query_row([after], |row| row.get(0))?;
+                db.prepare_cached(NEXT_RUN)?.query_row([after], |row| row.get(0)).optional()?;
             Ok(task.into_iter().chain(deliveries::next_due(db, after)?).min())
         })
     }
@@ -75,7 +93,7 @@ impl Writer<'_> {
         max_tasks: usize,
     ) -> Result<()> {
         const OTHERS: &str = "SELECT count(*) FROM tasks WHERE plugin = ? AND id != ?";
-        self.commit_and_signal(&[], |db| {
+        self.commit_and_signal(|db| {
             let others = db.query_row(OTHERS, params![plugin, task.id], |row| row.get(0))?;
             check::room_for_one("tasks", others, max_tasks)?;
             put(db, plugin, task, depth)
@@ -84,35 +102,52 @@ impl Writer<'_> {
 
     /// Removes a task and its firings that are still pending, and says whether there were any.
     pub(crate) fn cancel_task(self, plugin: &PluginId, id: &str) -> Result<bool> {
-        self.commit_and_signal(&[], |db| {
+        self.commit_and_signal(|db| {
             Ok(remove(db, plugin, id)? | deliveries::withdraw_task(db, plugin, id)?)
         })
     }
 
-    /// If the task is still due, journals its firing and moves it on. Both happen in one
-    /// transaction, so it fires in one process. With a full journal, it stays due.
+    /// Gives a task another next run and moves its dates back to `latest`, unless it has changed.
+    pub(crate) fn replan_task(
+        self,
+        plugin: &PluginId,
+        task: &Task,
+        next_run: i64,
+        latest: i64,
+    ) -> Result<()> {
+        self.commit_and_signal(|db| {
+            let Some(stored) = find(db, plugin, &task.id)?.filter(|it| it.task == *task) else {
+                return Ok(());
+            };
+            let (created_at, last_run) =
+                (task.created_at.min(latest), task.last_run.map(|it| it.min(latest)));
+            put(db, plugin, &Task { next_run, created_at, last_run, ..stored.task }, stored.depth)
+        })
+    }
+
+    /// Unless the task has changed since `run` was planned, journals its firing and moves it on. Both
+    /// happen in one transaction, so it fires in one process. With a full journal, it stays due.
     pub(crate) fn fire_due_task(
         self,
         plugin: &PluginId,
-        id: &str,
+        task: &Task,
+        ScheduledRun { firing, next_run }: ScheduledRun,
         now: i64,
         max_pending: usize,
-        plan: impl FnOnce(&Task) -> crate::Result<ScheduledRun>,
     ) -> Result<()> {
-        let store = self.store;
+        let (store, id) = (self.store, task.id.as_str());
         let has_fired = self.commit(|db| {
-            let due = find(db, plugin, id)?.filter(|stored| stored.task.next_run <= now);
-            let Some(stored) = due else { return Ok(false) };
-            let ScheduledRun { firing, next_run } = plan(&stored.task)?;
+            let Some(stored) = find(db, plugin, id)?.filter(|it| it.task == *task) else {
+                return Ok(false);
+            };
+            let last_run = if firing.is_some() { Some(now) } else { task.last_run };
             if let Some(firing) = firing
                 && !journal(db, &stored, firing, max_pending)?
             {
                 return Ok(false);
             }
             match next_run {
-                Some(next_run) => {
-                    put(db, plugin, &Task { next_run, last_run: Some(now), ..stored.task }, 0)?
-                }
+                Some(next_run) => put(db, plugin, &Task { next_run, last_run, ..stored.task }, 0)?,
                 None => _ = remove(db, plugin, id)?,
             }
             Ok(true)
@@ -133,7 +168,7 @@ impl Writer<'_> {
         max_pending: usize,
         firing: impl FnOnce(&Task) -> crate::Result<Firing>,
     ) -> Result<ManualRun> {
-        self.commit_and_signal(&[], |db| {
+        self.commit_and_signal(|db| {
             let Some(stored) = find(db, plugin, id)? else { return Ok(ManualRun::NoSuchTask) };
             if !journal(db, &stored, firing(&stored.task)?, max_pending)? {
                 return Ok(ManualRun::JournalFull);
@@ -204,11 +239,11 @@ fn put(db: &Connection, plugin: &PluginId, task: &Task, depth: u8) -> Result<()>
         Timing::At(at) => (None, None, Some(at)),
     };
     let Task { id, target_action, payload, created_at, next_run, last_run, .. } = task;
-    db.execute(
+    db.prepare_cached(
         "INSERT OR REPLACE INTO tasks(plugin, id, target_action, cron, every, at, payload, created, next_run, last_run, depth)
          VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        params![plugin, id, target_action, cron, every, at, payload, created_at, next_run, last_run, depth],
-    )?;
+    )?
+    .execute(params![plugin, id, target_action, cron, every, at, payload, created_at, next_run, last_run, depth])?;
     Ok(())
 }
 

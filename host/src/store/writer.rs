@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, ErrorCode};
 
-use super::{BUSY_TIMEOUT, Result, Slot, Store, StoreError};
+use super::{BUSY_TIMEOUT, Result, Store, StoreError};
 use crate::base::off_worker;
 
 /// How long a worker waits for another thread's write. That takes microseconds as a rule, which is
@@ -34,6 +34,11 @@ impl WriteLock {
         db.set_prepared_statement_cache_capacity(64);
         db.busy_timeout(Duration::ZERO)?;
         Ok(Self { db: Mutex::new(db), queue: Default::default() })
+    }
+
+    /// Moves the log's pages into the database, so that the next write reuses the log's space.
+    pub(super) fn restart_log(&self) -> Result<()> {
+        Ok(self.db.lock().query_row("PRAGMA wal_checkpoint(RESTART)", [], |_| Ok(()))?)
     }
 }
 
@@ -115,25 +120,18 @@ impl Store {
 impl Writer<'_> {
     pub(super) fn commit<T>(self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let value = write(&self.db)?;
+        self.store.check_home()?;
         self.db.prepare_cached("COMMIT")?.execute([])?;
         Ok(value)
     }
 
-    /// As [`Self::commit`], and then outdates what any process has cached under `slots` and wakes
-    /// those that wait for changes.
+    /// As [`Self::commit`], and then wakes the processes that wait for changes.
     pub(super) fn commit_and_signal<T>(
         self,
-        slots: &[Slot],
         write: impl FnOnce(&Connection) -> Result<T>,
     ) -> Result<T> {
         let store = self.store;
-        let changes: Vec<_> = slots.iter().map(|slot| store.generations.begin(*slot)).collect();
-        let result = self.commit(write);
-        for change in changes {
-            change.finish();
-        }
-        store.signal.raise();
-        result
+        self.commit(write).inspect(|_| store.signal.raise())
     }
 }
 

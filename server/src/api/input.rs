@@ -11,6 +11,8 @@ use super::openapi::Operation;
 use super::{ApiError, Result};
 
 const MIB: usize = 1 << 20;
+/// Reading this much JSON would hold up a worker's other requests.
+const LARGE_BYTES: usize = 128 * 1024;
 /// The most that a package may be.
 const ARCHIVE_BYTES: usize = 25 * MIB;
 
@@ -78,10 +80,9 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Query<T> {
 /// A JSON body, whatever its `Content-Type`. No body stands for `{}`.
 pub(super) struct Body<T>(pub(super) T);
 
-impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Body<T> {
-    async fn take(_: &mut Parts, body: &mut Vec<u8>) -> Result<Self> {
-        let body = std::mem::take(body);
-        let text = std::str::from_utf8(&body).map_err(|error| {
+impl<T: DeserializeOwned + JsonSchema> Body<T> {
+    fn parse(body: &[u8]) -> Result<Self> {
+        let text = std::str::from_utf8(body).map_err(|error| {
             ApiError::usage(format!("the body is not text ({error}); send UTF-8"))
         })?;
         let text = if text.is_empty() { "{}" } else { text.trim_start_matches('\u{feff}') };
@@ -92,6 +93,16 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Body<T> {
                 error.to_string()
             ))
         })
+    }
+}
+
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Body<T> {
+    async fn take(_: &mut Parts, body: &mut Vec<u8>) -> Result<Self> {
+        let body = std::mem::take(body);
+        if body.len() < LARGE_BYTES {
+            return Self::parse(&body);
+        }
+        tokio::task::spawn_blocking(move || Self::parse(&body)).await.map_err(ApiError::panicked)?
     }
 
     fn body_limit(host: &Host) -> Option<usize> {

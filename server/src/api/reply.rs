@@ -8,7 +8,7 @@ use chattree_host::Attachment;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio_util::io::ReaderStream;
 
@@ -47,6 +47,11 @@ impl<T: Serialize + JsonSchema + Send + 'static> Reply for Json<T> {
 /// Server-sent events, each named after its `type`.
 pub(super) struct EventStream<T>(BoxStream<'static, T>);
 
+#[derive(Deserialize)]
+struct Named<'a> {
+    r#type: Option<&'a str>,
+}
+
 impl<T> EventStream<T> {
     /// It ends when the server stops, which would otherwise wait for it for ever.
     pub(super) fn new(api: &Api, items: impl Stream<Item = T> + Send + 'static) -> Self {
@@ -57,9 +62,11 @@ impl<T> EventStream<T> {
 impl<T: Serialize + JsonSchema + 'static> Reply for EventStream<T> {
     fn into_http(self) -> Response {
         let events = self.0.map(|item| {
-            let data = serde_json::to_value(item)?;
-            let name = data["type"].as_str().unwrap_or("message");
-            Ok::<_, serde_json::Error>(Event::default().event(name).data(data.to_string()))
+            let data = serde_json::to_string(&item)?;
+            let Named { r#type: name } = serde_json::from_str(&data)?;
+            Ok::<_, serde_json::Error>(
+                Event::default().event(name.unwrap_or("message")).data(&data),
+            )
         });
         Sse::new(events).keep_alive(KeepAlive::new()).into_response()
     }

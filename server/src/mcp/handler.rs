@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use chattree_assistant::ModelTool;
 use chattree_assistant::remedies::{self, Remedies};
-use chattree_host::{Error, Host, Output, Session};
+use chattree_host::{Error, Host, Json, Output, Session};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    JsonObject, ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities,
     ServerConfig, SubscriptionFilter,
 };
@@ -15,8 +15,8 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::files::Files;
-use super::queue::QueueSlot;
-use super::{ToolList, results};
+use super::queue::{QueueSlot, Queues};
+use super::{ToolList, output, results};
 
 const INSTRUCTIONS: &str = "These tools are the user's Chattree plugins. A card's button with a \
     command, such as `[1] Undo → /tally add x -1`, is pressed by calling that command's tool with \
@@ -26,46 +26,62 @@ const INSTRUCTIONS: &str = "These tools are the user's Chattree plugins. A card'
 pub(super) struct Handler {
     host: Host,
     tools: Arc<ToolList>,
+    queues: Arc<Queues>,
+    output: output::Output,
     files: Files,
     remedies: Box<dyn Remedies>,
     session: Session,
 }
 
 impl Handler {
-    pub(super) fn new(host: Host, tools: Arc<ToolList>, remedies: Box<dyn Remedies>) -> Self {
+    pub(super) fn new(
+        host: Host,
+        tools: Arc<ToolList>,
+        queues: Arc<Queues>,
+        output: output::Output,
+        remedies: Box<dyn Remedies>,
+    ) -> Self {
         let mut session = Session::new("mcp").with_channel("mcp");
         if let Ok(folder) = std::env::current_dir() {
             session = session.with_working_dir(folder.to_string_lossy());
         }
-        Self { files: Files::new(host.clone()), host, tools, remedies, session }
+        Self { files: Files::new(host.clone()), host, tools, queues, output, remedies, session }
     }
 
     async fn invoke(
         &self,
         tool: &ModelTool,
-        arguments: JsonObject,
+        arguments: Json,
         slot: Option<QueueSlot>,
     ) -> Result<Output, Error> {
-        let _slot = match slot {
-            Some(slot) => Some(slot.await?),
-            None => None,
+        let _place = match slot {
+            Some(slot) => slot.await?,
+            None => {
+                self.queues
+                    .enqueue(&self.host.plugin(&tool.tool().plugin)?, arguments.as_str().len())
+                    .await?
+            }
         };
-        self.host.invoke(tool.request(arguments).session(self.session.clone())).await
+        self.output.has_room().await;
+        self.host.invoke(tool.json_request(arguments).session(self.session.clone())).await
     }
 
     async fn call(
         &self,
         request: CallToolRequestParams,
+        arguments: Option<Json>,
         slot: Option<QueueSlot>,
         takes_links: bool,
     ) -> Result<CallToolResult, ErrorData> {
-        let catalog = self.tools.catalog().await.map_err(internal)?;
-        let tool = catalog.find(&request.name).ok_or_else(|| {
+        let tool = ModelTool::find(&self.host, &request.name).await.map_err(internal)?;
+        let tool = &tool.ok_or_else(|| {
             let message =
                 format!("there is no tool \"{:.80}\"; list the tools again", request.name);
             ErrorData::invalid_params(message, None)
         })?;
-        let output = match self.invoke(tool, request.arguments.unwrap_or_default(), slot).await {
+        let arguments =
+            arguments.unwrap_or_else(|| Json::from(&request.arguments.unwrap_or_default().into()));
+        let output = match self.invoke(tool, arguments, slot).await {
             Ok(output) => output,
             Err(error) => return Ok(results::failure(&error, self.hint(&error, tool).as_deref())),
         };
@@ -113,7 +129,9 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let takes_links =
             context.protocol_version().is_none_or(|it| it >= ProtocolVersion::V_2025_06_18);
-        let call = self.call(request, context.extensions.remove::<QueueSlot>(), takes_links);
+        let arguments = context.extensions.remove::<Option<Json>>().flatten();
+        let call =
+            self.call(request, arguments, context.extensions.remove::<QueueSlot>(), takes_links);
         let cancelled =
             || Ok(CallToolResult::error(vec![ContentBlock::text("the call was cancelled")]));
         context.ct.run_until_cancelled(call).await.unwrap_or_else(cancelled).map(Into::into)

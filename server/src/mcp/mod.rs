@@ -3,9 +3,11 @@
 mod files;
 mod handler;
 mod input;
+mod output;
 mod queue;
 mod results;
 mod tool_list;
+mod transport;
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -13,14 +15,14 @@ use std::sync::Arc;
 use chattree_assistant::remedies::Remedies;
 use chattree_host::{Host, PluginInfo};
 use rmcp::service::{ServerInitializeError, serve_server_with_ct};
-use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::Error;
 use handler::Handler;
-use queue::QueuingTransport;
+use output::Output;
+use queue::Queues;
 use tool_list::ToolList;
 
 /// One MCP session, which offers the tools of a host's enabled plugins.
@@ -40,7 +42,7 @@ pub struct McpServer {
 impl McpServer {
     /// A server for the tools of `host`.
     pub fn new(host: &Host) -> Self {
-        Self { host: host.clone(), remedies: Box::new(AskTheUser) }
+        Self { host: host.with_json_text(), remedies: Box::new(AskTheUser) }
     }
 
     /// Sets how a denied call tells the user to let it through. By default, it only names what the
@@ -62,11 +64,9 @@ impl McpServer {
         // Left running, it would start the extensions again to list their tools.
         let _watcher = AbortOnDropHandle::new(tokio::spawn(tools.clone().watch(host.events())));
 
-        // With room to spare, an input that is too large fails as a call, which says why.
-        let max_line = host.limits().call.max_payload_bytes.saturating_mul(2).max(1 << 20);
-        let streams = AsyncRwTransport::new_server(input::without_nulls(input, max_line), output);
-        let transport = QueuingTransport::new(streams.with_max_line_length(max_line), host.clone());
-        let handler = Handler::new(host, tools, remedies);
+        let (output, queues) = (Output::new(output), Arc::new(Queues::new(host.limits().call)));
+        let transport = transport::new(input, output.clone(), host.clone(), queues.clone());
+        let handler = Handler::new(host, tools, queues, output, remedies);
 
         let cancel = CancellationToken::new();
         // rmcp serves on a task of its own, which must end if this future is dropped.

@@ -1,84 +1,75 @@
-//! Runs the calls to one legacy plugin in the order in which the client sent them.
+//! Where a session's calls wait: in order for a legacy plugin, and within limits for all.
 //!
-//! Those plugins read, change and write their storage with no lock. rmcp gives each request a task
-//! of its own, so the order is known only here, as the messages are read.
+//! Legacy plugins read, change and write their storage with no lock, so their calls run one at a time,
+//! as the client sent them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use chattree_assistant::Catalog;
-use chattree_host::{Error, ErrorKind, Host, PluginId, PluginKind, Result};
+use chattree_host::limits::CallLimits;
+use chattree_host::{Error, ErrorKind, PluginId, PluginInfo, PluginKind, Result};
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
-use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage};
-use rmcp::transport::Transport;
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// A call's place in its plugin's queue, which comes with its request. Awaiting it waits for the
-/// calls ahead, and dropping it lets the next one go.
-pub(super) type QueueSlot = Shared<BoxFuture<'static, Result<Arc<OwnedMutexGuard<()>>>>>;
+/// A call's place in its plugin's queue. Awaiting it waits for the calls ahead, and dropping it lets
+/// the next one go.
+pub(super) type QueueSlot = Shared<BoxFuture<'static, Result<Arc<OwnedSemaphorePermit>>>>;
 
-pub(super) struct QueuingTransport<T> {
-    transport: T,
-    host: Host,
-    queues: HashMap<PluginId, Arc<Mutex<()>>>,
+pub(super) struct Queues {
+    limits: CallLimits,
+    plugins: Mutex<HashMap<PluginId, Queue>>,
+    bytes: Arc<Semaphore>,
 }
 
-impl<T> QueuingTransport<T> {
-    pub(super) fn new(transport: T, host: Host) -> Self {
-        Self { transport, host, queues: HashMap::new() }
+#[derive(Clone)]
+struct Queue {
+    running: Arc<Semaphore>,
+    /// For the inputs of the calls that wait.
+    bytes: Arc<Semaphore>,
+}
+
+fn semaphore(permits: usize) -> Arc<Semaphore> {
+    Arc::new(Semaphore::new(permits.clamp(1, Semaphore::MAX_PERMITS)))
+}
+
+impl Queues {
+    pub(super) fn new(limits: CallLimits) -> Self {
+        Self { limits, plugins: Mutex::default(), bytes: semaphore(limits.queued_bytes_per_host) }
     }
 
-    /// Legacy tools are all commands, whose names do not depend on other plugins' tools.
-    fn legacy_plugin(&self, tool: &str) -> Option<PluginId> {
-        let plugins = self.host.plugins().ok()?;
-        let legacy = plugins.iter().filter(|plugin| plugin.kind() == PluginKind::Legacy);
-        let tools = legacy.flat_map(|plugin| self.host.tools_of(plugin.id()).unwrap_or_default());
-        Catalog::new(tools.collect()).find(tool).map(|it| it.tool().plugin.clone())
-    }
-
-    fn enqueue(&mut self, plugin: PluginId) -> QueueSlot {
-        self.queues.retain(|_, queue| Arc::strong_count(queue) > 1);
-        let queue = self.queues.entry(plugin.clone()).or_default();
-        // Besides those that wait, the map and the running call each have a reference.
-        let is_full =
-            Arc::strong_count(queue) > self.host.limits().call.queued_per_plugin.saturating_add(1);
-        let queue = (!is_full).then(|| queue.clone());
-        let slot = async move {
-            let message = || format!("{plugin} has too many calls queued; try again shortly");
-            let queue = queue.ok_or_else(|| Error::new(ErrorKind::Busy, message()))?;
-            Ok(Arc::new(queue.lock_owned().await))
+    /// Takes the next place, for a call with an input of so many `bytes`.
+    pub(super) fn enqueue(&self, plugin: &PluginInfo, bytes: usize) -> QueueSlot {
+        let limits = &self.limits;
+        let at_once =
+            if plugin.kind() == PluginKind::Legacy { 1 } else { limits.running_per_plugin };
+        let mut plugins = self.plugins.lock().unwrap_or_else(PoisonError::into_inner);
+        plugins.retain(|_, queue| Arc::strong_count(&queue.running) > 1);
+        let new = || Queue {
+            running: semaphore(at_once),
+            bytes: semaphore(limits.queued_bytes_per_plugin),
         };
-        // The lock is fair from the first poll on, which tokio's task budget must not put off.
+        let queue = plugins.entry(plugin.id().clone()).or_insert_with(new);
+        // Besides the calls that wait, the map and each running call have a reference.
+        let is_full =
+            Arc::strong_count(&queue.running) > limits.queued_per_plugin.saturating_add(at_once);
+        let (Queue { running, bytes: of_plugin }, of_host) = (queue.clone(), self.bytes.clone());
+        let message = format!("{} has too many calls queued; try again shortly", plugin.id());
+        let slot = async move {
+            if let Ok(permit) = running.clone().try_acquire_owned() {
+                return Ok(Arc::new(permit));
+            }
+            let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
+            let room = (of_plugin.try_acquire_many(bytes), of_host.try_acquire_many(bytes));
+            let permit = match room {
+                (Ok(_), Ok(_)) if !is_full => running.acquire_owned().await.ok(),
+                _ => None,
+            };
+            permit.map(Arc::new).ok_or_else(|| Error::new(ErrorKind::Busy, message))
+        };
+        // The queue is fair from the first poll on, which tokio's task budget must not put off.
         let slot = tokio::task::unconstrained(slot).boxed().shared();
         slot.clone().now_or_never();
         slot
-    }
-}
-
-impl<T: Transport<RoleServer>> Transport<RoleServer> for QueuingTransport<T> {
-    type Error = T::Error;
-
-    fn send(
-        &mut self,
-        message: ServerJsonRpcMessage,
-    ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
-        self.transport.send(message)
-    }
-
-    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        let mut message = self.transport.receive().await?;
-        if let ClientJsonRpcMessage::Request(request) = &mut message
-            && let ClientRequest::CallToolRequest(call) = &mut request.request
-            && let Some(plugin) = self.legacy_plugin(&call.params.name)
-        {
-            call.extensions.insert(self.enqueue(plugin));
-        }
-        Some(message)
-    }
-
-    async fn close(&mut self) -> Result<(), Self::Error> {
-        self.transport.close().await
     }
 }

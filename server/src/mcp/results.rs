@@ -3,15 +3,15 @@
 use chattree_assistant::result_text;
 use chattree_host::{Content, Output};
 use rmcp::model::{CallToolResult, ContentBlock};
-use serde_json::json;
 
+use super::output::structured_content;
 use crate::wire;
 
 /// Cards and data come twice: as text for the model, and as the JSON of `chattree run` for programs.
 pub(super) fn success(output: &Output) -> CallToolResult {
     let mut result = CallToolResult::success(vec![ContentBlock::text(result_text(output))]);
     if !matches!(output.content, Content::Text(_)) {
-        result.structured_content = Some(json!(wire::Output::from(output)));
+        result.structured_content = structured_content(&wire::Output::from(output));
     }
     result
 }

@@ -18,7 +18,7 @@ impl ToolList {
         Self { host, known: watch::Sender::new(None) }
     }
 
-    pub(super) async fn catalog(&self) -> Result<Catalog> {
+    async fn catalog(&self) -> Result<Catalog> {
         self.host.tools().await.map(Catalog::new)
     }
 

@@ -58,7 +58,11 @@ impl From<Status> for HubStatus {
 // The host reads this JSON itself, as leniently as it reads a legacy plugin's, so `NotificationKeys`
 // only describes it. The test below holds the two together.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct DeviceNotification(#[schemars(with = "NotificationKeys")] Value);
+pub(crate) struct DeviceNotification(
+    #[schemars(with = "NotificationKeys")]
+    #[serde(deserialize_with = "super::common::small_value")]
+    Value,
+);
 
 impl DeviceNotification {
     pub(crate) fn read(&self) -> Result<providers::DeviceNotification, ServiceError> {

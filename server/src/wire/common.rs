@@ -2,9 +2,12 @@
 
 use std::time::SystemTime;
 
+use chattree_host::Json;
 use jiff::Timestamp;
 use schemars::{JsonSchema, Schema};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Health {
@@ -24,6 +27,13 @@ pub(super) fn or_default<'de, T: Default + Deserialize<'de>, D: Deserializer<'de
     member: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(member).map(Option::unwrap_or_default)
+}
+
+/// For a member of a body that has to be parsed, which can take a hundred times its size.
+pub(super) fn small_value<'de, D: Deserializer<'de>>(member: D) -> Result<Value, D::Error> {
+    const MAX_VALUES: usize = 10_000;
+    let too_many = || D::Error::custom(format_args!("it holds more than {MAX_VALUES} values"));
+    Json::deserialize(member)?.to_value(MAX_VALUES).ok_or_else(too_many)
 }
 
 /// Applies a builder's setter if there is a value for it.

@@ -1,6 +1,6 @@
 //! What happens beside calls.
 
-use chattree_host::{HostEvent, PluginId};
+use chattree_host::{HostEvent, Json, PluginId};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -61,7 +61,8 @@ pub(crate) enum Event {
         chat_id: String,
         content: String,
         media: Vec<String>,
-        metadata: Value,
+        #[schemars(with = "Value")]
+        metadata: Option<Json>,
     },
     /// An extension entered another stage of its life.
     ExtensionChanged { plugin: String, state: &'static str },
@@ -117,10 +118,7 @@ pub(crate) fn from_host(event: HostEvent) -> Option<Event> {
             chat_id: message.chat_id,
             content: message.content,
             media: message.media,
-            metadata: message
-                .metadata
-                .and_then(|it| serde_json::from_str(&it).ok())
-                .unwrap_or_default(),
+            metadata: message.metadata.and_then(|it| it.parse().ok()),
         },
         HostEvent::ExtensionChanged { plugin, state, .. } => {
             Event::ExtensionChanged { plugin: name(plugin), state: state.name() }

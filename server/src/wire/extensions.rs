@@ -121,5 +121,6 @@ pub(crate) struct ChannelReply {
     /// Addresses of attachments.
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) media: Vec<String>,
-    pub(crate) metadata: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    pub(crate) metadata: Option<chattree_host::Json>,
 }

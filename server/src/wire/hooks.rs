@@ -1,6 +1,6 @@
 //! Hooks, and extensions' sections of the system prompt.
 
-use chattree_host::extensions;
+use chattree_host::{Json, extensions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,7 +17,8 @@ pub(crate) struct HookFacts {
     /// The name of your own tool, which matchers select by.
     pub(crate) tool: Option<String>,
     /// Its arguments.
-    pub(crate) input: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    pub(crate) input: Option<Json>,
     /// Its result.
     pub(crate) output: Option<String>,
     /// Its error.
@@ -27,7 +28,8 @@ pub(crate) struct HookFacts {
     /// The user's prompt.
     pub(crate) prompt: Option<String>,
     /// Whatever else you want to tell of the event.
-    pub(crate) data: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    pub(crate) data: Option<Json>,
 }
 
 /// What the hooks decided together.

@@ -1,6 +1,6 @@
 //! A call's result.
 
-use chattree_host::{self as host, Attachment, Content};
+use chattree_host::{self as host, Attachment, Content, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -48,7 +48,8 @@ struct DataOutput {
     #[schemars(extend("const" = "data"))]
     r#type: &'static str,
     /// Any JSON.
-    data: Value,
+    #[schemars(with = "Value")]
+    data: Json,
     #[serde(flatten)]
     common: CommonKeys,
 }
@@ -109,6 +110,9 @@ impl From<&host::Output> for Output {
                 OutputKind::Card(CardOutput { r#type: "card", text, card, common })
             }
             Content::Data(data) => {
+                OutputKind::Data(DataOutput { r#type: "data", data: data.into(), common })
+            }
+            Content::Json(data) => {
                 OutputKind::Data(DataOutput { r#type: "data", data: data.clone(), common })
             }
             _ => {

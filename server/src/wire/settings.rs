@@ -68,6 +68,7 @@ impl From<SettingValue> for Setting {
 #[serde(deny_unknown_fields)]
 pub(crate) struct SettingChange {
     /// Text will do for any type. Null goes back to the default.
+    #[serde(deserialize_with = "super::common::small_value")]
     pub(crate) value: Value,
 }
 

@@ -1,6 +1,6 @@
 //! Scheduled tasks, and what came of them.
 
-use chattree_host::{self as host, ScheduledTask, Timing};
+use chattree_host::{self as host, Json, ScheduledTask, Timing};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -71,7 +71,7 @@ enum OutputOrFailure {
     Failure(Box<Failure>),
     /// One of the two, as the host stored it.
     #[schemars(skip)]
-    Stored(Value),
+    Stored(Json),
 }
 
 impl Outcome {
@@ -100,6 +100,12 @@ impl From<&host::Outcome> for Outcome {
 
 impl From<&host::Outcome<Value>> for Outcome {
     fn from(outcome: &host::Outcome<Value>) -> Self {
+        Self::new(outcome, OutputOrFailure::Stored(Json::from(&outcome.result)))
+    }
+}
+
+impl From<&host::Outcome<Json>> for Outcome {
+    fn from(outcome: &host::Outcome<Json>) -> Self {
         Self::new(outcome, OutputOrFailure::Stored(outcome.result.clone()))
     }
 }

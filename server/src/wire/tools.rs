@@ -59,7 +59,8 @@ pub(crate) struct Invocation {
     /// The exact text that follows the command.
     pub(crate) text: Option<String>,
     /// A structured call, as from a model.
-    pub(crate) arguments: Option<Map<String, Value>>,
+    #[schemars(with = "Option<Map<String, Value>>")]
+    pub(crate) arguments: Option<host::Json>,
     /// Capabilities to grant for this call only. Undeclared ones are ignored.
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) grant: Vec<String>,

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::{Manifest, SettingType, UncheckedManifest};
+use super::{Manifest, SettingType, UncheckedManifest, bounds};
 use crate::base::text::{self, quoted};
 use crate::package::domains::Rule;
 use crate::package::{Filter, PluginKind, is_host_topic, normalize, tools};
@@ -24,7 +24,7 @@ const ZONES: [&str; 7] = [
 ];
 const MAX_WIDGETS: usize = 10;
 /// Keys of published manifests that mean nothing to this host.
-const IGNORED_KEYS: [&str; 7] =
+pub(super) const IGNORED_KEYS: [&str; 7] =
     ["$schema", "type", "minAppVersion", "iconUrl", "bannerUrl", "changelog", "examples"];
 
 impl UncheckedManifest {
@@ -38,8 +38,14 @@ impl UncheckedManifest {
         let mut report = Report {
             manifest: &self.manifest,
             errors: self.type_errors.clone(),
+            reported: self.type_errors.iter().map(|(key, _)| key.clone()).collect(),
             warnings: Vec::new(),
         };
+        let over_limits = bounds::problems(&self.manifest, &self.json);
+        if !over_limits.is_empty() {
+            report.errors.extend(over_limits);
+            return report.finish();
+        }
         report.identity();
         report.binary(checksum_remedy);
         report.commands(kind);
@@ -49,26 +55,31 @@ impl UncheckedManifest {
         report.consumers(kind);
         report.extension_keys(kind);
         report.misspelled_keys("", &self.json, &Manifest::json_schema());
-        let Report { errors, warnings, .. } = report;
-        let errors: Vec<_> =
-            errors.iter().map(|(key, problem)| format!("{key}: {problem}")).collect();
-        let error = (!errors.is_empty())
-            .then(|| Error::listing(ErrorKind::InvalidManifest, "plugin.json is invalid", &errors));
-        (warnings, error)
+        report.finish()
     }
 }
 
 struct Report<'a> {
     manifest: &'a Manifest,
     errors: Vec<(String, String)>,
+    /// The keys in `errors`.
+    reported: HashSet<String>,
     warnings: Vec<String>,
 }
 
 impl Report<'_> {
+    fn finish(self) -> (Vec<String>, Option<Error>) {
+        let errors: Vec<_> =
+            self.errors.iter().map(|(key, problem)| format!("{key}: {problem}")).collect();
+        let error = (!errors.is_empty())
+            .then(|| Error::listing(ErrorKind::InvalidManifest, "plugin.json is invalid", &errors));
+        (self.warnings, error)
+    }
+
     /// Keeps one error for each key, so that a mistyped value is not also called missing.
     fn error(&mut self, key: impl Display, problem: impl Into<String>) {
         let key = key.to_string();
-        if !self.errors.iter().any(|(reported, _)| *reported == key) {
+        if self.reported.insert(key.clone()) {
             self.errors.push((key, problem.into()));
         }
     }

@@ -3,6 +3,7 @@
 //! Every field has a default, so that one reading can report all errors; the keys that are
 //! required are named in the schema and checked afterwards.
 
+mod bounds;
 mod check;
 mod parse;
 mod setting;

@@ -9,11 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::clock::SqlClock;
 use super::connection::PluginConnection;
-use crate::base::{blocking, create_private_dir};
+use crate::base::blocking;
 use crate::limits::DatabaseLimits;
 use crate::registry::Plugin;
 use crate::services::Result;
-use crate::store::{Store, StoreError};
+use crate::store::{Store, layout};
 use crate::{Caller, PluginId, ServiceError};
 
 /// Each holds three descriptors and a page cache.
@@ -80,6 +80,7 @@ impl Pool {
     }
 
     fn connect(&self, plugin: &Plugin, stop: CancellationToken) -> Result<PluginConnection> {
+        self.store.check_home()?;
         // Another process may have purged the plugin and installed it again, unseen by this one.
         if let Some(db) = self.take(&plugin.id).filter(|db| !db.is_deleted()) {
             db.stop_on(stop);
@@ -90,13 +91,8 @@ impl Pool {
             return Err(ServiceError::Failed("the plugin was uninstalled during this call".into()));
         }
         let folder = self.store.plugin_folder(&plugin.id);
-        create_private_dir(&folder).map_err(StoreError::from)?;
-        PluginConnection::open(
-            folder.join("database.sqlite"),
-            self.limits,
-            self.clock.clone(),
-            stop,
-        )
+        self.store.create_folder(&folder)?;
+        PluginConnection::open(folder.join(layout::DATABASE), self.limits, self.clock.clone(), stop)
     }
 
     /// Gives the connection that has to go, if any, since closing is too slow to do under the lock.

@@ -18,7 +18,7 @@ use crate::base::text::quoted;
 use crate::base::{blocking, check, create_private_dir, random};
 use crate::limits::FileLimits;
 use crate::services::Result;
-use crate::store::{Store, StoreError};
+use crate::store::{Store, StoreError, layout};
 use crate::{Attachment, Caller, Clock, PluginId, ServiceError};
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
@@ -160,11 +160,12 @@ impl FileStore {
     }
 
     fn path(&self, plugin: &PluginId) -> std::path::PathBuf {
-        self.store.plugin_folder(plugin).join("files")
+        self.store.plugin_folder(plugin).join(layout::FILES)
     }
 
     fn folder(&self, plugin: &PluginId) -> io::Result<Dir> {
         let path = self.path(plugin);
+        self.store.check_home().map_err(io::Error::other)?;
         create_private_dir(&path)?;
         Dir::open_ambient_dir(path, ambient_authority())
     }

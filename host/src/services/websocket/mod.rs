@@ -110,6 +110,13 @@ impl WebSockets {
     fn reserve<'a>(&'a self, caller: &'a Caller, link: &'a Arc<Link>) -> Result<Reservation<'a>> {
         let most = self.limits.websocket.sockets;
         let mut all = self.entries.lock();
+        let of_host = self.limits.websocket.sockets_per_host;
+        if all.values().flatten().filter(|entry| !entry.0.is_closed()).count() >= of_host {
+            let message = format!(
+                "the host has its limit of {of_host} open sockets; close some, or raise limits.websocket.sockets_per_host"
+            );
+            return Err(ServiceError::LimitExceeded(message));
+        }
         let entries = all.entry(caller.plugin_id().clone()).or_default();
         let open = entries.iter().filter(|entry| !entry.0.is_closed()).count();
         check::room_for_one("open sockets", open, most)?;

@@ -21,7 +21,7 @@ pub(super) async fn invoke(api: Api, Body(call): Body<Invocation>) -> Result<Jso
     let request = match (call.line, call.target, call.text, call.arguments) {
         (Some(line), None, None, None) => Request::line(&line),
         (None, Some(target), text, None) => Request::text(target, text.unwrap_or_default()),
-        (None, Some(target), None, Some(arguments)) => Request::arguments(target, arguments.into()),
+        (None, Some(target), None, Some(arguments)) => Request::json_arguments(target, arguments),
         _ => {
             return Err(ApiError::usage(
                 "give `line`, or else `target` with at most one of `text` and `arguments`",

@@ -22,11 +22,11 @@ pub(super) async fn fire(
     }
     let mut hook = Hook::new(event, &session);
     hook = with(hook, facts.tool.as_deref(), Hook::tool);
-    hook = with(hook, facts.input.as_ref(), Hook::input);
+    hook = with(hook, facts.input.as_ref(), Hook::json_input);
     hook = with(hook, facts.output.as_deref(), Hook::output);
     hook = with(hook, facts.error.as_deref(), Hook::error);
     hook = with(hook, facts.prompt.as_deref(), Hook::prompt);
-    hook = with(hook, facts.data.as_ref(), Hook::data);
+    hook = with(hook, facts.data.as_ref(), Hook::json_data);
     hook = with(hook, facts.elapsed_ms.map(|ms| Duration::from_millis(ms.into())), Hook::elapsed);
     Ok(Json(match api.host.fire(hook).await? {
         Verdict::Allow => Decision::Allow,

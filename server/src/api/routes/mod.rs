@@ -8,18 +8,20 @@ mod hooks;
 mod plugins;
 mod settings;
 
+use axum::http::StatusCode;
+use chattree_host::Error;
 use serde_json::Value;
 
 use super::reply::Json;
 use super::route::{DELETE, GET, PATCH, POST, PUT, Route};
-use super::{Api, Result};
+use super::{Api, ApiError, Result};
 use crate::wire::common::{Health, List};
 
 #[rustfmt::skip]
 pub(super) fn table() -> Vec<Route> {
     vec![
         Route::new(GET, "/health", "getHealth", health)
-            .summary("Tell whether the server is up").public(),
+            .summary("Tell whether the server is up and its home is in place").public(),
         Route::new(GET, "/openapi.json", "getDescription", description)
             .summary("Get this description"),
 
@@ -91,7 +93,10 @@ pub(super) fn table() -> Vec<Route> {
     ]
 }
 
-async fn health(_: Api, (): ()) -> Result<Json<Health>> {
+async fn health(api: Api, (): ()) -> Result<Json<Health>> {
+    let unavailable =
+        |error: Error| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "home", error.to_string());
+    api.host.check_home().map_err(unavailable)?;
     Ok(Json(Health { status: "ok" }))
 }
 

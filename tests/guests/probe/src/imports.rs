@@ -104,6 +104,7 @@ table! {
     share::file(text, maybe_text);
     storage::get(text);
     storage::set(text, text);
+    storage::compare_and_set(text, maybe_text, maybe_text);
     storage::delete(text);
     storage::has(text);
     storage::keys();

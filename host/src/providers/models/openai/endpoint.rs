@@ -10,11 +10,14 @@ use serde_json::Value;
 use url::{Host, Position, Url};
 
 use super::rejection::Rejection;
+use crate::base::json::parse_within;
 use crate::base::text;
 use crate::network::{EndpointClient, NetworkOptions, parse_url};
 use crate::providers::Result;
 use crate::{Caller, Error, ErrorKind, ServiceError};
 
+/// Room for a batch of the longest embeddings.
+const MAX_REPLY_VALUES: usize = 1_000_000;
 const JSON: &str = "application/json";
 const REPLY_BYTES: usize = 8 << 20;
 /// The wait before each retry, unless the server names one.
@@ -88,7 +91,9 @@ impl Endpoint {
         let mut backoff = BACKOFF.into_iter();
         loop {
             let response = self.send(&url, body).await?;
-            let reply = serde_json::from_slice(response.body()).unwrap_or(Value::Null);
+            let reply = str::from_utf8(response.body()).ok();
+            let reply =
+                reply.and_then(|text| parse_within(text, MAX_REPLY_VALUES)).unwrap_or(Value::Null);
             let Some(rejection) = Rejection::of(&response, &reply) else {
                 // serde's error would quote the reply, and so perhaps the key.
                 return serde_json::from_value(reply).map(Ok).map_err(|_| self.unreadable());

@@ -1,0 +1,170 @@
+//! Writes a backup.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use super::contents::{self, FORMAT, LABEL, Label, Role};
+use super::{BackupOptions, Summary, folder_of, is_missing, refusal, require_outside};
+use crate::ErrorKind;
+use crate::base::text::quoted;
+use crate::base::{create_private_file, sync_folder};
+use crate::store::layout::{DATABASE, FILES, KEY, PLUGINS, STATE};
+use crate::store::{Snapshot, StoreError};
+
+/// Deeper than any home, so reaching it means that links form a loop.
+const MAX_DEPTH: usize = 32;
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+pub(super) fn pack(home: &Path, file: &Path, options: BackupOptions) -> Result<Summary> {
+    if !folder_of(file).is_dir() || file.exists() && !file.is_file() {
+        return Err(refusal(ErrorKind::Usage, "name a plain file in a folder that exists"));
+    }
+    let mut snapshot = Snapshot::take(home)?;
+    require_outside(file, home)?;
+    // Beside the file, so that renaming it is atomic, and the databases' copies go to the same disk.
+    let mut scratch = tempfile::Builder::new();
+    #[cfg(unix)]
+    scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let scratch = scratch.prefix(".chattree-backup-").tempdir_in(folder_of(file))?;
+    let (draft, copy) = (scratch.path().join("draft"), scratch.path().join("copy"));
+    let zip = ZipWriter::new(BufWriter::new(create_private_file(&draft)?));
+    let mut packer = Packer { zip, home, options, bytes: 0, has_key: false };
+
+    let created = jiff::Timestamp::now().to_string();
+    let label = Label { format: FORMAT, release: env!("CARGO_PKG_VERSION").into(), created };
+    packer.zip.start_file(LABEL, entry_options(0o600, 0)).map_err(io::Error::from)?;
+    serde_json::to_writer(&mut packer.zip, &label).map_err(io::Error::from)?;
+
+    // Files first, since the host deletes them as they expire, and a snapshot does not hold them back.
+    for (plugin, handle, size) in snapshot.files()? {
+        packer.add_plugin_file(&format!("{PLUGINS}/{plugin}/{FILES}/{handle}"), size)?;
+    }
+    while let Some(plugin) = snapshot.copy_next_database(&copy)? {
+        packer.add_copy(&format!("{PLUGINS}/{plugin}/{DATABASE}"), &copy)?;
+    }
+    let (plugins, secrets) = snapshot.copy_state(&copy)?;
+    packer.add_copy(STATE, &copy)?;
+    packer.add_folder("")?;
+
+    let Packer { zip, bytes, has_key, .. } = packer;
+    let mut written = zip.finish().map_err(io::Error::from)?;
+    written.flush()?;
+    written.get_ref().sync_all()?;
+    fs::rename(&draft, file)?;
+    sync_folder(folder_of(file))?;
+    Ok(Summary { plugins, bytes, has_key, secrets })
+}
+
+struct Packer<'a> {
+    zip: ZipWriter<BufWriter<File>>,
+    home: &'a Path,
+    options: BackupOptions,
+    bytes: u64,
+    has_key: bool,
+}
+
+impl Packer<'_> {
+    /// Adds all that is in a folder, apart from databases and plugins' files. Links are followed.
+    fn add_folder(&mut self, folder: &str) -> Result<()> {
+        for name in self.names_in(folder)? {
+            let is_wanted = match contents::role(&name) {
+                Role::Plain => true,
+                Role::Credential => self.options.with_key,
+                _ => false,
+            };
+            match fs::metadata(self.home.join(&name)) {
+                _ if !is_wanted => {}
+                Ok(metadata) if metadata.is_dir() => self.add_folder(&name)?,
+                Ok(metadata) if metadata.is_file() => self.add_unless_gone(&name, None)?,
+                Err(error) if !is_missing(&error) => return Err(unreadable(&name, error)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The folder of a handle holds one file. It is left out if it is still being written, which is how
+    /// a crash at that moment would have left it.
+    fn add_plugin_file(&mut self, folder: &str, size: u64) -> Result<()> {
+        self.names_in(folder)?.iter().try_for_each(|name| self.add_unless_gone(name, Some(size)))
+    }
+
+    /// The paths in a folder of the home, sorted; none if it is gone.
+    fn names_in(&self, folder: &str) -> Result<Vec<String>> {
+        let entries = match fs::read_dir(self.home.join(folder)) {
+            Err(error) if is_missing(&error) => return Ok(Vec::new()),
+            entries => entries.map_err(|error| unreadable(folder, error))?,
+        };
+        let mut names = Vec::new();
+        for entry in entries {
+            let own = entry?.file_name();
+            let name = format!("{folder}/{}", own.display()).trim_start_matches('/').to_owned();
+            if name == "lost+found" {
+                continue;
+            }
+            if own.to_str().is_none()
+                || !contents::stays_inside(&name)
+                || name.split('/').count() > MAX_DEPTH
+            {
+                let message = format!(
+                    "{} has a name that an archive cannot hold, or is in a loop of links; rename or remove it",
+                    quoted(&name)
+                );
+                return Err(refusal(ErrorKind::Home, message));
+            }
+            names.push(name);
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    fn add_unless_gone(&mut self, name: &str, expected_size: Option<u64>) -> Result<()> {
+        match File::open(self.home.join(name)) {
+            Err(error) if is_missing(&error) => Ok(()),
+            Err(error) => Err(unreadable(name, error)),
+            Ok(file)
+                if expected_size
+                    .is_some_and(|size| file.metadata().is_ok_and(|it| it.len() != size)) =>
+            {
+                Ok(())
+            }
+            Ok(file) => self.add(name, file),
+        }
+    }
+
+    fn add_copy(&mut self, name: &str, copy: &Path) -> Result<()> {
+        self.add(name, File::open(copy)?)?;
+        Ok(fs::remove_file(copy)?)
+    }
+
+    fn add(&mut self, name: &str, file: File) -> Result<()> {
+        let metadata = file.metadata()?;
+        let owner_may_run = cfg_select! {
+            unix => std::os::unix::fs::MetadataExt::mode(&metadata) & 0o100,
+            _ => 0,
+        };
+        let options = entry_options(0o600 | owner_may_run, metadata.len());
+        self.zip.start_file(name, options).map_err(io::Error::from)?;
+        // A log may grow meanwhile.
+        self.bytes += io::copy(&mut file.take(metadata.len()), &mut self.zip)?;
+        self.has_key |= name == KEY;
+        Ok(())
+    }
+}
+
+/// The fastest level, since the home's log of writes grows for as long as the snapshot is held.
+fn entry_options(mode: u32, size: u64) -> SimpleFileOptions {
+    SimpleFileOptions::default()
+        .compression_level(Some(1))
+        .unix_permissions(mode)
+        .large_file(size >= 1 << 31)
+}
+
+fn unreadable(name: &str, error: io::Error) -> StoreError {
+    io::Error::new(error.kind(), format!("{}: {error}", quoted(name))).into()
+}

@@ -1,0 +1,127 @@
+//! The effort of compiling one function.
+
+use wasmparser::{FuncValidator, FunctionBody, Operator, ValidatorResources};
+
+use super::{FUNCTION, VALUE};
+
+/// What the compiler makes of a function, as far as its cost depends on it.
+#[derive(Default)]
+struct Shape {
+    /// The effort that grows in step with the code.
+    linear: u64,
+    /// Basic blocks, with those that check fuel, the epoch and bounds.
+    blocks: u64,
+    /// Locals, and the variables that carry blocks' parameters and results.
+    variables: u64,
+    /// Locals that are read outside the block that set them.
+    shared_locals: u64,
+    deepest_stack: u64,
+    deepest_loop: u64,
+    /// The sum over all loops of how many loops each is inside.
+    loop_nesting: u64,
+}
+
+impl Shape {
+    /// Besides its linear work, Cranelift walks chains of blocks from each block, keeps a table of
+    /// variables by blocks, follows each live value through each block, and passes over a loop once
+    /// for every loop around it.
+    fn effort(&self) -> u64 {
+        let blocks = self.blocks as f64;
+        let live = (self.shared_locals + self.deepest_stack) as f64;
+        let quadratic = blocks * blocks * 0.01
+            + blocks * self.variables as f64 * 0.03
+            + blocks * live * 0.15
+            + self.deepest_loop as f64 * live * 10.0
+            + self.loop_nesting as f64 * (2.0 + self.deepest_loop as f64 * 0.01);
+        self.linear.saturating_add(quadratic as u64)
+    }
+}
+
+/// Validates a function and gives its effort. It stops early once that is above `ceiling`, as
+/// validating can be costly too.
+pub(super) fn effort(
+    mut validator: FuncValidator<ValidatorResources>,
+    body: &FunctionBody<'_>,
+    ceiling: u64,
+) -> wasmparser::Result<u64> {
+    let parameters = u64::from(validator.len_locals());
+    validator.read_locals(&mut body.get_binary_reader())?;
+    let locals = u64::from(validator.len_locals());
+    let linear = FUNCTION + parameters * VALUE + locals / 8;
+    let mut shape = Shape { linear, blocks: 4, variables: locals, ..Shape::default() };
+    // For each local, the block that last set it, or `SHARED`.
+    const SHARED: u64 = u64::MAX;
+    let mut set_in = vec![0; locals as usize];
+    // For each construct that is open, how many loops its code is inside.
+    let mut open = vec![0];
+
+    let mut operators = body.get_operators_reader()?;
+    while !operators.eof() {
+        let (operator, offset) = operators.read_with_offset()?;
+        let (taken, given) = operator.operator_arity(&validator).unwrap_or_default();
+        let values = u64::from(taken) + u64::from(given);
+        let (linear, blocks) = weight(&operator, values);
+        shape.linear += linear;
+        shape.blocks += blocks;
+        let loops = open.last().copied().unwrap_or(0);
+        match operator {
+            Operator::Block { .. } | Operator::If { .. } => open.push(loops),
+            Operator::Loop { .. } => {
+                open.push(loops + 1);
+                shape.loop_nesting += loops;
+                shape.deepest_loop = shape.deepest_loop.max(loops + 1);
+                shape.variables += values;
+            }
+            Operator::End => {
+                open.pop();
+                shape.variables += u64::from(given);
+            }
+            Operator::LocalSet { local_index } | Operator::LocalTee { local_index } => {
+                if let Some(block) =
+                    set_in.get_mut(local_index as usize).filter(|it| **it != SHARED)
+                {
+                    *block = shape.blocks;
+                }
+            }
+            Operator::LocalGet { local_index } => {
+                let is_elsewhere = |block: &&mut u64| ![SHARED, shape.blocks].contains(block);
+                if let Some(block) = set_in.get_mut(local_index as usize).filter(is_elsewhere) {
+                    *block = SHARED;
+                    shape.shared_locals += 1;
+                }
+            }
+            _ => {}
+        }
+        if shape.linear > ceiling {
+            return Ok(shape.effort());
+        }
+        validator.op(offset, &operator)?;
+        shape.deepest_stack = shape.deepest_stack.max(validator.operand_stack_height().into());
+    }
+    operators.finish()?;
+    Ok(shape.effort())
+}
+
+/// The linear effort of an operator that takes and gives so many `values`, and the blocks that it adds.
+fn weight(operator: &Operator<'_>, values: u64) -> (u64, u64) {
+    use Operator::*;
+    match operator {
+        LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | Drop | Nop => (1, 0),
+        Block { .. } | End => (3 + values, u64::from(matches!(operator, End))),
+        Br { .. } | Return | Unreachable => (5 + values, 0),
+        BrIf { .. } | Else | BrOnNull { .. } | BrOnNonNull { .. } => (20 + values, 1),
+        If { .. } => (25 + values, 2),
+        Loop { .. } => (130 + values, 5),
+        BrTable { targets } => (20 + u64::from(targets.len()) * (6 + values / 8), 1),
+        Call { .. } | ReturnCall { .. } => (20 + values * VALUE, 0),
+        CallIndirect { .. } | ReturnCallIndirect { .. } | CallRef { .. } | ReturnCallRef { .. } => {
+            (130 + values * VALUE, 2)
+        }
+        TableGet { .. } | TableSet { .. } | RefFunc { .. } | DataDrop { .. } | ElemDrop { .. } => {
+            (100, 2)
+        }
+        MemoryGrow { .. } | MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } => (220, 4),
+        TableGrow { .. } | TableCopy { .. } | TableFill { .. } | TableInit { .. } => (750, 12),
+        _ => (5, 0),
+    }
+}

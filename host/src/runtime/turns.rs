@@ -1,0 +1,31 @@
+//! Makes guests that compute for long take turns, so that they cannot crowd out other work.
+//!
+//! tokio gives every task that is ready the same share, so 64 spinning calls would each get a slice
+//! before a new request got its first. Instead, a guest that has used up a slice waits here, and only
+//! about as many as there are cores are ready at a time.
+
+use std::sync::LazyLock;
+
+use tokio::sync::Semaphore;
+
+pub(crate) struct Turns(Semaphore);
+
+impl Default for Turns {
+    fn default() -> Self {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        Self(Semaphore::new(*CORES))
+    }
+}
+
+/// Waits in each of `queues` in order, and gives what lets a guest run one more slice. With a plugin's
+/// queue before its host's, a plugin's share does not depend on how many calls it has.
+pub(super) async fn wait<'a>(queues: &[&'a Turns]) -> impl Sized + use<'a> {
+    let mut turn = Vec::with_capacity(queues.len());
+    for queue in queues {
+        turn.push(queue.0.acquire().await);
+    }
+    // tokio runs a task that was just woken at once. This lets it poll sockets and timers first.
+    tokio::task::yield_now().await;
+    turn
+}

@@ -1,0 +1,107 @@
+//! Notices that a home has been moved, deleted or emptied.
+//!
+//! SQLite does not: it goes on writing to files that have lost their names, and takes an empty file
+//! for a new database.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+use std::{fs, io};
+
+use super::layout::{SIGNAL, STATE};
+use super::{Result, Store};
+use crate::{Error, ErrorKind};
+
+/// How long calls that only read trust the last check. A check costs half as much as a call.
+const TRUSTED_MS: u64 = 100;
+
+/// Tells a file from another that has taken its name.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct FileId(u64, u64);
+
+impl FileId {
+    /// Outside Unix all are equal, since an open file cannot be replaced there.
+    pub(super) fn of(metadata: &fs::Metadata) -> Self {
+        cfg_select! {
+            unix => {{
+                use std::os::unix::fs::MetadataExt;
+                Self(metadata.dev(), metadata.ino())
+            }}
+            _ => {{
+                let _ = metadata;
+                Self(0, 0)
+            }}
+        }
+    }
+}
+
+pub(super) struct Presence {
+    /// The database, its log and the log's index, as they were opened.
+    files: Vec<(PathBuf, FileId)>,
+    opened: Instant,
+    /// In milliseconds since `opened`.
+    trusted_until: AtomicU64,
+}
+
+impl Presence {
+    /// Call this while the database is open.
+    pub(super) fn new(home: &Path) -> io::Result<Self> {
+        let identify = |suffix| {
+            let path = home.join(format!("{STATE}{suffix}"));
+            fs::metadata(&path).map(|metadata| (path, FileId::of(&metadata)))
+        };
+        let files = ["", "-wal", "-shm"].into_iter().map(identify).collect::<Result<_, _>>()?;
+        Ok(Self { files, opened: Instant::now(), trusted_until: AtomicU64::new(0) })
+    }
+}
+
+/// Refuses a home that has been used and has lost its database. Call this before SQLite opens it,
+/// which would start a new one and delete the log.
+pub(super) fn require_state(home: &Path) -> Result<(), Error> {
+    // The signal file is made after the database, so look for it first.
+    let was_used = home.join(SIGNAL).exists();
+    let problem = match fs::metadata(home.join(STATE)) {
+        Ok(metadata) if was_used && metadata.len() == 0 => "empty",
+        Err(error) if was_used && error.kind() == io::ErrorKind::NotFound => "missing",
+        _ => return Ok(()),
+    };
+    let message = format!(
+        "it has been used, but its {STATE} is {problem}; restore a backup, or move the folder away to start afresh"
+    );
+    Err(Error::new(ErrorKind::Home, message))
+}
+
+impl Store {
+    /// Fails if what this host writes would no longer reach the home.
+    pub(crate) fn check_home(&self) -> Result<()> {
+        for (index, (path, opened)) in self.presence.files.iter().enumerate() {
+            let problem = match fs::metadata(path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => "moved or deleted",
+                Err(error) => return Err(error.into()),
+                Ok(metadata) if FileId::of(&metadata) != *opened => "replaced",
+                // Only the log may be empty.
+                Ok(metadata) if metadata.len() == 0 && index != 1 => "emptied",
+                Ok(_) => continue,
+            };
+            self.presence.trusted_until.store(0, Relaxed);
+            let message = format!(
+                "the home's {} was {problem} while in use; put the home back, or stop this program and restore a backup",
+                path.file_name().unwrap_or_default().display()
+            );
+            return Err(Error::new(ErrorKind::Home, message).into());
+        }
+        Ok(())
+    }
+
+    /// As [`Self::check_home`], unless that passed a moment ago.
+    #[inline]
+    pub(crate) fn check_home_if_due(&self) -> Result<()> {
+        let Presence { opened, trusted_until, .. } = &self.presence;
+        let now = opened.elapsed().as_millis() as u64;
+        if now >= trusted_until.load(Relaxed) {
+            self.check_home()?;
+            trusted_until.store(now + TRUSTED_MS, Relaxed);
+        }
+        Ok(())
+    }
+}

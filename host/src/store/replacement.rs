@@ -1,0 +1,106 @@
+//! Replaces a home's contents with those of a backup, so that a kill at any moment leaves the old home
+//! or the new one.
+//!
+//! The folder itself cannot be swapped, since it may be a mount point. So the new contents are put in a
+//! folder inside it, whose name tells how far things have come:
+//!
+//! | Name | The home | Next |
+//! |---|---|---|
+//! | `restore.partial` | Old, and whole | Unpack; after a kill, delete |
+//! | `restore.ready` | Old, and being deleted | Delete the rest |
+//! | `restore.moving` | New, and being moved in | Move the rest |
+//!
+//! From `restore.ready` on, whoever opens the home first carries on.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::layout::{self, CONFIG, PLUGINS, RESTORE_MOVING, RESTORE_PARTIAL, RESTORE_READY, STATE};
+use super::{HomeLock, Result};
+use crate::base::{create_private_dir, sync_folder};
+
+/// Keeps the home to itself. Dropping it before [`Self::commit`] leaves the home as it was.
+pub(crate) struct Replacement<'a> {
+    home: &'a Path,
+    is_new: bool,
+    _lock: HomeLock,
+}
+
+impl<'a> Replacement<'a> {
+    pub(crate) fn begin(home: &'a Path) -> Result<Self> {
+        let is_new = !home.exists();
+        create_private_dir(home)?;
+        let replacement = Self { _lock: HomeLock::exclusive(home)?, home, is_new };
+        finish(home)?;
+        remove(&replacement.staging())?;
+        Ok(replacement)
+    }
+
+    /// Where the new contents go.
+    pub(crate) fn staging(&self) -> PathBuf {
+        self.home.join(RESTORE_PARTIAL)
+    }
+
+    /// All that is staged must have been synced to the disk.
+    pub(crate) fn commit(self) -> Result<()> {
+        advance(self.home, RESTORE_PARTIAL, RESTORE_READY)?;
+        Ok(finish(self.home)?)
+    }
+}
+
+impl Drop for Replacement<'_> {
+    fn drop(&mut self) {
+        // What cannot be removed now is removed by the next restore.
+        let _ = remove(&self.staging());
+        if self.is_new {
+            // This fails, as it should, if anything has been restored.
+            let _ = fs::remove_dir(self.home);
+        }
+    }
+}
+
+pub(crate) fn is_unfinished(home: &Path) -> bool {
+    home.join(RESTORE_READY).exists() || home.join(RESTORE_MOVING).exists()
+}
+
+/// Call this while holding the home exclusively. Files of the user's that the backup lacks stay.
+pub(super) fn finish(home: &Path) -> io::Result<()> {
+    let (ready, moving) = (home.join(RESTORE_READY), home.join(RESTORE_MOVING));
+    if ready.exists() {
+        for entry in fs::read_dir(home)? {
+            let entry = entry?;
+            let is_ours = entry.file_name().to_str().is_some_and(|name| {
+                [STATE, PLUGINS, CONFIG].contains(&name) || layout::is_log_of_database(name)
+            });
+            if is_ours || ready.join(entry.file_name()).exists() {
+                remove(&entry.path())?;
+            }
+        }
+        advance(home, RESTORE_READY, RESTORE_MOVING)?;
+    }
+    if moving.exists() {
+        for entry in fs::read_dir(&moving)?.collect::<io::Result<Vec<_>>>()? {
+            fs::rename(entry.path(), home.join(entry.file_name()))?;
+        }
+        sync_folder(home)?;
+        fs::remove_dir(moving)?;
+    }
+    Ok(())
+}
+
+/// Syncs on both sides, so that a power loss cannot reorder the steps.
+fn advance(home: &Path, from: &str, to: &str) -> io::Result<()> {
+    sync_folder(home)?;
+    fs::rename(home.join(from), home.join(to))?;
+    sync_folder(home)
+}
+
+/// Removes a file, a link or a whole folder, if it is there.
+fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}

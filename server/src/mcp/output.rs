@@ -1,0 +1,102 @@
+//! Writes messages to the client. rmcp could, but it takes structured content only as a parsed value.
+
+use std::io;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rmcp::model::{CallToolResult, RequestId, ServerJsonRpcMessage, ServerResult};
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::sync::{Mutex, watch};
+use tokio_util::io::{CopyToBytes, SinkWriter};
+
+/// While this much waits for the client to read it, no further call starts.
+const MAX_UNSENT_BYTES: usize = 32 << 20;
+
+#[derive(Clone)]
+pub(super) struct Output {
+    writer: Arc<Mutex<Box<dyn AsyncWrite + Send + Unpin>>>,
+    unsent_bytes: watch::Sender<usize>,
+}
+
+/// Structured content that is JSON text. It travels through rmcp as a string, which structured content
+/// otherwise never is, and [`Output::send`] writes it as the JSON that it spells.
+pub(super) fn structured_content(content: &impl Serialize) -> Option<Value> {
+    serde_json::to_string(content).ok().map(Value::String)
+}
+
+impl Output {
+    pub(super) fn new(writer: impl AsyncWrite + Send + Unpin + 'static) -> Self {
+        Self { writer: Arc::new(Mutex::new(Box::new(writer))), unsent_bytes: watch::Sender::new(0) }
+    }
+
+    pub(super) fn send(
+        &self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + use<> {
+        let writing = encode(message).map(|line| self.write(line.into()));
+        async move { writing?.await }
+    }
+
+    /// Waits until the client has read most of what it was sent.
+    pub(super) async fn has_room(&self) {
+        // `self` holds the sender, so the channel cannot close.
+        let _ = self.unsent_bytes.subscribe().wait_for(|bytes| *bytes < MAX_UNSENT_BYTES).await;
+    }
+
+    /// For rmcp's own answers to malformed lines, each of which it writes whole.
+    pub(super) fn as_writer(&self) -> impl AsyncWrite + Send + Unpin + use<> {
+        let write = |output: Self, line| async move { output.write(line).await.map(|()| output) };
+        SinkWriter::new(CopyToBytes::new(Box::pin(futures::sink::unfold(self.clone(), write))))
+    }
+
+    fn write(&self, line: Bytes) -> impl Future<Output = io::Result<()>> + use<> {
+        self.unsent_bytes.send_modify(|bytes| *bytes += line.len());
+        let (writer, unsent) = (self.writer.clone(), Unsent(self.unsent_bytes.clone(), line.len()));
+        async move {
+            let (mut writer, _unsent) = (writer.lock().await, unsent);
+            writer.write_all(&line).await?;
+            writer.flush().await
+        }
+    }
+}
+
+/// Counts a line's bytes until it has been written, or given up.
+struct Unsent(watch::Sender<usize>, usize);
+
+impl Drop for Unsent {
+    fn drop(&mut self) {
+        self.0.send_modify(|bytes| *bytes -= self.1);
+    }
+}
+
+fn encode(mut message: ServerJsonRpcMessage) -> serde_json::Result<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Response<'a> {
+        jsonrpc: &'static str,
+        id: &'a RequestId,
+        result: StructuredResult<'a>,
+    }
+
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct StructuredResult<'a> {
+        #[serde(flatten)]
+        rest: &'a CallToolResult,
+        structured_content: &'a RawValue,
+    }
+
+    let mut line = if let ServerJsonRpcMessage::Response(response) = &mut message
+        && let ServerResult::CallToolResult(rest) = &mut response.result
+        && let Some(Value::String(json)) = rest.structured_content.take_if(|it| it.is_string())
+    {
+        let result = StructuredResult { rest, structured_content: serde_json::from_str(&json)? };
+        serde_json::to_vec(&Response { jsonrpc: "2.0", id: &response.id, result })?
+    } else {
+        serde_json::to_vec(&message)?
+    };
+    line.push(b'\n');
+    Ok(line)
+}

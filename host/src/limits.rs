@@ -86,10 +86,12 @@ limits! {
     /// Compiling a binary that is not installed yet. Times are estimates, made from the binary alone.
     loading: LoadingLimits {
         /// One function.
-        function_ms: u64 = 5_000,
+        function_ms: u64 = 10_000,
         /// The whole binary.
         total_ms: u64 = 300_000,
-        /// What the whole binary may take beyond `function_ms`, for each KiB of its size when packed.
+        /// The whole binary, however small it is when packed.
+        base_ms: u64 = 3_000,
+        /// What the whole binary may take beyond `base_ms`, for each KiB of its size when packed.
         ms_per_kib: u64 = 50,
     }
     /// The key-value store, for each plugin.

@@ -1,5 +1,6 @@
 //! Tasks, events, reminders and webhooks.
 
+mod clock;
 mod consumers;
 mod processes;
 mod reminders;

@@ -129,6 +129,12 @@ impl Chattree {
         self.ok(&["install", "./echo", "--grant-all"]);
     }
 
+    /// Installs `/echo`, with room for [`dense_json`].
+    pub(crate) fn add_large_echo(&self) {
+        let code = super::ECHO.replace("64)", "128)").replace("0x200000", "0x400000");
+        self.add("echo", code, json!({"entrypoint": "run", "outputOffset": 0x40_0000}));
+    }
+
     /// Installs `/relay`, which may keep data and reach a [`Gate`].
     pub(crate) fn add_relay(&self) {
         self.relay(json!({"capabilities": ["storage.private", "network.http", "network.local"]}));
@@ -148,6 +154,26 @@ impl Chattree {
         });
         self.add(command, guests::wasm("guest-probe-extension"), extra);
     }
+}
+
+/// 3 MB of the JSON that takes the most memory when it is parsed.
+pub(crate) fn dense_json() -> String {
+    format!("[{}[0]]", "[0],".repeat(750_000))
+}
+
+/// The most memory that a process has had.
+pub(crate) fn peak_bytes(process: u32) -> usize {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let kib = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+    kib.parse::<usize>().unwrap() * 1024
+}
+
+/// `call` passes [`dense_json`] to the process, and gets it back.
+pub(crate) fn assert_memory_follows(process: u32, call: impl FnOnce()) {
+    let (before, passed) = (peak_bytes(process), 2 * dense_json().len());
+    call();
+    let growth = peak_bytes(process) - before;
+    assert!(growth <= 10 * passed, "{growth} bytes for {passed}");
 }
 
 /// The probe's steps that write a file and attach it to a text.

@@ -1,17 +1,19 @@
-//! A process writes until it is killed or its disk is full. `CHATTREE_KILLS` sets how often.
+//! A process writes, backs up or restores until it is killed or its disk is full. `CHATTREE_KILLS` sets how often.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
+use chattree_host::backup::{self, BackupOptions, RestoreOptions};
 use chattree_host::{Capability, Host, InstallOptions, Package, Request};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::{CHILD, setting, this_test_again};
-use crate::support::{Relay, TestHost, files_under, package};
+use crate::support::{RUNTIME, Relay, TestHost, files_under, package};
 
 /// The last round in which each kind of write was acknowledged.
 type Acknowledged = HashMap<String, u64>;
@@ -35,6 +37,19 @@ async fn set_up() -> (TestHost, Relay) {
     (host, relay)
 }
 
+/// The last round whose write to the plugin's database the child has acknowledged.
+static WRITTEN: AtomicU64 = AtomicU64::new(0);
+
+fn back_up_until_killed(home: &Path) {
+    loop {
+        let round = WRITTEN.load(SeqCst);
+        backup::create(home, home.with_extension("zip"), BackupOptions::new()).unwrap();
+        if round > 0 {
+            println!("\ndone backup {round}");
+        }
+    }
+}
+
 /// The child's part. It ends at the first write that fails.
 async fn write_until_stopped(home: &Path) -> Option<()> {
     let first: u64 = setting("FIRST_ROUND", 0);
@@ -44,6 +59,10 @@ async fn write_until_stopped(home: &Path) -> Option<()> {
         let output = host.invoke(Request::text("relay", format!(">{request}"))).await.ok()?;
         output.text()[1..].starts_with(r#"{"success":true"#).then_some(())
     };
+    if setting("WITH_BACKUPS", 0) == 1 {
+        let home = home.to_owned();
+        std::thread::spawn(move || back_up_until_killed(&home));
+    }
     for round in first.. {
         let acknowledge = |what: &str| println!("\ndone {what} {round}");
         call("storage", "set", json!({"key": "round", "value": round})).await?;
@@ -51,6 +70,7 @@ async fn write_until_stopped(home: &Path) -> Option<()> {
         let entry = |amount: i64| json!({"sql": "INSERT INTO ledger VALUES(?, ?, randomblob(20000))", "params": [round, amount]});
         call("database", "transaction", json!({"statements": [entry(1), entry(-1)]})).await?;
         acknowledge("sql");
+        WRITTEN.store(round, SeqCst);
         if round % 5 == 0 {
             host.purge("org.example.updated").await.ok();
             acknowledge("purge");
@@ -70,8 +90,8 @@ async fn write_until_stopped(home: &Path) -> Option<()> {
     Some(())
 }
 
-async fn check(host: &TestHost, relay: &Relay, acknowledged: &Acknowledged) {
-    let host = Host::builder(host.home()).runtime(host.runtime()).build().unwrap();
+async fn check(home: &Path, relay: &Relay, acknowledged: &Acknowledged) {
+    let host = Host::builder(home).runtime(&RUNTIME).build().unwrap();
     let relay = Relay::new(&host, relay.id.clone());
     let last = |what: &str| acknowledged.get(what).copied();
     for path in files_under(host.home())
@@ -164,9 +184,71 @@ async fn nothing_acknowledged_is_lost_to_kill_9() {
     let mut random = fastrand::Rng::with_seed(setting("CHATTREE_SEED", 1));
     for kill in 1..=setting("CHATTREE_KILLS", 20) {
         let lifetime = Duration::from_micros(random.u64(..150_000));
-        run_child(host.home(), "", kill * 1000 + 1, Some(lifetime), &mut acknowledged);
-        check(&host, &relay, &acknowledged).await;
+        if kill % 4 == 0 {
+            // A backup takes longer than a round, and kills should meet every part of it.
+            let prelude = "export WITH_BACKUPS=1";
+            run_child(host.home(), prelude, kill * 1000 + 1, Some(5 * lifetime), &mut acknowledged);
+            check_backup(host.home(), &relay, acknowledged.get("backup")).await;
+        } else {
+            run_child(host.home(), "", kill * 1000 + 1, Some(lifetime), &mut acknowledged);
+        }
+        check(host.home(), &relay, &acknowledged).await;
         relay.ok("database.execute", json!({"sql": "UPDATE ledger SET filler = NULL"})).await;
+    }
+    backup::create(host.home(), host.home().with_extension("zip"), BackupOptions::new()).unwrap();
+    let drafts = files_under(host.scratch()).into_iter().filter(|path| path.ends_with("draft"));
+    assert_eq!(drafts.count(), 0, "a backup removes what killed ones have left");
+}
+
+/// The backup, if there is one, is whole and has all that was written before the last one began.
+async fn check_backup(home: &Path, relay: &Relay, round: Option<&u64>) {
+    let (file, copy) = (home.with_extension("zip"), tempfile::tempdir().unwrap());
+    if file.exists() || round.is_some() {
+        backup::restore(file, &copy, RestoreOptions::new()).unwrap();
+        let written =
+            ["storage", "sql"].into_iter().filter_map(|what| Some((what.to_owned(), *round?)));
+        check(copy.path(), relay, &written.collect()).await;
+    }
+}
+
+#[tokio::test]
+async fn a_killed_restore_leaves_one_backup_whole() {
+    let backup_of = |home: &Path, side: u64| home.with_extension(format!("{side}.zip"));
+    if let Some(home) = std::env::var_os(CHILD) {
+        for round in setting("FIRST_ROUND", 0).. {
+            let options = RestoreOptions::new().force(true);
+            backup::restore(backup_of(home.as_ref(), round % 2), &home, options).unwrap();
+            println!("\ndone restore {round}");
+        }
+    }
+    let (source, relay) = set_up().await;
+    let home = source.scratch().join("restored");
+    for side in 0..2 {
+        relay.ok("storage.set", json!({"key": "side", "value": side})).await;
+        relay
+            .ok(
+                "database.execute",
+                json!({"sql": format!("INSERT INTO ledger VALUES({side}, 0, NULL)")}),
+            )
+            .await;
+        std::fs::write(source.home().join("config.toml"), format!("# {side}")).unwrap();
+        backup::create(source.home(), backup_of(&home, side), BackupOptions::new()).unwrap();
+    }
+    let mut random = fastrand::Rng::with_seed(setting("CHATTREE_SEED", 1));
+    for _ in 0..setting("CHATTREE_KILLS", 20).div_ceil(2) {
+        let lifetime = Duration::from_micros(random.u64(..60_000));
+        run_child(&home, "", random.u64(..2), Some(lifetime), &mut Acknowledged::new());
+        let relay =
+            Relay::new(&Host::builder(&home).runtime(&RUNTIME).build().unwrap(), relay.id.clone());
+        let in_storage = relay.ok("storage.get", json!({"key": "side"})).await["value"].take();
+        let rows = relay
+            .ok("database.query", json!({"sql": "SELECT max(round) AS side FROM ledger"}))
+            .await;
+        let in_file = std::fs::read_to_string(home.join("config.toml")).unwrap();
+        assert_eq!(
+            [&rows["rows"][0]["side"].to_string(), &in_file[2..]],
+            [in_storage.as_str().unwrap(); 2]
+        );
     }
 }
 
@@ -184,7 +266,7 @@ async fn nothing_acknowledged_is_lost_to_a_full_disk() {
         let prelude = format!("trap '' XFSZ; ulimit -f {}", random.u32(800..3000));
         run_child(host.home(), &prelude, 1, None, &mut acknowledged);
         has_written |= acknowledged.contains_key("task");
-        check(&host, &relay, &acknowledged).await;
+        check(host.home(), &relay, &acknowledged).await;
     }
     assert!(has_written, "the disk was always full from the start");
 }

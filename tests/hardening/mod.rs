@@ -1,14 +1,23 @@
-//! Crashes, leaks, isolation, and generated input.
+//! Crashes, damage, load, leaks, isolation, and generated input.
 
+#[cfg(unix)]
+mod backup;
 mod binaries;
 #[cfg(unix)]
 mod blame;
 mod crashes;
+#[cfg(unix)]
+mod damage;
+#[cfg(unix)]
+mod fairness;
 mod generated;
 mod isolation;
 #[cfg(target_os = "linux")]
 mod leaks;
+mod loading;
 mod one_contract;
+mod queues;
+mod updates;
 
 use std::process::Command;
 

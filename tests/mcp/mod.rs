@@ -2,6 +2,8 @@
 
 mod calls;
 mod interop;
+#[cfg(target_os = "linux")]
+mod memory;
 mod session;
 mod tools;
 

@@ -20,7 +20,8 @@ pub(super) fn routes(server: &Server) -> Vec<(String, &str, &Value)> {
 
 #[test]
 fn every_described_route_but_health_refuses_a_missing_or_wrong_token() {
-    let server = Server::start(&Chattree::new());
+    let cli = Chattree::new();
+    let server = Server::start(&cli);
     let token = &server.token;
     let wrong = [
         String::new(),
@@ -62,7 +63,8 @@ fn every_described_route_but_health_refuses_a_missing_or_wrong_token() {
 
 #[test]
 fn unknown_routes_and_methods_are_told_apart_only_with_the_token() {
-    let server = Server::start(&Chattree::new());
+    let cli = Chattree::new();
+    let server = Server::start(&cli);
     for (method, path, status) in
         [("GET", "/", 404), ("POST", "/v1/nothing", 404), ("GET", "/v1/invoke", 405)]
     {

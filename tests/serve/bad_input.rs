@@ -28,13 +28,17 @@ fn a_malformed_body_gets_400_with_the_cause() {
     let cli = Chattree::new();
     cli.add_echo(json!({}));
     let server = Server::start(&cli);
-    let deep = format!(r#"{{"target": "echo", "arguments": {{"a": {}"#, "[".repeat(100_000));
+    let deep = format!(
+        r#"{{"target": "echo", "arguments": {{"a": {}{}}}}}"#,
+        "[".repeat(100_000),
+        "]".repeat(100_000)
+    );
     for (body, cause) in [
         (&b"{\"line\": "[..], "EOF"),
         (b"line=/echo", "line 1"),
         (b"\xff\xfe{\0}\0", "UTF-8"),
         (br#"{"lime": "/echo"}"#, "`lime`"),
-        (br#"{"target": "echo", "arguments": [1]}"#, "expected a map"),
+        (br#"{"target": "echo", "arguments": [1]}"#, "must be a JSON object"),
         (br#"{"target": "echo", "text": "", "arguments": {}}"#, "at most one"),
         (br#"{"line": "/echo", "session": {"tenantId": "7"}}"#, "expected i64"),
         (b"", "give `line`"),
@@ -48,7 +52,8 @@ fn a_malformed_body_gets_400_with_the_cause() {
 
 #[test]
 fn malformed_http_gets_a_4xx() {
-    let server = Server::start(&Chattree::new());
+    let cli = Chattree::new();
+    let server = Server::start(&cli);
     let token = server.authorization();
     for (request, status) in [
         ("\u{16}\u{3}\u{1}hello\r\n\r\n".to_owned(), 400),
@@ -80,7 +85,8 @@ fn an_oversized_body_gets_413_whether_or_not_it_is_sent() {
 
 #[test]
 fn a_slow_request_gets_408_and_gives_its_place_back() {
-    let server = Server::with(&Chattree::new(), &["--client-timeout", "2", "--max-requests", "1"]);
+    let cli = Chattree::new();
+    let server = Server::with(&cli, &["--client-timeout", "2", "--max-requests", "1"]);
     let (idle, slow_head) = (server.raw(""), server.raw("GET /health HTTP/1.1\r\nHost: te"));
     let slow_body = server.stall(INVOKE, &server.authorization(), 1_000_000);
     let mut drip = slow_body.try_clone().unwrap();
@@ -114,8 +120,8 @@ fn too_many_requests_get_503_while_health_and_streams_go_on() {
 
 #[test]
 fn too_many_connections_get_503() {
-    let server =
-        Server::with(&Chattree::new(), &["--max-requests", "1", "--client-timeout", "600"]);
+    let cli = Chattree::new();
+    let server = Server::with(&cli, &["--max-requests", "1", "--client-timeout", "600"]);
     let health = || Answer::read(server.send("GET", "/health", "", ""));
     let mut idle: Vec<_> = (0..500).map(|_| server.raw("")).collect();
     let refused = until("they are too many", || {
@@ -130,7 +136,8 @@ fn too_many_connections_get_503() {
 
 #[test]
 fn bodies_in_progress_share_128_mib() {
-    let server = Server::start(&Chattree::new());
+    let cli = Chattree::new();
+    let server = Server::start(&cli);
     let part = vec![b' '; 16 << 20];
     let mut uploads: Vec<_> =
         (0..8).map(|_| server.stall(INVOKE, &server.authorization(), part.len() + 1)).collect();

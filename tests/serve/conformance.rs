@@ -79,7 +79,8 @@ fn conforms(description: &Value, schema: &Value, value: &Value) -> bool {
 
 #[test]
 fn json_that_drifts_from_the_description_is_noticed() {
-    let server = Server::start(&Chattree::new());
+    let cli = Chattree::new();
+    let server = Server::start(&cli);
     let fits = |value| {
         conforms(&server.description, &json!({"$ref": "#/components/schemas/Output"}), &value)
     };
@@ -91,8 +92,8 @@ fn json_that_drifts_from_the_description_is_noticed() {
 
 #[test]
 fn the_manual_has_every_route() {
-    let (server, manual) =
-        (Server::start(&Chattree::new()), include_str!("../../docs/http-api.md"));
+    let cli = Chattree::new();
+    let (server, manual) = (Server::start(&cli), include_str!("../../docs/http-api.md"));
     for (method, path, _) in super::access::routes(&server) {
         assert!(manual.contains(&format!("`{method} {path}`")), "{method} {path}");
     }

@@ -68,3 +68,13 @@ fn a_client_that_stops_reading_is_dropped() {
     server.process.terminate();
     assert_eq!(server.process.status(), Some(0));
 }
+
+#[test]
+fn health_tells_when_the_home_is_gone() {
+    let cli = Chattree::new();
+    let server = Server::start(&cli);
+    std::fs::rename(cli.home(), cli.path("away")).unwrap();
+    assert_contains(server.request("GET", "/health", "").error(503, "home"), "moved or deleted");
+    std::fs::rename(cli.path("away"), cli.home()).unwrap();
+    assert_eq!(server.get("/health")["status"], "ok");
+}

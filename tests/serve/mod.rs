@@ -9,6 +9,8 @@ mod conformance;
 mod extensions;
 mod interop;
 mod lifetime;
+#[cfg(target_os = "linux")]
+mod memory;
 mod plugins;
 mod webhooks;
 

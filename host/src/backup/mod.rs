@@ -15,6 +15,7 @@
 
 mod contents;
 mod pack;
+mod scratch;
 mod unpack;
 
 use std::io;

@@ -8,10 +8,11 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::contents::{self, FORMAT, LABEL, Label, Role};
+use super::scratch::Scratch;
 use super::{BackupOptions, Summary, folder_of, is_missing, refusal, require_outside};
 use crate::ErrorKind;
+use crate::base::sync_folder;
 use crate::base::text::quoted;
-use crate::base::{create_private_file, sync_folder};
 use crate::store::layout::{DATABASE, FILES, KEY, PLUGINS, STATE};
 use crate::store::{Snapshot, StoreError};
 
@@ -26,13 +27,8 @@ pub(super) fn pack(home: &Path, file: &Path, options: BackupOptions) -> Result<S
     }
     let mut snapshot = Snapshot::take(home)?;
     require_outside(file, home)?;
-    // Beside the file, so that renaming it is atomic, and the databases' copies go to the same disk.
-    let mut scratch = tempfile::Builder::new();
-    #[cfg(unix)]
-    scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let scratch = scratch.prefix(".chattree-backup-").tempdir_in(folder_of(file))?;
-    let (draft, copy) = (scratch.path().join("draft"), scratch.path().join("copy"));
-    let zip = ZipWriter::new(BufWriter::new(create_private_file(&draft)?));
+    let (scratch, draft) = Scratch::create(folder_of(file))?;
+    let (zip, copy) = (ZipWriter::new(BufWriter::new(draft)), scratch.spare());
     let mut packer = Packer { zip, home, options, bytes: 0, has_key: false };
 
     let created = jiff::Timestamp::now().to_string();
@@ -55,7 +51,7 @@ pub(super) fn pack(home: &Path, file: &Path, options: BackupOptions) -> Result<S
     let mut written = zip.finish().map_err(io::Error::from)?;
     written.flush()?;
     written.get_ref().sync_all()?;
-    fs::rename(&draft, file)?;
+    fs::rename(scratch.draft(), file)?;
     sync_folder(folder_of(file))?;
     Ok(Summary { plugins, bytes, has_key, secrets })
 }

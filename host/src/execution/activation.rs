@@ -135,6 +135,13 @@ impl Activation {
         result.map(Some)
     }
 
+    /// Waits until the callback that is running has returned, or for as long as one may take.
+    pub(crate) async fn wait_until_free(&self) {
+        let _ =
+            tokio::time::timeout(self.registrations.plugin.budget.timeout, self.instance.lock())
+                .await;
+    }
+
     fn mark_ended(&self, end: InstanceEnd) {
         self.end.get_or_init(|| end);
         self.registrations.mailbox.wake.notify_one();

@@ -98,6 +98,10 @@ impl<'a> EventLoop<'a> {
                 continue;
             }
             self.fire_jobs();
+            // A notice stays in the queue until it can run, so that a repeated render still merges with it.
+            if self.registrations.mailbox.has_work() {
+                self.activation.wait_until_free().await;
+            }
             match self.registrations.mailbox.take() {
                 Some(notice) => self.deliver(&plugin, notice).await,
                 None => self.wait_for_work().await,

@@ -75,6 +75,15 @@ pub(crate) fn exported_names(wasm: &[u8]) -> impl Iterator<Item = &str> {
     sections.flatten().flatten().map(|export| export.name.name)
 }
 
+/// The names under which a component imports something.
+pub(crate) fn imported_names(wasm: &[u8]) -> impl Iterator<Item = &str> {
+    let sections = outer_sections(wasm).flatten().filter_map(|payload| match payload {
+        Payload::ComponentImportSection(imports) => Some(imports),
+        _ => None,
+    });
+    sections.flatten().flatten().map(|import| import.name.name)
+}
+
 /// Whether a component carries an interpreter, which imports its whole world whatever the script uses.
 pub(crate) fn embeds_interpreter(wasm: &[u8]) -> bool {
     let producers = outer_sections(wasm).flatten().filter_map(|payload| match payload {

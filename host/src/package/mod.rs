@@ -16,7 +16,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 pub use binary::PluginKind;
-pub(crate) use binary::{embeds_interpreter, exported_names};
+pub(crate) use binary::{embeds_interpreter, exported_names, imported_names};
 pub(crate) use domains::Domains;
 pub(crate) use filter::Filter;
 pub(crate) use lifecycle::pending_lifecycle_call;

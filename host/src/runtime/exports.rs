@@ -4,9 +4,9 @@ use chattree_adapter::Outline;
 use wasmparser::component_types::ComponentEntityType;
 use wasmparser::types::Types;
 
-use super::program::{WRONG_WORLD, invalid};
+use super::program::{WRONG_WORLD, foreign_imports, invalid};
 use crate::base::text::quoted;
-use crate::package::{exported_names, tools};
+use crate::package::{exported_names, imported_names, tools};
 use crate::{Package, PluginKind, Result};
 
 /// The functions that a component must export, with how many parameters each has. A released interface
@@ -44,7 +44,12 @@ pub(super) fn check(package: &Package, types: &Types) -> Result<()> {
             .collect(),
     };
     problems.dedup();
-    if problems.is_empty() { Ok(()) } else { Err(invalid(&problems)) }
+    if problems.is_empty() {
+        return Ok(());
+    }
+    // These are no reason by themselves, since wasmtime lets an import of nothing but types pass.
+    problems.extend(foreign_imports(imported_names(package.wasm())));
+    Err(invalid(&problems))
 }
 
 fn legacy_problems(package: &Package, types: &Types) -> Vec<String> {

@@ -17,6 +17,8 @@ use crate::{Error, ErrorKind, PluginKind, Result, services};
 pub(super) const WRONG_WORLD: &str =
     "build it for the `plugin` or `extension` world of chattree:plugin@1";
 
+const WRONG_IMPORT: &str = "a plugin may import chattree:plugin@1 and WASI 0.2 only, so remove that import or upgrade the host";
+
 pub(crate) struct Program {
     pub(crate) code: Code,
     /// The slots of the pool that an instance takes.
@@ -144,16 +146,11 @@ impl Compiler {
 
     /// Builds an error that lists every missing import, since wasmtime reports only the first.
     fn unlinkable(&self, component: &Component, error: &wasmtime::Error) -> Error {
-        const REMEDY: &str = "a plugin may import chattree:plugin@1 and WASI 0.2 only, so remove that import or upgrade the host";
-        let is_ours = |name: &str| {
-            name.starts_with("chattree:plugin/") && name.contains("@1.") || wasi::provides(name)
-        };
-        let mut problems: Vec<_> = (component.component_type().imports(&self.engine))
-            .filter(|(name, _)| !is_ours(name))
-            .map(|(name, _)| format!("it imports `{name}`, which this host lacks; {REMEDY}"))
-            .collect();
+        let component_type = component.component_type();
+        let mut problems =
+            foreign_imports(component_type.imports(&self.engine).map(|(name, _)| name));
         if problems.is_empty() {
-            problems.push(format!("{error:#}; {REMEDY}"));
+            problems.push(format!("{error:#}; {WRONG_IMPORT}"));
         }
         invalid(&problems)
     }
@@ -199,6 +196,17 @@ impl Program {
         }
         wasmtime::bail!("it is no extension")
     }
+}
+
+/// A problem for each of a component's imports that is from a package that the host lacks.
+pub(super) fn foreign_imports<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let is_ours = |name: &str| {
+        name.starts_with("chattree:plugin/") && name.contains("@1.") || wasi::provides(name)
+    };
+    let foreign = names.filter(|name| !is_ours(name));
+    foreign
+        .map(|name| format!("it imports `{name}`, which this host lacks; {WRONG_IMPORT}"))
+        .collect()
 }
 
 pub(super) fn invalid(problems: &[String]) -> Error {

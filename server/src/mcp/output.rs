@@ -14,6 +14,7 @@ use tokio_util::io::{CopyToBytes, SinkWriter};
 
 /// While this much waits for the client to read it, no further call starts.
 const MAX_UNSENT_BYTES: usize = 32 << 20;
+const TEXT_KEY: &str = "jsonText";
 
 #[derive(Clone)]
 pub(super) struct Output {
@@ -21,10 +22,11 @@ pub(super) struct Output {
     unsent_bytes: watch::Sender<usize>,
 }
 
-/// Structured content that is JSON text. It travels through rmcp as a string, which structured content
-/// otherwise never is, and [`Output::send`] writes it as the JSON that it spells.
+/// Structured content that is JSON text. It travels through rmcp as a string under [`TEXT_KEY`], and
+/// [`Output::send`] writes it as the JSON that it spells.
 pub(super) fn structured_content(content: &impl Serialize) -> Option<Value> {
-    serde_json::to_string(content).ok().map(Value::String)
+    let text = serde_json::to_string(content).ok()?;
+    Some(Value::Object([(TEXT_KEY.into(), text.into())].into_iter().collect()))
 }
 
 impl Output {
@@ -90,7 +92,8 @@ fn encode(mut message: ServerJsonRpcMessage) -> serde_json::Result<Vec<u8>> {
 
     let mut line = if let ServerJsonRpcMessage::Response(response) = &mut message
         && let ServerResult::CallToolResult(rest) = &mut response.result
-        && let Some(Value::String(json)) = rest.structured_content.take_if(|it| it.is_string())
+        && let Some(mut content) = rest.structured_content.take_if(|it| it[TEXT_KEY].is_string())
+        && let Value::String(json) = content[TEXT_KEY].take()
     {
         let result = StructuredResult { rest, structured_content: serde_json::from_str(&json)? };
         serde_json::to_vec(&Response { jsonrpc: "2.0", id: &response.id, result })?

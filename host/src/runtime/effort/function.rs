@@ -1,5 +1,7 @@
 //! The effort of compiling one function.
 
+use std::collections::BTreeSet;
+
 use wasmparser::{FuncValidator, FunctionBody, Operator, ValidatorResources};
 
 use super::{FUNCTION, VALUE};
@@ -19,18 +21,35 @@ struct Shape {
     deepest_loop: u64,
     /// The sum over all loops of how many loops each is inside.
     loop_nesting: u64,
+    /// Where branches meet, the values that each brings along.
+    merged_values: u64,
+    /// The sum over all labels of the square of their branches.
+    branch_pairs: u64,
+}
+
+/// A block, a loop or an `if` that has not ended yet.
+#[derive(Clone, Copy, Default)]
+struct Construct {
+    /// How many loops its code is inside.
+    loops: u64,
+    /// The branches to its label.
+    branches: u64,
+    /// How often the function had set a local when it began.
+    earlier_sets: u64,
 }
 
 impl Shape {
     /// Besides its linear work, Cranelift walks chains of blocks from each block, keeps a table of
-    /// variables by blocks, follows each live value through each block, and passes over a loop once
-    /// for every loop around it.
+    /// variables by blocks, follows each live value through each block and along each branch, and passes
+    /// over a loop once for every loop around it.
     fn effort(&self) -> u64 {
         let blocks = self.blocks as f64;
         let live = (self.shared_locals + self.deepest_stack) as f64;
         let quadratic = blocks * blocks * 0.01
             + blocks * self.variables as f64 * 0.03
             + blocks * live * 0.15
+            + self.merged_values as f64 * 2.0
+            + self.branch_pairs as f64 * 0.01
             + self.deepest_loop as f64 * live * 10.0
             + self.loop_nesting as f64 * (2.0 + self.deepest_loop as f64 * 0.01);
         self.linear.saturating_add(quadratic as u64)
@@ -52,8 +71,7 @@ pub(super) fn effort(
     // For each local, the block that last set it, or `SHARED`.
     const SHARED: u64 = u64::MAX;
     let mut set_in = vec![0; locals as usize];
-    // For each construct that is open, how many loops its code is inside.
-    let mut open = vec![0];
+    let (mut open, mut sets) = (vec![Construct::default()], 0);
 
     let mut operators = body.get_operators_reader()?;
     while !operators.eof() {
@@ -63,20 +81,37 @@ pub(super) fn effort(
         let (linear, blocks) = weight(&operator, values);
         shape.linear += linear;
         shape.blocks += blocks;
-        let loops = open.last().copied().unwrap_or(0);
+        let loops = open.last().map_or(0, |construct| construct.loops);
+        let mut branch_to = |depth: u32| {
+            open.iter_mut().rev().nth(depth as usize).into_iter().for_each(|it| it.branches += 1);
+        };
         match operator {
-            Operator::Block { .. } | Operator::If { .. } => open.push(loops),
+            Operator::Br { relative_depth }
+            | Operator::BrIf { relative_depth }
+            | Operator::BrOnNull { relative_depth }
+            | Operator::BrOnNonNull { relative_depth } => branch_to(relative_depth),
+            Operator::BrTable { ref targets } => {
+                let depths = targets.targets().chain([Ok(targets.default())]);
+                depths.collect::<Result<BTreeSet<_>, _>>()?.into_iter().for_each(branch_to);
+            }
+            Operator::Block { .. } | Operator::If { .. } => {
+                open.push(Construct { loops, branches: 0, earlier_sets: sets });
+            }
             Operator::Loop { .. } => {
-                open.push(loops + 1);
+                open.push(Construct { loops: loops + 1, branches: 0, earlier_sets: sets });
                 shape.loop_nesting += loops;
                 shape.deepest_loop = shape.deepest_loop.max(loops + 1);
                 shape.variables += values;
             }
             Operator::End => {
-                open.pop();
+                let Construct { branches, earlier_sets, .. } = open.pop().unwrap_or_default();
+                shape.merged_values +=
+                    branches.saturating_sub(1) * (sets - earlier_sets).min(locals);
+                shape.branch_pairs += branches * branches;
                 shape.variables += u64::from(given);
             }
             Operator::LocalSet { local_index } | Operator::LocalTee { local_index } => {
+                sets += 1;
                 if let Some(block) =
                     set_in.get_mut(local_index as usize).filter(|it| **it != SHARED)
                 {
@@ -122,6 +157,9 @@ fn weight(operator: &Operator<'_>, values: u64) -> (u64, u64) {
         }
         MemoryGrow { .. } | MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } => (220, 4),
         TableGrow { .. } | TableCopy { .. } | TableFill { .. } | TableInit { .. } => (750, 12),
+        I32DivS | I32DivU | I32RemS | I32RemU | I64DivS | I64DivU | I64RemS | I64RemU => (15, 0),
+        I32TruncF32S | I32TruncF32U | I32TruncF64S | I32TruncF64U | I64TruncF32S | I64TruncF32U
+        | I64TruncF64S | I64TruncF64U | F32ConvertI64U | F64ConvertI64U => (30, 0),
         _ => (5, 0),
     }
 }

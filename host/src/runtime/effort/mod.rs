@@ -256,10 +256,7 @@ impl Scope {
 /// almost nothing, so a tiny package could otherwise take all that the largest may.
 fn require_proportion(wasm: &[u8], effort: u64, limits: &LoadingLimits) -> Result<()> {
     let allowed_ms = |packed_bytes: usize| {
-        limits
-            .ms_per_kib
-            .saturating_mul(packed_bytes as u64 / 1024)
-            .saturating_add(limits.function_ms)
+        limits.ms_per_kib.saturating_mul(packed_bytes as u64 / 1024).saturating_add(limits.base_ms)
     };
     let mut packer = DeflateEncoder::new(Vec::new(), Compression::fast());
     // Packing stops as soon as it has shown enough, which for most binaries is before it starts.

@@ -5,7 +5,7 @@
 
 mod http;
 
-use chattree_sdk::{Call, Output, Result, network};
+use chattree_sdk::{Call, Output, Result, database, network, storage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use wasip2::cli::{environment, stderr, stdout};
@@ -41,6 +41,11 @@ enum Step {
     Keep,
     /// Gets a URL through `network.send`.
     Send(String),
+    /// Reads a key from storage.
+    Load(String),
+    /// Adds one to a key with the SDK's `update`, and gives the sum.
+    Increment(String),
+    Query(String),
 }
 
 fn invoke(call: Call) -> Result<Output> {
@@ -54,6 +59,9 @@ fn invoke(call: Call) -> Result<Output> {
                 monotonic_clock::subscribe_duration(millis * 1_000_000).block();
                 Value::Null
             }
+            Step::Load(key) => storage::get(&key)?.into(),
+            Step::Increment(key) => storage::update(&key, |count: &mut u64| *count += 1)?.into(),
+            Step::Query(sql) => database::query::<Value>(&sql, &[])?.len().into(),
             Step::Now => wall_clock::now().seconds.into(),
             Step::Stdout(text) => {
                 stdout::get_stdout().blocking_write_and_flush(text.as_bytes()).is_ok().into()

@@ -10,7 +10,7 @@ use serde_json::Value;
 use url::{Host, Position, Url};
 
 use super::rejection::Rejection;
-use crate::base::json::parse_within;
+use crate::Json;
 use crate::base::text;
 use crate::network::{EndpointClient, NetworkOptions, parse_url};
 use crate::providers::Result;
@@ -92,8 +92,9 @@ impl Endpoint {
         loop {
             let response = self.send(&url, body).await?;
             let reply = str::from_utf8(response.body()).ok();
-            let reply =
-                reply.and_then(|text| parse_within(text, MAX_REPLY_VALUES)).unwrap_or(Value::Null);
+            let reply = reply
+                .and_then(|text| text.parse::<Json>().ok()?.to_value(MAX_REPLY_VALUES))
+                .unwrap_or(Value::Null);
             let Some(rejection) = Rejection::of(&response, &reply) else {
                 // serde's error would quote the reply, and so perhaps the key.
                 return serde_json::from_value(reply).map(Ok).map_err(|_| self.unreadable());

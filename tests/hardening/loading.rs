@@ -46,6 +46,13 @@ async fn each_costly_shape_is_refused_by_the_limit_that_it_passes() {
         "i32 ".repeat(3000),
         each(3000, |index| format!("i32.const 1 local.set {index} i32.const 0 br_if 0 "))
     );
+    let large_type = format!(
+        r#"(component (core module $m (memory (export "m") 1) (func (export "f") (param i32))
+           (func (export "r") (param i32 i32 i32 i32) (result i32) unreachable)) (core instance $m (instantiate $m))
+           (type $t0 (tuple string u8)) {} (type $f (func (param "a" $t17))) {})"#,
+        each(17, |index| format!("(type $t{} (tuple $t{index} $t{index}))", index + 1)),
+        r#"(func (type $f) (canon lift (core func $m "f") (memory (core memory $m "m")) (realloc (core func $m "r"))))"#.repeat(300)
+    );
     let doubling = (0..40).fold(String::new(), |inner, _| {
         format!("(component {inner}) (instance (instantiate 0)) (instance (instantiate 0))")
     });
@@ -57,10 +64,11 @@ async fn each_costly_shape_is_refused_by_the_limit_that_it_passes() {
         (module(&merging), "limits.loading.function_ms"),
         (module(&wide_blocks), "limits.loading.function_ms"),
         (module(&"(global (mut i32) (i32.const 0))".repeat(60_000)), "limits.loading.function_ms"),
+        (package("costly", large_type, json!({})), "limits.loading.ms_per_kib"),
         (module(&"(func)".repeat(50_000)), "limits.loading.ms_per_kib"),
         (
             package("costly", format!("(component {doubling})"), json!({})),
-            "limits.loading.total_ms",
+            "limits.loading.ms_per_kib",
         ),
         (
             package(
@@ -83,14 +91,14 @@ async fn a_new_limit_refuses_no_binary_that_is_installed() {
     let (old, extension) = (module(""), host.extension("resident", json!([])).await);
     host.add(&old).await;
     let mut limits = Limits::default();
-    (limits.loading.function_ms, limits.loading.total_ms) = (0, 0);
+    limits.loading.total_ms = 0;
     let runtime =
         Runtime::builder().call_slots(4).cache_dir(crate::support::code_cache()).build().unwrap();
     let strict = host.reopen_with(|builder| builder.limits(limits).runtime(&runtime));
     strict.invoke("/costly").await.unwrap();
     strict.install(&old).await.unwrap();
     extension.on(&strict).ok(json!(["storage.keys"])).await;
-    assert_contains(strict.install(&module("(func)")).await.unwrap_err(), "limits.loading");
+    assert_contains(strict.install(&module("(func)")).await.unwrap_err(), "limits.loading.total_ms");
 }
 
 #[tokio::test]
@@ -131,9 +139,14 @@ fn a_manifest_that_is_costly_to_check_or_to_use_is_refused() {
         (consumers(1, json!({"regex": r"\pL".repeat(2000)})), "2000 character classes"),
         (
             consumers(1, json!({"regex": format!("(?i){}", r"\p{Any}".repeat(300))})),
-            "1200 character classes",
+            "2400 character classes",
         ),
         (consumers(2, json!({"containsAny": vec!["a"; 600]})), "1200 texts to search for"),
+        (json!({"tools": [{"command": "t", "capabilities": vec!["a"; 3000]}]}), "3000 are named"),
+        (
+            json!({"description": "x".repeat(200_000), "tools": vec![json!({"command": 1}); 100]}),
+            "many values of the wrong type",
+        ),
         (json!({"aliases": vec![""; 80_000]}), "80000 entries; keep 1000"),
         (json!({"tools": tools, "description": "x".repeat(100_000)}), "is repeated for 500 tools"),
     ] {
@@ -142,6 +155,14 @@ fn a_manifest_that_is_costly_to_check_or_to_use_is_refused() {
         assert_eq!(error.kind(), ErrorKind::InvalidManifest);
         assert_contains(error, limit);
     }
+}
+
+#[test]
+fn a_generators_nulls_in_every_entry_are_all_left_out() {
+    let tool =
+        |index| json!({"command": format!("t{index}"), "hidden": null, "capabilities": null});
+    let text = manifest("m", json!({"tools": Vec::from_iter((0..900).map(tool))})).to_string();
+    assert_eq!(Package::from_parts(&text, module("").wasm()).unwrap().manifest().tools.len(), 900);
 }
 
 #[tokio::test]

@@ -6,6 +6,8 @@ use super::Manifest;
 
 /// Some lists are searched for each entry of another.
 const MAX_LIST: usize = 1_000;
+/// Each that is unknown is compared to all known ones, for a suggestion.
+const MAX_CAPABILITIES: usize = 2_000;
 /// Every tool without a description of its own repeats the plugin's.
 const MAX_REPEATED_BYTES: usize = 1 << 20;
 /// Each is compiled to up to 256 KiB, and run on every event.
@@ -13,7 +15,7 @@ const MAX_REGEXES: usize = 128;
 /// Two bytes of pattern, such as `\w`, stand for hundreds of ranges, and folding the case of a wide
 /// class looks at each of its characters.
 const MAX_CLASSES: usize = 1_024;
-const CASELESS_CLASS: usize = 4;
+const CASELESS_CLASS: usize = 8;
 
 /// The keys that are over a limit, each with its problem. Other checks take too long on those.
 pub(super) fn problems(manifest: &Manifest, json: &Value) -> Vec<(String, String)> {
@@ -34,6 +36,14 @@ pub(super) fn problems(manifest: &Manifest, json: &Value) -> Vec<(String, String
         );
         problems.push(("description".into(), problem));
     }
+    let required = manifest.event_consumers.iter().flat_map(|it| &it.required_permissions);
+    let named = manifest.capability_names().chain(required).count();
+    if named > MAX_CAPABILITIES {
+        let problem = format!(
+            "{named} are named, with those of tools and consumers; keep {MAX_CAPABILITIES} at most"
+        );
+        problems.push(("capabilities".into(), problem));
+    }
     let mut filters = FilterSize::default();
     manifest
         .event_consumers
@@ -45,7 +55,7 @@ pub(super) fn problems(manifest: &Manifest, json: &Value) -> Vec<(String, String
         (
             filters.classes,
             MAX_CLASSES,
-            "character classes in regular expressions, where one that ignores case counts as four",
+            "character classes in regular expressions, where one that ignores case counts as eight",
         ),
         (filters.searches, MAX_LIST, "texts to search for"),
     ] {

@@ -9,6 +9,7 @@ use crate::{Error, ErrorKind, Result};
 const MAX_BYTES: usize = 256 * 1024;
 /// Each retry reads the whole manifest again.
 const MAX_RETRIES: usize = 500;
+const MAX_REREAD_BYTES: usize = 8 << 20;
 
 /// A manifest whose rules have not been checked yet.
 pub(in crate::package) struct UncheckedManifest {
@@ -48,9 +49,17 @@ impl UncheckedManifest {
                 }
                 Err(error) => error,
             };
-            // Generators write null for "not set".
-            if remove(&mut json, error.path()) != Some(Value::Null) {
-                type_errors.push((error.path().to_string(), error.inner().to_string()));
+            // Generators write null for "not set", and then in every entry of a list.
+            if remove(&mut json, error.path()) == Some(Value::Null) {
+                remove_nulls_like(&mut json, &error.path().iter().collect::<Vec<_>>());
+                continue;
+            }
+            type_errors.push((error.path().to_string(), error.inner().to_string()));
+            if type_errors.len() * text.len() > MAX_REREAD_BYTES {
+                let (path, problem) = &type_errors[0];
+                return Err(invalid(format!(
+                    "has many values of the wrong type; the first is {path}: {problem}"
+                )));
             }
         }
         Err(invalid(format!(
@@ -71,4 +80,19 @@ fn remove(json: &mut Value, path: &serde_path_to_error::Path) -> Option<Value> {
     })?;
     let Segment::Map { key } = segments[last] else { return None };
     parent.as_object_mut()?.shift_remove(key)
+}
+
+/// Removes the nulls that are at `path` in any entry of the lists along it.
+fn remove_nulls_like(json: &mut Value, path: &[&Segment]) {
+    match (json, path) {
+        (Value::Array(entries), [Segment::Seq { .. }, rest @ ..]) => {
+            entries.iter_mut().for_each(|entry| remove_nulls_like(entry, rest));
+        }
+        (Value::Object(members), [Segment::Map { key }, rest @ ..]) => match members.get_mut(key) {
+            Some(Value::Null) if rest.is_empty() => drop(members.shift_remove(key)),
+            Some(member) => remove_nulls_like(member, rest),
+            None => {}
+        },
+        _ => {}
+    }
 }

@@ -6,30 +6,25 @@
 //! worst shapes that we know, so ordinary code compiles faster than its estimate.
 
 mod function;
+mod scope;
+mod type_sizes;
 
 use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use wasmparser::types::Types;
-use wasmparser::{
-    ComponentAlias, ComponentExternalKind, ComponentInstance, ComponentOuterAliasKind,
-    ComponentTypeRef, ElementItems, Parser, Payload, ValidPayload, Validator, WasmFeatures,
-};
+use wasmparser::{Parser, Payload, ValidPayload, Validator, WasmFeatures};
 
 use super::program::{invalid, not_compiled};
 use crate::limits::LoadingLimits;
 use crate::{Error, Result};
+use scope::Scope;
 
 /// Any function, and likewise each trampoline that leads into one or out of one.
 const FUNCTION: u64 = 250;
 /// Passing one argument or result.
 const VALUE: u64 = 8;
-/// An import, an export, an alias or the like.
-const ITEM: u64 = 2;
-/// wasmtime builds an image of a memory's first 16 MiB, however little data is in them.
-const IMAGE_PAGES: u64 = 256;
-const IMAGE_PAGE: u64 = 300;
 
 /// A binary that is valid and within the limits.
 pub(super) struct Estimate {
@@ -42,10 +37,11 @@ pub(super) fn estimate(wasm: &[u8], limits: &LoadingLimits) -> Result<Estimate> 
     let mut tally = Tally { limits, total: 0, scopes: Vec::new() };
     // wasmtime refuses the features that it lacks, in its own words.
     let mut validator = Validator::new_with_features(WasmFeatures::all());
-    let mut types = None;
+    let (mut proportion, mut types) = (Proportion::new(wasm, limits), None);
     for payload in Parser::new(0).parse_all(wasm) {
         let payload = payload.map_err(not_compiled)?;
         tally.add_section(&payload)?;
+        proportion.require(tally.total)?;
         match validator.payload(&payload).map_err(not_compiled)? {
             ValidPayload::Func(function, body) => {
                 let (index, validator) =
@@ -57,10 +53,9 @@ pub(super) fn estimate(wasm: &[u8], limits: &LoadingLimits) -> Result<Estimate> 
                 )?;
             }
             ValidPayload::End(outermost) => types = Some(outermost),
-            _ => {}
+            _ => tally.note_types(&validator),
         }
     }
-    require_proportion(wasm, tally.total, limits)?;
     let types = types.ok_or_else(|| invalid(&["it is cut short; build it again".into()]))?;
     Ok(Estimate { effort: tally.total, types })
 }
@@ -70,24 +65,6 @@ struct Tally<'a> {
     total: u64,
     /// The module or component that is being read, after those around it.
     scopes: Vec<Scope>,
-}
-
-#[derive(Default)]
-struct Scope {
-    /// The effort of each instance of it. wasmtime works through every instance while it compiles.
-    per_instance: u64,
-    /// The most that `per_instance` is for any module, and any component, inside it.
-    costliest_module: u64,
-    costliest_component: u64,
-    is_component: bool,
-    receives_components: bool,
-    instantiates_components: bool,
-    functions: u64,
-    /// Exports and tables' elements, each of which may need a trampoline.
-    references: u64,
-    /// Globals and segments, which wasmtime compiles into one function that sets the instance up.
-    globals: u64,
-    setup: u64,
 }
 
 impl Tally<'_> {
@@ -121,6 +98,13 @@ impl Tally<'_> {
         }
     }
 
+    fn note_types(&mut self, validator: &Validator) {
+        let component = self.scopes.last_mut().filter(|scope| scope.is_component);
+        if let Some((scope, types)) = component.zip(validator.types(0)) {
+            scope.types.update(types);
+        }
+    }
+
     fn end_scope(&mut self) -> Result<()> {
         let Some(scope) = self.scopes.pop() else { return Ok(()) };
         let setup = scope.setup.saturating_add(scope.globals.saturating_pow(2) / 200);
@@ -136,140 +120,47 @@ impl Tally<'_> {
             true => (scope.costliest_module, scope.costliest_component.max(scope.per_instance)),
             false => (scope.per_instance, 0),
         };
+        outer.types.largest = outer.types.largest.max(scope.types.largest);
         outer.costliest_module = outer.costliest_module.max(module);
         outer.costliest_component = outer.costliest_component.max(component);
         Ok(())
     }
 }
 
-impl Scope {
-    /// Takes note of a section, and gives the effort that is known from it alone.
-    fn add(&mut self, payload: &Payload<'_>) -> wasmparser::Result<u64> {
-        let mut once = 0;
-        let mut each_instance = 0;
-        match payload {
-            Payload::TypeSection(types) => {
-                let bytes = types.range().len() as u64;
-                once = u64::from(types.count()) * FUNCTION + bytes * VALUE;
-            }
-            Payload::ImportSection(imports) => each_instance = imports.range().len() as u64,
-            Payload::FunctionSection(functions) => self.functions = functions.count().into(),
-            Payload::ExportSection(exports) => {
-                self.references += u64::from(exports.count());
-                each_instance = u64::from(exports.count()) * ITEM;
-            }
-            Payload::MemorySection(memories) => {
-                for memory in memories.clone() {
-                    once += memory?.initial.min(IMAGE_PAGES) * IMAGE_PAGE;
-                }
-            }
-            Payload::TableSection(tables) => {
-                for table in tables.clone() {
-                    once += table?.ty.initial.min(1 << 20) / 20;
-                }
-            }
-            Payload::GlobalSection(globals) => {
-                self.globals += u64::from(globals.count());
-                self.setup += globals.range().len() as u64 * 5;
-            }
-            Payload::ElementSection(segments) => {
-                for segment in segments.clone() {
-                    let segment = segment?;
-                    let (count, weight) = match segment.items {
-                        ElementItems::Functions(items) => (items.count(), 12),
-                        ElementItems::Expressions(_, items) => (items.count(), 50),
-                    };
-                    self.references += u64::from(count);
-                    self.setup += FUNCTION + u64::from(count) * weight;
-                    if let wasmparser::ElementKind::Active { offset_expr, .. } = segment.kind {
-                        self.setup += offset_expr.get_binary_reader().bytes_remaining() as u64 * 5;
-                    }
-                }
-            }
-            Payload::DataSection(segments) => {
-                for segment in segments.clone() {
-                    self.setup += FUNCTION;
-                    if let wasmparser::DataKind::Active { offset_expr, .. } = segment?.kind {
-                        self.setup += offset_expr.get_binary_reader().bytes_remaining() as u64 * 5;
-                    }
-                }
-            }
-            _ => each_instance = self.add_component_section(payload)?,
-        }
-        self.per_instance = self.per_instance.saturating_add(each_instance);
-        Ok(once.saturating_add(each_instance))
-    }
-
-    /// Gives the effort that the section adds to each instance of the component.
-    fn add_component_section(&mut self, payload: &Payload<'_>) -> wasmparser::Result<u64> {
-        let bytes = payload.as_section().map_or(0, |(_, range)| range.len() as u64);
-        Ok(match payload {
-            Payload::ComponentCanonicalSection(functions) => {
-                u64::from(functions.count()) * 4 * FUNCTION
-            }
-            Payload::InstanceSection(instances) => {
-                let mut effort = bytes;
-                for instance in instances.clone() {
-                    if matches!(instance?, wasmparser::Instance::Instantiate { .. }) {
-                        effort += FUNCTION + self.costliest_module;
-                    }
-                }
-                effort
-            }
-            Payload::ComponentInstanceSection(instances) => {
-                let mut effort = bytes;
-                for instance in instances.clone() {
-                    if matches!(instance?, ComponentInstance::Instantiate { .. }) {
-                        self.instantiates_components = true;
-                        effort = effort.saturating_add(FUNCTION + self.costliest_component);
-                    }
-                }
-                effort
-            }
-            Payload::ComponentImportSection(imports) => {
-                for import in imports.clone() {
-                    self.receives_components |=
-                        matches!(import?.ty, ComponentTypeRef::Component(_));
-                }
-                bytes
-            }
-            Payload::ComponentAliasSection(aliases) => {
-                for alias in aliases.clone() {
-                    self.receives_components |= matches!(
-                        alias?,
-                        ComponentAlias::Outer { kind: ComponentOuterAliasKind::Component, .. }
-                            | ComponentAlias::InstanceExport {
-                                kind: ComponentExternalKind::Component,
-                                ..
-                            }
-                    );
-                }
-                bytes
-            }
-            Payload::ComponentTypeSection(_) | Payload::ComponentExportSection(_) => bytes,
-            _ => 0,
-        })
-    }
-}
-
 /// Refuses a binary that costs far more than its size when packed would suggest. Repetition packs to
 /// almost nothing, so a tiny package could otherwise take all that the largest may.
-fn require_proportion(wasm: &[u8], effort: u64, limits: &LoadingLimits) -> Result<()> {
-    let allowed_ms = |packed_bytes: usize| {
-        limits.ms_per_kib.saturating_mul(packed_bytes as u64 / 1024).saturating_add(limits.base_ms)
-    };
-    let mut packer = DeflateEncoder::new(Vec::new(), Compression::fast());
-    // Packing stops as soon as it has shown enough, which for most binaries is before it starts.
-    for piece in wasm.chunks(64 * 1024) {
-        if effort <= micros(allowed_ms(packer.get_ref().len())) {
-            return Ok(());
-        }
-        packer.write_all(piece).map_err(not_compiled)?;
+struct Proportion<'a> {
+    limits: &'a LoadingLimits,
+    unpacked: std::slice::Chunks<'a, u8>,
+    packer: DeflateEncoder<Vec<u8>>,
+}
+
+impl<'a> Proportion<'a> {
+    fn new(wasm: &'a [u8], limits: &'a LoadingLimits) -> Self {
+        let packer = DeflateEncoder::new(Vec::new(), Compression::fast());
+        Self { limits, unpacked: wasm.chunks(64 * 1024), packer }
     }
-    let allowed_ms = allowed_ms(packer.finish().map_err(not_compiled)?.len());
-    match effort <= micros(allowed_ms) {
-        true => Ok(()),
-        false => Err(too_costly("for its size when packed, it", effort, allowed_ms, "ms_per_kib")),
+
+    /// Packs only as much as it takes to allow `effort`, which for most binaries is nothing.
+    fn require(&mut self, effort: u64) -> Result<()> {
+        loop {
+            let packed_kib = self.packer.get_ref().len() as u64 / 1024;
+            let allowed_ms = self
+                .limits
+                .ms_per_kib
+                .saturating_mul(packed_kib)
+                .saturating_add(self.limits.base_ms);
+            if effort <= micros(allowed_ms) {
+                return Ok(());
+            }
+            let refusal =
+                || too_costly("for its size when packed, it", effort, allowed_ms, "ms_per_kib");
+            let piece = self.unpacked.next().ok_or_else(refusal)?;
+            self.packer
+                .write_all(piece)
+                .and_then(|()| self.packer.flush())
+                .map_err(not_compiled)?;
+        }
     }
 }
 

@@ -65,7 +65,7 @@ pub use dispatch::{Request, Tool};
 pub use events::{Events, HostEvent, Outcome};
 pub use host::{Host, HostBuilder};
 pub use limits::Limits;
-pub use management::{InstallOptions, SettingValue};
+pub use management::{InstallOptions, PluginChanges, SettingValue};
 pub use package::{Manifest, Package, PluginKind, manifest};
 pub use permissions::GrantState;
 pub use registry::PluginInfo;

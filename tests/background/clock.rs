@@ -71,6 +71,20 @@ async fn a_one_shot_keeps_its_time_if_it_was_the_earlier_clock_that_was_wrong() 
 }
 
 #[tokio::test]
+async fn running_a_one_shot_by_hand_under_the_wrong_clock_leaves_its_time() {
+    let (host, due) = (TestHost::new(), "2026-01-15T14:00:00Z");
+    host.probe(SCHEDULER).await.ok(schedule("t", json!({"At": millis(due)}))).await;
+    host.clock.set(time(AHEAD));
+    host.run_task("probe", "t").await.unwrap();
+    let state = rusqlite::Connection::open(host.home().join("state.sqlite")).unwrap();
+    let commits =
+        || state.query_row("PRAGMA data_version", [], |row| row.get::<_, i64>(0)).unwrap();
+    let before = commits();
+    assert_eq!((fired_at(&host, START).await.len(), commits()), (0, before));
+    assert_eq!(fired_at(&host, due).await, ["t"]);
+}
+
+#[tokio::test]
 async fn a_retry_that_was_put_off_under_the_wrong_clock_is_made() {
     let host = TestHost::new();
     let probe = host.probe(SCHEDULER).await;

@@ -22,6 +22,7 @@ fn used_home() -> Chattree {
     let secret = json!({"key": "token", "label": "Token", "type": "string", "isSecret": true});
     cli.relay(json!({"capabilities": ["database.sql", "storage.private", "files.write"], "settings": [secret]}));
     cli.write("home/config.toml", "time_zone = \"Asia/Tokyo\"");
+    cli.write("home/uv.lock", "the user's own");
     cli.write("home/api.token", "a-token-of-some-length");
     cli.ok(&["install", "./relay", "--grant-all"]);
     for (operation, payload) in [
@@ -86,7 +87,14 @@ fn a_backup_is_private_and_has_the_key_and_the_token_only_on_request() {
     let last_parts: Vec<_> = names.iter().map(|name| name.rsplit('/').next().unwrap()).collect();
     assert_eq!(
         last_parts,
-        ["chattree-backup.json", "config.toml", "database.sqlite", "code.cwasm", "state.sqlite"]
+        [
+            "chattree-backup.json",
+            "config.toml",
+            "database.sqlite",
+            "code.cwasm",
+            "state.sqlite",
+            "uv.lock"
+        ]
     );
 
     assert_eq!(cli.json(&["backup", "home.zip", "--with-key"], 0)["hasKey"], true);
@@ -216,6 +224,7 @@ fn a_restore_that_was_killed_at_any_step_leaves_the_old_home_or_the_new() {
         if let Some(name) = moved {
             fs::remove_dir_all(cli.path("home/plugins")).unwrap();
             fs::remove_file(cli.path("home/config.toml")).unwrap();
+            fs::remove_file(cli.path("home/uv.lock")).unwrap();
             fs::rename(staged.join(name), cli.home().join(name)).unwrap();
         }
         assert_eq!(stored(&cli, "k"), expected, "{folder}");

@@ -60,14 +60,15 @@ async fn no_damage_to_the_generations_file_hides_a_change() {
 
 #[tokio::test]
 async fn no_write_is_acknowledged_once_the_home_is_gone() {
-    let damages: [(Damage, &str); 4] = [
+    let damages: [(Damage, &str); 5] = [
         (|home| fs::rename(home, home.with_extension("moved")).unwrap(), "moved or deleted"),
         (|home| fs::remove_dir_all(home).unwrap(), "moved or deleted"),
         (
             |home| fs::remove_file(home.join("state.sqlite-wal")).unwrap(),
             "state.sqlite-wal was moved",
         ),
-        (|home| truncate(&home.join("state.sqlite")), "emptied"),
+        (|home| truncate(&home.join("state.sqlite")), "state.sqlite was emptied"),
+        (|home| truncate(&home.join("state.sqlite-wal")), "state.sqlite-wal was emptied"),
     ];
     for (damage, cause) in damages {
         let host = TestHost::new();
@@ -96,6 +97,27 @@ async fn no_write_is_acknowledged_once_the_home_is_gone() {
 }
 
 #[tokio::test]
+async fn writes_after_a_plugins_log_was_lost_reach_the_disk() {
+    for damage in [(|file| fs::remove_file(file).unwrap()) as Damage, truncate] {
+        let host = TestHost::new();
+        let probe = host.probe(&["database.sql"]).await;
+        probe.ok(json!(["database.execute", "CREATE TABLE before(x)"])).await;
+        let folder = host.home().join("plugins/org.example.probe");
+        damage(&folder.join("database.sqlite-wal"));
+        probe.ok(json!(["database.execute", "CREATE TABLE after(x)"])).await;
+        // A copy of the files is what a kill would leave.
+        let copy = std::process::Command::new("cp")
+            .arg("-r")
+            .arg(folder)
+            .arg(host.scratch().join("copy"))
+            .status();
+        assert!(copy.unwrap().success());
+        let db = Connection::open(host.scratch().join("copy/database.sqlite")).unwrap();
+        db.execute("INSERT INTO after VALUES(1)", []).unwrap();
+    }
+}
+
+#[tokio::test]
 async fn a_home_that_is_moved_back_works_again() {
     let host = TestHost::new();
     let (probe, away) = (host.probe(&["storage.private"]).await, host.scratch().join("away"));
@@ -116,6 +138,16 @@ fn a_used_home_without_its_database_is_reported_and_left_alone() {
         assert_contains(cli.error(&["list"], 2, "home"), cause);
         assert_eq!(fs::metadata(cli.path("home/state.sqlite")).map_or(0, |it| it.len()), 0);
     }
+}
+
+#[test]
+fn a_database_that_is_a_link_is_no_damage() {
+    let cli = Chattree::new();
+    cli.add_echo(json!({}));
+    fs::rename(cli.path("home/state.sqlite"), cli.path("elsewhere.sqlite")).unwrap();
+    std::os::unix::fs::symlink(cli.path("elsewhere.sqlite"), cli.path("home/state.sqlite"))
+        .unwrap();
+    assert_eq!(cli.json(&["disable", "/echo"], 0)["enabled"], false);
 }
 
 #[test]
@@ -144,7 +176,8 @@ fn interop_purging_works_on_a_full_disk() {
     const SCRIPT: &str = r#"set -e; mkdir disk; mount -t tmpfs -o size=16m tmpfs disk; export CHATTREE_HOME=disk/home
         "$0" install ./relay --grant-all; for request; do "$0" run /relay "$request" | grep -q '"success":true'; done
         cat /dev/zero > disk/filler || true
-        "$0" list; cat /dev/zero >> disk/filler || true
+        for _ in $(seq 20); do "$0" list; cat /dev/zero >> disk/filler || true; done
+        "$0" backup home.zip
         "$0" uninstall relay --purge
         test ! -e disk/home/plugins/org.example.relay; "$0" --json list"#;
     let entries =
@@ -162,4 +195,22 @@ fn interop_purging_works_on_a_full_disk() {
         assert_contains(&printed, "Removed org.example.relay and its data");
         assert!(!printed.lines().last().unwrap().contains("relay"), "{printed}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "interop: it mounts a file, as root or in a user namespace"]
+fn interop_a_restore_that_cannot_replace_a_mounted_file_leaves_the_old_home() {
+    const SCRIPT: &str =
+        r#"mount --bind home/config.toml home/config.toml; "$0" restore home.zip --force"#;
+    let cli = Chattree::new();
+    cli.write("home/config.toml", "");
+    cli.ok(&["list"]);
+    cli.ok(&["backup", "home.zip"]);
+    cli.add_echo(json!({}));
+    let mut shell = cli.program("unshare");
+    let refused =
+        finish(shell.args(["--map-root-user", "--mount", "sh", "-c", SCRIPT, BINARY]), "");
+    assert_contains(refused.expect(2).stderr, "config.toml cannot be moved");
+    assert_eq!(cli.ok(&["run", "/echo", "still here"]).trim(), "still here");
 }

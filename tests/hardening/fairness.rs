@@ -60,6 +60,40 @@ async fn few_spinning_calls_run_between_two_steps_of_another_task() {
     assert!((1..=10 * 3 * cores).contains(&during), "{during} polls, after {before}");
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn calls_that_wait_for_the_write_lock_keep_no_turn_from_others() {
+    // It counts for many slices, and then makes the host call that is its text, if any.
+    const COUNT: &str = r#"(module (import "chattree" "host_call" (func $call (param i32 i32 i32 i32) (result i32)))
+        (memory (export "memory") 1) (func (export "run") (param i32 i32) (result i32) (local $n i32)
+        (loop $next (br_if $next (i32.lt_u (local.tee $n (i32.add (local.get $n) (i32.const 1))) (i32.const 30000000))))
+        (drop (call $call (local.get 0) (local.get 1) (i32.const 1024) (i32.const 1000))) (i32.const 0)))"#;
+    let (host, waiting) =
+        (TestHost::new(), std::thread::available_parallelism().unwrap().get().max(2));
+    for index in 0..=waiting {
+        host.add(&package(
+            &format!("p{index}"),
+            COUNT,
+            json!({"entrypoint": "run", "capabilities": ["storage.private"]}),
+        ))
+        .await;
+    }
+    let state = Connection::open(host.home().join("state.sqlite")).unwrap();
+    state.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let write = crate::cli::request("storage.set", json!({"key": "k", "value": "v"})).split_off(1);
+    let start = |index: usize| {
+        let (host, line) = (Host::clone(&host), format!("/p{index} {write}"));
+        tokio::spawn(async move { host.invoke(line).await.map(drop) })
+    };
+    let writers: Vec<_> = (1..=waiting).map(start).collect();
+    let is_waiting = |index| host.home().join(format!("plugins/org.example.p{index}")).exists();
+    eventually("all have got to their write", async || (1..=waiting).all(is_waiting)).await;
+    host.invoke("/p0").await.unwrap();
+    assert!(
+        !writers.iter().any(|writer| writer.is_finished()),
+        "it ran only once a writer had given up"
+    );
+}
+
 #[tokio::test]
 async fn a_flood_of_due_tasks_takes_turns_with_other_work_and_few_descriptors() {
     const PLUGINS: usize = 200;
@@ -130,8 +164,9 @@ async fn a_change_to_one_plugin_makes_no_host_read_another_again() {
         host.add(&named(name, &[])).await;
     }
     let before = host.plugin("org.example.two").unwrap();
-    let other = host.reopen();
+    let (other, mut changes) = (host.reopen(), host.plugin_changes().unwrap());
     other.disable("one").unwrap();
+    assert_eq!(changes.take().unwrap().unwrap(), [other.plugin("one").unwrap().id().clone()]);
     assert!(!host.plugin("one").unwrap().is_enabled());
     assert!(std::ptr::eq(before.manifest(), host.plugin("org.example.two").unwrap().manifest()));
 
@@ -140,6 +175,7 @@ async fn a_change_to_one_plugin_makes_no_host_read_another_again() {
     for _ in 0..1100 {
         other.enable("one").unwrap();
     }
+    assert_eq!(changes.take().unwrap(), None);
     assert_eq!(["one", "two"].map(|name| host.plugin(name).unwrap().is_enabled()), [true, false]);
 }
 

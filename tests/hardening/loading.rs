@@ -98,7 +98,10 @@ async fn a_new_limit_refuses_no_binary_that_is_installed() {
     strict.invoke("/costly").await.unwrap();
     strict.install(&old).await.unwrap();
     extension.on(&strict).ok(json!(["storage.keys"])).await;
-    assert_contains(strict.install(&module("(func)")).await.unwrap_err(), "limits.loading.total_ms");
+    assert_contains(
+        strict.install(&module("(func)")).await.unwrap_err(),
+        "limits.loading.total_ms",
+    );
 }
 
 #[tokio::test]

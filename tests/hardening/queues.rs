@@ -4,7 +4,7 @@ use chattree_host::{Content, ErrorKind, HostEvent, Request};
 use futures::FutureExt;
 use serde_json::{Value, json};
 
-use crate::support::{Probe, START, TestHost, assert_contains, drain, millis};
+use crate::support::{Probe, START, TestHost, assert_contains, code_cache, drain, millis};
 
 /// The probe's step that answers with this JSON text as data.
 fn answer(json: &str) -> Value {
@@ -86,9 +86,28 @@ async fn waiting_calls_are_bounded_in_bytes() {
     });
     let probe = host.probe(&[]).await;
     probe.run(json!([])).await;
+    assert_eq!(refused_of_ten(&host), [ErrorKind::Busy; 6]);
+}
+
+/// Starts ten calls of 10 kB that never end, and gives the errors of those that are refused at once.
+fn refused_of_ten(host: &TestHost) -> Vec<ErrorKind> {
     let request = Request::text("probe", format!("[[\"spin\"]]{}", " ".repeat(10_000)));
     let mut calls: Vec<_> = (0..10).map(|_| Box::pin(host.invoke(request.clone()))).collect();
-    let refused =
-        calls.iter_mut().filter_map(|call| call.now_or_never()).map(|it| it.unwrap_err().kind());
-    assert_eq!(refused.collect::<Vec<_>>(), [ErrorKind::Busy; 6]);
+    calls
+        .iter_mut()
+        .filter_map(|call| call.now_or_never())
+        .map(|it| it.unwrap_err().kind())
+        .collect()
+}
+
+#[tokio::test]
+async fn calls_that_wait_for_their_code_are_bounded_too() {
+    let installed = TestHost::new();
+    installed.probe(&[]).await;
+    let mut limits = chattree_host::Limits::default();
+    (limits.call.running_per_plugin, limits.call.queued_bytes_per_plugin) = (1, 35_000);
+    let runtime =
+        chattree_host::Runtime::builder().call_slots(4).cache_dir(code_cache()).build().unwrap();
+    let host = installed.reopen_with(|builder| builder.limits(limits).runtime(&runtime));
+    assert_eq!(refused_of_ten(&host), [ErrorKind::Busy; 6]);
 }

@@ -202,7 +202,7 @@ async fn calls_that_have_written_wait_for_a_server_side_by_side() {
         format!("http://{}/", listener.local_addr().unwrap()),
         Arc::new(tokio::sync::Barrier::new(3)),
     );
-    let answer = move || async move { drop(all_there.wait().await) };
+    let answer = move || async move { _ = all_there.wait().await };
     tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
     let steps = json!([["storage.set", "n", "1"], ["network.send", {"method": "GET", "url": url, "headers": [], "body": []}]]);
     for results in join_all([(); 3].map(|()| probe.run(steps.clone()))).await {

@@ -2,19 +2,20 @@
 
 use std::collections::VecDeque;
 
+use chattree_host::limits::HistoryLimits;
 use chattree_host::{Message, Session};
 
 pub(super) struct Conversation {
     language: Option<String>,
     id: String,
     messages: VecDeque<Message>,
-    max_messages: usize,
+    limits: HistoryLimits,
 }
 
 impl Conversation {
-    pub(super) fn new(language: Option<String>, max_messages: usize) -> Self {
+    pub(super) fn new(language: Option<String>, limits: HistoryLimits) -> Self {
         let id = format!("chat-{}-{}", std::process::id(), jiff::Timestamp::now().as_nanosecond());
-        Self { language, id, messages: VecDeque::new(), max_messages }
+        Self { language, id, messages: VecDeque::new(), limits }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -22,12 +23,14 @@ impl Conversation {
     }
 
     pub(super) fn restart(&mut self) {
-        *self = Self::new(self.language.take(), self.max_messages);
+        *self = Self::new(self.language.take(), self.limits);
     }
 
     pub(super) fn remember(&mut self, role: &str, text: &str) {
-        self.messages.push_back(Message::new(role, text));
-        if self.messages.len() > self.max_messages {
+        // One character more than a plugin gets, so that the host marks the cut.
+        let kept: String = text.chars().take(self.limits.message_chars.saturating_add(1)).collect();
+        self.messages.push_back(Message::new(role, kept));
+        if self.messages.len() > self.limits.max_messages {
             self.messages.pop_front();
         }
     }

@@ -65,7 +65,7 @@ impl<'a> Chat<'a> {
         if console.can_ask() {
             console.attach(Editor::new(host.home().join("chat-history"))?);
         }
-        let conversation = Conversation::new(language, host.limits().history.max_messages);
+        let conversation = Conversation::new(language, host.limits().history);
         Ok(Self {
             context,
             console,

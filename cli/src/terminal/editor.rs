@@ -14,6 +14,8 @@ use crate::failure::{Failure, Result};
 
 const HISTORY_LINES: usize = 1000;
 const QUEUED_PRINTS: usize = 1024;
+/// A longer text is not queued, but written at once.
+const QUEUED_PRINT_BYTES: usize = 64 * 1024;
 /// Up and down again. rustyline redraws only after printing something that ends a line.
 const REDRAW: &str = "\x1b[A\n";
 
@@ -85,7 +87,8 @@ impl Editor {
 
     /// Whether it took the text, which it does only while a line is being typed.
     pub(super) fn print_above(&self, text: &str) -> bool {
-        let printer = self.printer.as_ref().filter(|_| self.is_reading());
+        let printer =
+            self.printer.as_ref().filter(|_| self.is_reading() && text.len() <= QUEUED_PRINT_BYTES);
         printer.is_some_and(|printer| printer.try_send(format!("{CLEAR_BELOW}{text}")).is_ok())
     }
 

@@ -53,9 +53,13 @@ impl BackgroundWork {
         let (horizon, timetable) = (now + LONGEST_STEP_BACK_MS, &self.services.scheduler.timetable);
         for (plugin, id) in self.store.tasks_planned_after(horizon)? {
             let Some(task) = self.store.task(&plugin, &id)? else { continue };
-            let planned_at = task.last_run.unwrap_or(task.created_at);
-            let next_run = timetable.replan(&task.timing, planned_at, task.next_run, now);
             let is_one_shot = matches!(task.timing, Timing::At(_));
+            // Running a one-shot by hand leaves its plan as it was.
+            let planned_at = task.last_run.filter(|_| !is_one_shot).unwrap_or(task.created_at);
+            if planned_at <= horizon {
+                continue;
+            }
+            let next_run = timetable.replan(&task.timing, planned_at, task.next_run, now);
             if next_run < task.next_run || !is_one_shot {
                 // A one-shot keeps its dates, for `plan_run` to see if the clock jumps ahead again.
                 let latest = if is_one_shot { i64::MAX } else { now };

@@ -51,7 +51,7 @@ pub(super) fn role(path: &str) -> Role {
 /// Whether a name leads to a place inside the home on every system, and in only one spelling.
 pub(super) fn stays_inside(name: &str) -> bool {
     let is_plain =
-        |part: &str| !matches!(part, "" | "." | "..") && !(cfg!(windows) && part.contains(':'));
+        |part: &str| !(matches!(part, "" | "." | "..") || cfg!(windows) && part.contains(':'));
     !name.contains(['\\', '\0'])
         && name.as_bytes().get(1) != Some(&b':')
         && name.split('/').all(is_plain)

@@ -32,6 +32,12 @@ struct Entry {
 }
 
 pub(super) fn unpack(file: &Path, home: &Path, options: RestoreOptions) -> Result<Summary> {
+    if file.is_dir() {
+        return Err(refusal(
+            ErrorKind::Usage,
+            "it is a folder; name the archive that `chattree backup` made",
+        ));
+    }
     let opened = File::open(file).map_err(|error| match is_missing(&error) {
         true => refusal(ErrorKind::NotFound, "there is no such file"),
         false => damaged(error),
@@ -82,7 +88,7 @@ fn check_label(archive: &mut Archive) -> Result<()> {
     let label = archive.by_name(LABEL).map_err(|_| {
         refusal(
             ErrorKind::InvalidPackage,
-            "it is not a backup; name a file that `chattree backup` made",
+            "it is not a backup, or has been packed again in another way; name a file as `chattree backup` made it",
         )
     })?;
     let Label { format, release, .. } =

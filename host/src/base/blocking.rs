@@ -1,5 +1,6 @@
 //! Keeps work that blocks from holding up tokio's other tasks.
 
+use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::pin::pin;
 use std::sync::Arc;
@@ -7,6 +8,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Wake, Waker};
 
 use tokio::runtime::{Handle, RuntimeFlavor};
+
+thread_local! {
+    static HELD_UNTIL_BLOCKED: Cell<Option<Box<dyn Send>>> = const { Cell::new(None) };
+}
+
+/// Runs `work`, and drops `held` when that ends or calls [`off_worker`], whichever comes first.
+pub(crate) fn holding_until_blocked<T>(held: Box<dyn Send>, work: impl FnOnce() -> T) -> T {
+    HELD_UNTIL_BLOCKED.set(Some(held));
+    let value = work();
+    HELD_UNTIL_BLOCKED.take();
+    value
+}
 
 /// Runs work that blocks on a thread of its own. Dropping the future does not stop it.
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
@@ -23,6 +36,7 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send 
 ///
 /// A single-threaded runtime or a `LocalSet` has nowhere to hand its tasks, so they wait too.
 pub(crate) fn off_worker<T>(wait: impl FnOnce() -> T) -> T {
+    HELD_UNTIL_BLOCKED.take();
     let is_multi_thread = |handle: Handle| handle.runtime_flavor() == RuntimeFlavor::MultiThread;
     match Handle::try_current().is_ok_and(is_multi_thread) && is_on_worker() {
         true => tokio::task::block_in_place(wait),

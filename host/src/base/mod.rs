@@ -21,7 +21,7 @@ mod session;
 pub(crate) mod text;
 
 pub(crate) use admission::Admission;
-pub(crate) use blocking::{blocking, off_worker, off_worker_if_large};
+pub(crate) use blocking::{blocking, holding_until_blocked, off_worker, off_worker_if_large};
 pub use capability::{Capability, Level};
 pub(crate) use capability_set::{CapabilitySet, Needs};
 pub use clock::Clock;

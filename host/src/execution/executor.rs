@@ -80,7 +80,11 @@ impl Executor {
             PluginKind::Extension => Box::pin(self.run_resident(job, residents).instrument(span)),
             _ if job.plugin.pending_lifecycle.is_some() => {
                 let with_lifecycle = async move {
+                    let state = self.state(&job.plugin);
+                    let waiting =
+                        enter(&state.preparing, &job.plugin.id, job.input_bytes()).await?;
                     let denied = self.run_lifecycle(&job.plugin, job.context.extra_grants).await?;
+                    drop(waiting);
                     self.run_fresh(job, denied).await
                 };
                 Box::pin(with_lifecycle.instrument(span))
@@ -93,8 +97,18 @@ impl Executor {
     /// triggered, which are reported as the job's own.
     pub(super) async fn run_fresh(&self, mut job: Job, denied: CapabilitySet) -> Result<Output> {
         let state = self.state(&job.plugin);
-        let (executable, program) = self.executable(&state, &job.plugin).await?;
         let bytes = job.input_bytes();
+        let (executable, program) = match state.executable(&job.plugin) {
+            Some(loaded) => loaded,
+            None => {
+                // The call that set a lifecycle call off has a place already.
+                let _waiting = match job.tool {
+                    Target::Lifecycle => None,
+                    _ => Some(enter(&state.preparing, &job.plugin.id, bytes).await?),
+                };
+                self.executable(&state, &job.plugin).await?
+            }
+        };
         let call = job.take_call(&self.zone)?;
         let tool = if let Target::Declared(index) = job.tool { Some(index) } else { None };
         let caller = self.gate.caller(job.plugin, job.context);

@@ -11,6 +11,8 @@ use crate::runtime::{CodeSlot, Executable, Program, Turns};
 
 pub(super) struct PluginState {
     pub(super) admission: Admission,
+    /// For the calls that wait for its code or its lifecycle call, before they are admitted.
+    pub(super) preparing: Admission,
     pub(super) turns: Turns,
     /// Lets one call at a time wait for the lifecycle lock, since each waiter occupies a blocking
     /// thread.
@@ -28,12 +30,16 @@ struct Code {
 
 impl PluginState {
     pub(super) fn new(limits: &CallLimits) -> Self {
-        Self {
-            admission: Admission::new(
+        let admission = || {
+            Admission::new(
                 limits.running_per_plugin,
                 limits.queued_per_plugin,
                 limits.queued_bytes_per_plugin,
-            ),
+            )
+        };
+        Self {
+            admission: admission(),
+            preparing: admission(),
             turns: Turns::default(),
             lifecycle_queue: Arc::default(),
             code: RwLock::default(),

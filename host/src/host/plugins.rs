@@ -5,12 +5,20 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Host;
-use crate::{AuditEntry, Capability, InstallOptions, Package, PluginInfo, Result, SettingValue};
+use crate::{
+    AuditEntry, Capability, InstallOptions, Package, PluginChanges, PluginInfo, Result,
+    SettingValue,
+};
 
 impl Host {
     /// The installed plugins, by id.
     pub fn plugins(&self) -> Result<Vec<PluginInfo>> {
         self.0.plugins.installed()
+    }
+
+    /// Starts following which plugins change.
+    pub fn plugin_changes(&self) -> Result<PluginChanges> {
+        self.0.plugins.changes()
     }
 
     /// One plugin.

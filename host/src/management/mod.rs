@@ -1,5 +1,6 @@
 //! A home's plugins as the user manages them: finding, installing, granting and removing.
 
+mod changes;
 mod grants;
 mod install;
 mod settings;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
+pub use changes::PluginChanges;
 pub use install::InstallOptions;
 pub use settings::SettingValue;
 

@@ -39,7 +39,7 @@ pub(crate) use sandbox::Sandbox;
 use ticker::Ticker;
 pub(crate) use turns::Turns;
 
-use crate::base::descriptors;
+use crate::base::{descriptors, holding_until_blocked};
 use crate::{Caller, Error, ErrorKind, Result};
 
 /// The engine, the instance pool and compiled code. Clone one to share it between hosts.
@@ -183,8 +183,13 @@ impl Runtime {
             loop {
                 let slice = poll_fn(|context| {
                     // The epoch needs to advance only while the guest has the thread.
-                    let (_running, _turn) = (self.0.ticker.enter(), turn.take());
-                    match guest.as_mut().poll(context) {
+                    let _running = self.0.ticker.enter();
+                    let mut run = || guest.as_mut().poll(context);
+                    let poll = match turn.take() {
+                        Some(turn) => holding_until_blocked(turn, run),
+                        None => run(),
+                    };
+                    match poll {
                         Poll::Pending if caller.take_preempted() => Poll::Ready(None),
                         poll => poll.map(Some),
                     }

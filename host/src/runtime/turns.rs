@@ -4,28 +4,29 @@
 //! before a new request got its first. Instead, a guest that has used up a slice waits here, and only
 //! about as many as there are cores are ready at a time.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use tokio::sync::Semaphore;
 
-pub(crate) struct Turns(Semaphore);
+pub(crate) struct Turns(Arc<Semaphore>);
 
 impl Default for Turns {
     fn default() -> Self {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-        Self(Semaphore::new(*CORES))
+        // Two at least, so that one call which its caller has stopped polling cannot hold up the rest.
+        Self(Arc::new(Semaphore::new(CORES.max(2))))
     }
 }
 
 /// Waits in each of `queues` in order, and gives what lets a guest run one more slice. With a plugin's
 /// queue before its host's, a plugin's share does not depend on how many calls it has.
-pub(super) async fn wait<'a>(queues: &[&'a Turns]) -> impl Sized + use<'a> {
+pub(super) async fn wait(queues: &[&Turns]) -> Box<dyn Send> {
     let mut turn = Vec::with_capacity(queues.len());
     for queue in queues {
-        turn.push(queue.0.acquire().await);
+        turn.push(queue.0.clone().acquire_owned().await);
     }
     // tokio runs a task that was just woken at once. This lets it poll sockets and timers first.
     tokio::task::yield_now().await;
-    turn
+    Box::new(turn)
 }

@@ -7,7 +7,7 @@
 
 use std::num::NonZeroU64;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
 use rusqlite::{Connection, ffi};
 
@@ -16,11 +16,13 @@ const REGION_BYTES: i32 = 32 * 1024;
 /// The header's checksum, in the copy of the header that a commit writes last. It covers the number
 /// of commits and the checksum of the log.
 const CHECKSUM_OFFSET: usize = 40;
+/// How many pages the log holds.
+const FRAMES_OFFSET: usize = 16;
 
 /// A value that differs after every commit.
 pub(super) type CommitMark = NonZeroU64;
 
-pub(super) struct WalIndex(NonNull<AtomicU64>);
+pub(super) struct WalIndex(NonNull<u8>);
 
 // SAFETY: the pointer is only used for atomic loads, which any thread may make.
 unsafe impl Send for WalIndex {}
@@ -44,7 +46,7 @@ impl WalIndex {
             ffi::sqlite3_file_control(db.handle(), c"main".as_ptr(), code, out);
             let methods = file.as_ref()?.pMethods.as_ref().filter(|it| it.iVersion >= 2)?;
             methods.xShmMap?(file, 0, REGION_BYTES, 0, &raw mut region);
-            Some(Self(NonNull::new(region)?.byte_add(CHECKSUM_OFFSET).cast()))
+            Some(Self(NonNull::new(region)?.cast()))
         }
     }
 
@@ -53,7 +55,16 @@ impl WalIndex {
     pub(super) fn mark(&self) -> Option<CommitMark> {
         // SAFETY: `of` requires the mapping to be alive, and it is aligned to a page. A load that
         // meets a commit half way gives a mark that no later load repeats, which costs one query.
-        CommitMark::new(unsafe { self.0.as_ref() }.load(SeqCst))
+        CommitMark::new(
+            unsafe { self.0.add(CHECKSUM_OFFSET).cast::<AtomicU64>().as_ref() }.load(SeqCst),
+        )
+    }
+
+    /// As [`Self::mark`], but none while the log holds no commit.
+    pub(super) fn mark_if_logged(&self) -> Option<CommitMark> {
+        // SAFETY: as in `mark`.
+        let frames = unsafe { self.0.add(FRAMES_OFFSET).cast::<AtomicU32>().as_ref() };
+        self.mark().filter(|_| frames.load(SeqCst) > 0)
     }
 }
 

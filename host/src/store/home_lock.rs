@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::locks::open_to_lock_folder;
 use super::{BUSY_TIMEOUT, Result, replacement};
 use crate::{Error, ErrorKind};
 
@@ -14,17 +15,9 @@ const WAIT_FOR_USERS: Duration = Duration::from_secs(1);
 pub(crate) struct HomeLock(File);
 
 impl HomeLock {
-    /// On Unix it is the folder that is locked, which takes no space and cannot be deleted by mistake.
-    fn open(home: &Path) -> Result<Self> {
-        Ok(Self(cfg_select! {
-            unix => File::open(home)?,
-            _ => super::open_shared(&home.join("home.lock"))?,
-        }))
-    }
-
     /// Waits for a restore that is under way, and completes one that was killed.
     pub(crate) fn shared(home: &Path) -> Result<Self> {
-        let lock = Self::open(home)?;
+        let lock = Self(open_to_lock_folder(home)?);
         let take = || {
             if replacement::is_unfinished(home) {
                 lock.0.try_lock()?;
@@ -45,7 +38,7 @@ impl HomeLock {
     }
 
     pub(super) fn exclusive(home: &Path) -> Result<Self> {
-        let lock = Self::open(home)?;
+        let lock = Self(open_to_lock_folder(home)?);
         let refusal = "the home is in use; stop the programs that have it open, such as `chattree serve` or `chattree mcp`";
         poll(|| lock.0.try_lock(), WAIT_FOR_USERS, refusal)?;
         Ok(lock)

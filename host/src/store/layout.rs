@@ -6,8 +6,12 @@ pub(crate) const SIGNAL: &str = "generations";
 pub(crate) const RESERVE: &str = "reserve";
 pub(crate) const CACHE: &str = "cache";
 pub(crate) const PLUGINS: &str = "plugins";
+pub(super) const FOLDER_LOCK: &str = "folder.lock";
+pub(super) const LEADER_LOCK: &str = "leader.lock";
+pub(super) const MIGRATION_LOCK: &str = "migration.lock";
 pub(super) const RESTORE_PARTIAL: &str = "restore.partial";
 pub(super) const RESTORE_READY: &str = "restore.ready";
+pub(super) const RESTORE_OLD: &str = "restore.old";
 pub(super) const RESTORE_MOVING: &str = "restore.moving";
 
 // Written by `chattree-home` and `chattree-server`:
@@ -18,6 +22,8 @@ pub(crate) const TOKEN: &str = "api.token";
 // In a plugin's folder:
 pub(crate) const DATABASE: &str = "database.sqlite";
 pub(crate) const FILES: &str = "files";
+pub(super) const DELIVERY_LOCK: &str = "delivery.lock";
+pub(super) const LIFECYCLE_LOCK: &str = "lifecycle.lock";
 
 /// Whether a file in the home or in a plugin's folder is one that SQLite keeps beside a database.
 pub(super) fn is_log_of_database(name: &str) -> bool {
@@ -28,8 +34,9 @@ pub(super) fn is_log_of_database(name: &str) -> bool {
 /// Whether a file in the home or in a plugin's folder is of no use in a copy of the home.
 pub(crate) fn is_transient(name: &str) -> bool {
     // Release 1.0.0 signalled through `changed`. A `.tmp` file is a key or a token being written.
-    [SIGNAL, "changed", RESERVE, RESTORE_PARTIAL, RESTORE_READY, RESTORE_MOVING].contains(&name)
-        || name.ends_with(".lock")
-        || name.starts_with(".tmp")
+    [SIGNAL, "changed", RESERVE, RESTORE_PARTIAL, RESTORE_READY, RESTORE_OLD, RESTORE_MOVING]
+        .contains(&name)
+        || [FOLDER_LOCK, LEADER_LOCK, MIGRATION_LOCK, DELIVERY_LOCK, LIFECYCLE_LOCK].contains(&name)
+        || name.starts_with(".tmp") && name.len() == ".tmpXXXXXX".len()
         || is_log_of_database(name)
 }

@@ -1,9 +1,10 @@
 //! The home's lock files. They need no leases: the system frees a killed process's locks at once.
 
 use std::fs::{File, TryLockError};
+use std::io;
 use std::path::Path;
 
-use super::{Result, Store, open_shared};
+use super::{Result, Store, layout, open_shared};
 use crate::{PluginId, ServiceError};
 
 /// Holds a lock until it is dropped.
@@ -24,7 +25,10 @@ impl FileLock {
     }
 
     fn try_take(path: &Path) -> Result<Option<Self>> {
-        let file = open_shared(path)?;
+        Self::try_lock(open_shared(path)?)
+    }
+
+    fn try_lock(file: File) -> Result<Option<Self>> {
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -33,9 +37,15 @@ impl FileLock {
     }
 }
 
+/// What stands for a whole folder. On Unix that is the folder itself, which takes no space and cannot be
+/// tidied away while it is locked.
+pub(super) fn open_to_lock_folder(folder: &Path) -> io::Result<File> {
+    if cfg!(unix) { File::open(folder) } else { open_shared(&folder.join(layout::FOLDER_LOCK)) }
+}
+
 /// Blocks until no other process is changing the home's format.
 pub(super) fn lock_migration(home: &Path) -> Result<FileLock> {
-    FileLock::wait(&home.join("migration.lock"))
+    FileLock::wait(&home.join(layout::MIGRATION_LOCK))
 }
 
 impl Store {
@@ -43,19 +53,19 @@ impl Store {
     pub(crate) fn lock_lifecycle(&self, plugin: &PluginId) -> Result<FileLock> {
         let folder = self.plugin_folder(plugin);
         self.create_folder(&folder)?;
-        FileLock::wait(&folder.join("lifecycle.lock"))
+        FileLock::wait(&folder.join(layout::LIFECYCLE_LOCK))
     }
 
     /// The right to make a plugin's deliveries, unless another has it.
     pub(crate) fn try_lock_deliveries(&self, plugin: &PluginId) -> Result<Option<FileLock>> {
         let folder = self.plugin_folder(plugin);
         self.create_folder(&folder)?;
-        FileLock::try_take(&folder.join("delivery.lock"))
+        FileLock::try_take(&folder.join(layout::DELIVERY_LOCK))
     }
 
     pub(super) fn try_lock_update_file(&self, plugin: &PluginId) -> Result<Option<FileLock>> {
         let folder = self.plugin_folder(plugin);
-        let take = || FileLock::try_take(&folder.join("update.lock"));
+        let take = || FileLock::try_lock(open_to_lock_folder(&folder)?);
         take().or_else(|_| {
             // A call that outlives a purge must not bring the folder back.
             if self.data_owner(plugin)?.is_none() {
@@ -70,6 +80,6 @@ impl Store {
 
     /// The right to run extensions' channels and cron jobs, unless another has it.
     pub(crate) fn try_lock_leader(&self) -> Result<Option<FileLock>> {
-        FileLock::try_take(&self.home.join("leader.lock"))
+        FileLock::try_take(&self.home.join(layout::LEADER_LOCK))
     }
 }

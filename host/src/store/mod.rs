@@ -58,6 +58,7 @@ pub(crate) use passages::{ScoredPassage, ScoredSource, Scorer, SourceText};
 pub(crate) use plugins::{Claim, PluginRow};
 use presence::Presence;
 use readers::Readers;
+use reserve::Refill;
 use signal::Signal;
 pub(crate) use signal::Watch;
 pub(crate) use snapshot::{Snapshot, check_copy};
@@ -92,7 +93,8 @@ pub(crate) struct Store {
     clock: Clock,
     max_audit_rows: u32,
     pub(crate) signal: Signal,
-    /// Declared last, so that it is held until the database is closed.
+    // These two come last, so that they are dropped after the database has closed.
+    _refill: Refill,
     _in_use: HomeLock,
 }
 
@@ -129,6 +131,7 @@ impl Store {
             clock,
             max_audit_rows,
             signal: Signal::new(home.join(layout::SIGNAL)),
+            _refill: Refill(home.clone()),
             home,
             _in_use: in_use,
         })

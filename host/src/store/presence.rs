@@ -15,6 +15,9 @@ use crate::{Error, ErrorKind};
 /// How long calls that only read trust the last check. A check costs half as much as a call.
 const TRUSTED_MS: u64 = 100;
 
+/// The log's place in `Presence::files`.
+const LOG: usize = 1;
+
 /// Tells a file from another that has taken its name.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct FileId(u64, u64);
@@ -46,8 +49,11 @@ pub(super) struct Presence {
 impl Presence {
     /// Call this while the database is open.
     pub(super) fn new(home: &Path) -> io::Result<Self> {
+        // SQLite follows a link, and keeps the other two beside its target.
+        let database = home.join(STATE).canonicalize()?;
         let identify = |suffix| {
-            let path = home.join(format!("{STATE}{suffix}"));
+            let mut path = database.clone();
+            path.as_mut_os_string().push(suffix);
             fs::metadata(&path).map(|metadata| (path, FileId::of(&metadata)))
         };
         let files = ["", "-wal", "-shm"].into_iter().map(identify).collect::<Result<_, _>>()?;
@@ -74,13 +80,16 @@ pub(super) fn require_state(home: &Path) -> Result<(), Error> {
 impl Store {
     /// Fails if what this host writes would no longer reach the home.
     pub(crate) fn check_home(&self) -> Result<()> {
+        let logged = self.readers.mark_if_logged();
+        // SQLite empties the log itself, but changes the mark first.
+        let may_be_empty =
+            |index| index == LOG && (logged.is_none() || logged != self.readers.mark_if_logged());
         for (index, (path, opened)) in self.presence.files.iter().enumerate() {
             let problem = match fs::metadata(path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => "moved or deleted",
                 Err(error) => return Err(error.into()),
                 Ok(metadata) if FileId::of(&metadata) != *opened => "replaced",
-                // Only the log may be empty.
-                Ok(metadata) if metadata.len() == 0 && index != 1 => "emptied",
+                Ok(metadata) if metadata.len() == 0 && !may_be_empty(index) => "emptied",
                 Ok(_) => continue,
             };
             self.presence.trusted_until.store(0, Relaxed);

@@ -36,6 +36,11 @@ impl Readers {
         self.index.as_ref()?.mark()
     }
 
+    /// The commit mark, unless the log is meant to be empty.
+    pub(super) fn mark_if_logged(&self) -> Option<CommitMark> {
+        self.index.as_ref()?.mark_if_logged()
+    }
+
     pub(super) fn run<T>(&self, read: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let idle = self.first.try_lock().map(|db| MutexGuard::map(db, |db| db));
         let mut db = idle

@@ -7,15 +7,18 @@
 //! | Name | The home | Next |
 //! |---|---|---|
 //! | `restore.partial` | Old, and whole | Unpack; after a kill, delete |
-//! | `restore.ready` | Old, and being deleted | Delete the rest |
-//! | `restore.moving` | New, and being moved in | Move the rest |
+//! | `restore.ready` | Old, and being moved to `restore.old` | Move the rest; if one cannot be, move all back |
+//! | `restore.moving` | New, and being moved in | Move the rest, and delete `restore.old` |
 //!
 //! From `restore.ready` on, whoever opens the home first carries on.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::layout::{self, CONFIG, PLUGINS, RESTORE_MOVING, RESTORE_PARTIAL, RESTORE_READY, STATE};
+use super::layout::{
+    self, CONFIG, PLUGINS, RESTORE_MOVING, RESTORE_OLD, RESTORE_PARTIAL, RESTORE_READY, STATE,
+};
 use super::{HomeLock, Result};
 use crate::base::{create_private_dir, sync_folder};
 
@@ -33,6 +36,7 @@ impl<'a> Replacement<'a> {
         let replacement = Self { _lock: HomeLock::exclusive(home)?, home, is_new };
         finish(home)?;
         remove(&replacement.staging())?;
+        remove(&home.join(RESTORE_OLD))?;
         Ok(replacement)
     }
 
@@ -63,29 +67,60 @@ pub(crate) fn is_unfinished(home: &Path) -> bool {
     home.join(RESTORE_READY).exists() || home.join(RESTORE_MOVING).exists()
 }
 
-/// Call this while holding the home exclusively. Files of the user's that the backup lacks stay.
+/// Call this while holding the home exclusively.
 pub(super) fn finish(home: &Path) -> io::Result<()> {
-    let (ready, moving) = (home.join(RESTORE_READY), home.join(RESTORE_MOVING));
-    if ready.exists() {
-        for entry in fs::read_dir(home)? {
-            let entry = entry?;
-            let is_ours = entry.file_name().to_str().is_some_and(|name| {
-                [STATE, PLUGINS, CONFIG].contains(&name) || layout::is_log_of_database(name)
-            });
-            if is_ours || ready.join(entry.file_name()).exists() {
-                remove(&entry.path())?;
-            }
+    let (moving, old) = (home.join(RESTORE_MOVING), home.join(RESTORE_OLD));
+    if home.join(RESTORE_READY).exists() {
+        create_private_dir(&old)?;
+        // A mount point or a folder that is read-only cannot be moved.
+        if let Err(error) = move_old_away(home, &old) {
+            move_all(&old, home)?;
+            advance(home, RESTORE_READY, RESTORE_PARTIAL)?;
+            return Err(error);
         }
         advance(home, RESTORE_READY, RESTORE_MOVING)?;
     }
     if moving.exists() {
-        for entry in fs::read_dir(&moving)?.collect::<io::Result<Vec<_>>>()? {
-            fs::rename(entry.path(), home.join(entry.file_name()))?;
+        move_all(&moving, home)?;
+        if let Err(error) = remove(&old) {
+            tracing::warn!("the home is restored, but some of its old files are left: {error}");
         }
-        sync_folder(home)?;
-        fs::remove_dir(moving)?;
     }
     Ok(())
+}
+
+/// Moves the host's own files, and those of the user's that the backup has too.
+fn move_old_away(home: &Path, old: &Path) -> io::Result<()> {
+    for name in names_in(home)? {
+        let is_ours = name.to_str().is_some_and(|name| {
+            [STATE, PLUGINS, CONFIG].contains(&name) || layout::is_log_of_database(name)
+        });
+        if is_ours || home.join(RESTORE_READY).join(&name).exists() {
+            rename(&home.join(&name), &old.join(&name))?;
+        }
+    }
+    Ok(())
+}
+
+/// Moves all that is in the folder `from` into `to`, and removes `from`.
+fn move_all(from: &Path, to: &Path) -> io::Result<()> {
+    for name in names_in(from)? {
+        rename(&from.join(&name), &to.join(&name))?;
+    }
+    sync_folder(to)?;
+    fs::remove_dir(from)
+}
+
+fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
+}
+
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to).map_err(|error| about(from, "moved", &error))
+}
+
+fn about(path: &Path, action: &str, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{} cannot be {action}: {error}", path.display()))
 }
 
 /// Syncs on both sides, so that a power loss cannot reorder the steps.
@@ -103,4 +138,5 @@ fn remove(path: &Path) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) => Err(error),
     }
+    .map_err(|error| about(path, "removed", &error))
 }

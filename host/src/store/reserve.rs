@@ -1,9 +1,9 @@
 //! A file that holds some space back, so that a home on a full disk can be opened and a plugin
 //! removed from it: SQLite needs room even to delete.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::layout::RESERVE;
 use super::{Result, Store};
@@ -13,18 +13,28 @@ const BYTES: u64 = 1 << 20;
 /// What opening the database takes, for the index of its log.
 const BYTES_TO_OPEN: u64 = 64 * 1024;
 
+/// Takes back what it can when it is dropped. Drop it after the database has closed, which frees the
+/// space that opening took.
+pub(super) struct Refill(pub(super) PathBuf);
+
+impl Drop for Refill {
+    fn drop(&mut self) {
+        // On a full disk this stops short, and the next open goes on.
+        let _ =
+            File::options().append(true).open(self.0.join(RESERVE)).and_then(|file| grow(&file));
+    }
+}
+
 /// Brings the reserve to its size, or leaves it as it is if the disk lacks the room.
 pub(super) fn fill(home: &Path) -> io::Result<()> {
-    let path = home.join(RESERVE);
-    let size = fs::metadata(&path).map_or(0, |metadata| metadata.len());
-    if size >= BYTES {
-        return Ok(());
-    }
-    let mut file = File::options().append(true).create(true).open(path)?;
-    match io::copy(&mut io::repeat(0).take(BYTES - size), &mut file) {
-        Ok(_) => Ok(()),
-        Err(_) => file.set_len(size),
-    }
+    let file = File::options().append(true).create(true).open(home.join(RESERVE))?;
+    let size = file.metadata()?.len();
+    grow(&file).or_else(|_| file.set_len(size))
+}
+
+fn grow(mut file: &File) -> io::Result<()> {
+    let missing = BYTES.saturating_sub(file.metadata()?.len());
+    io::copy(&mut io::repeat(0).take(missing), &mut file).map(drop)
 }
 
 /// Runs `open`. If that finds the disk full, it gets a little of the reserve and another try.
@@ -45,7 +55,7 @@ fn retry_with<T>(home: &Path, bytes: u64, work: impl Fn() -> Result<T>) -> Resul
 
 impl Store {
     /// Runs a write that removes a plugin. If that finds the disk full, it gets the whole reserve and
-    /// another try. The reserve is filled again when the home is next opened.
+    /// another try. The reserve is filled again when the home is closed.
     pub(crate) fn with_reserve(&self, remove: impl Fn() -> Result<()>) -> Result<()> {
         retry_with(&self.home, BYTES, remove)
     }

@@ -58,13 +58,14 @@ impl Signal {
 }
 
 impl Watch {
-    /// Watches the file anew if it has been replaced or deleted. That raises the signal too, so call
-    /// this after every signal, and before looking for changes.
+    /// Watches the file anew if it has been replaced, and fails while it is missing. Either raises the
+    /// signal too, so call this after every signal, and before looking for changes.
     pub(crate) fn renew(&mut self) -> io::Result<()> {
         if fs::metadata(&self.file).is_ok_and(|it| Some(FileId::of(&it)) == self.watched) {
             return Ok(());
         }
-        let file = open_shared(&self.file)?;
+        // Making it here would get in the way of whoever is deleting the home.
+        let file = File::open(&self.file)?;
         // The system may have ended the old watch already.
         let _ = self.watcher.unwatch(&self.file);
         self.watcher.watch(&self.file, RecursiveMode::NonRecursive).map_err(io::Error::other)?;

@@ -11,6 +11,7 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 
 use super::layout::{DATABASE, PLUGINS, STATE};
+use super::reserve::{self, Refill};
 use super::{BUSY_TIMEOUT, HomeLock, Result, StoreError, migrations, presence};
 use crate::base::{descriptors, text};
 use crate::{Error, ErrorKind, PluginId};
@@ -20,10 +21,12 @@ const DESCRIPTORS_PER_DATABASE: usize = 3;
 
 /// Each connection is in a read transaction, and so goes on seeing what it saw first.
 pub(crate) struct Snapshot {
+    home: PathBuf,
     state: Connection,
     /// Those that were written to last come first.
     databases: VecDeque<(PluginId, PathBuf)>,
     held: HashMap<PluginId, Connection>,
+    _refill: Refill,
     _lock: HomeLock,
 }
 
@@ -37,8 +40,11 @@ impl Snapshot {
         let lock = HomeLock::shared(Some(home).filter(|home| home.is_dir()).ok_or_else(no_home)?)?;
         presence::require_state(home)?;
         let path = Some(home.join(STATE)).filter(|path| path.exists()).ok_or_else(no_home)?;
-        let writer = connect(&path)?;
-        migrations::pending(&writer)?;
+        let refill = Refill(home.to_owned());
+        let writer = reserve::open_with_room(home, || {
+            let db = connect(&path)?;
+            migrations::pending(&db).map(|_| db)
+        })?;
         writer.execute_batch("BEGIN IMMEDIATE")?;
         let state = hold(&path)?;
         let mut databases = Vec::new();
@@ -53,10 +59,10 @@ impl Snapshot {
         let mut held = HashMap::new();
         for (plugin, path) in databases.iter().take(descriptors::share() / DESCRIPTORS_PER_DATABASE)
         {
-            held.extend(hold_unless_gone(plugin, path)?.map(|db| (plugin.clone(), db)));
+            held.extend(hold_unless_gone(home, plugin, path)?.map(|db| (plugin.clone(), db)));
         }
         writer.execute_batch("ROLLBACK")?;
-        Ok(Self { state, databases, held, _lock: lock })
+        Ok(Self { home: home.to_owned(), state, databases, held, _refill: refill, _lock: lock })
     }
 
     /// The owner, the handle and the size of each of the plugins' files.
@@ -69,7 +75,7 @@ impl Snapshot {
     pub(crate) fn copy_next_database(&mut self, to: &Path) -> Result<Option<PluginId>> {
         while let Some((plugin, path)) = self.databases.pop_front() {
             let db = match self.held.remove(&plugin) {
-                None => hold_unless_gone(&plugin, &path)?,
+                None => hold_unless_gone(&self.home, &plugin, &path)?,
                 held => held,
             };
             if let Some(db) = db {
@@ -131,11 +137,11 @@ fn hold(path: &Path) -> rusqlite::Result<Connection> {
     Ok(db)
 }
 
-fn hold_unless_gone(plugin: &PluginId, path: &Path) -> Result<Option<Connection>> {
-    match hold(path) {
+fn hold_unless_gone(home: &Path, plugin: &PluginId, path: &Path) -> Result<Option<Connection>> {
+    match reserve::open_with_room(home, || Ok(hold(path)?)) {
         Err(_) if !path.exists() => Ok(None),
         held => held.map(Some).map_err(|error| {
-            let message = format!("the database of {plugin} cannot be read ({error}); purge that plugin, or restore a backup");
+            let message = format!("the database of {plugin} cannot be read: {error}");
             Error::new(ErrorKind::Home, message).with_source(error).into()
         }),
     }

@@ -1,6 +1,6 @@
 //! The lock that lets one call of a plugin at a time change its storage, across processes.
 //!
-//! A mutex queues this process's calls, and the first of them takes a lock file.
+//! A mutex queues this process's calls, and the first of them locks the plugin's folder.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use super::{FileLock, Result, Store};
 use crate::PluginId;
 
-/// The system cannot wake a task that waits for a lock file, so it polls.
+/// The system cannot wake a task that waits for that, so it polls.
 const POLL: Duration = Duration::from_millis(1);
 /// After passing the lock among its own calls for this long, a process leaves it free for a few polls.
 const LONGEST_STREAK: Duration = Duration::from_millis(100);

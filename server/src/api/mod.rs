@@ -55,6 +55,7 @@ struct ApiState {
     client_timeout: Duration,
     requests: Semaphore,
     body_bytes: Semaphore,
+    event_bytes: Arc<Semaphore>,
     webhooks: Semaphore,
     bridge: routes::bridge::Bridge,
     stop: CancellationToken,
@@ -76,6 +77,7 @@ pub(crate) fn router(
         body_bytes: Semaphore::new(
             BODY_BUDGET.max(input::json_limit(&host)).min(Semaphore::MAX_PERMITS),
         ),
+        event_bytes: routes::events::result_budget(),
         webhooks: Semaphore::new(MAX_WEBHOOKS_IN_PROGRESS),
         bridge: Default::default(),
         stop,

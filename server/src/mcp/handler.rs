@@ -119,6 +119,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        let _turn = self.output.turn_to_answer().await;
         self.tools.list().await.map(ListToolsResult::with_all_items).map_err(internal)
     }
 
@@ -142,6 +143,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
+        let _turn = self.output.turn_to_answer().await;
         Ok(ListResourcesResult::with_all_items(self.files.list()))
     }
 
@@ -150,6 +152,7 @@ impl ServerHandler for Handler {
         request: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
+        let _turn = self.output.turn_to_answer().await;
         Ok(ReadResourceResult::new(vec![self.files.read(&request.uri).await?]).into())
     }
 

@@ -12,14 +12,17 @@ use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Mutex, watch};
 use tokio_util::io::{CopyToBytes, SinkWriter};
 
-/// While this much waits for the client to read it, no further call starts.
+/// While this much waits for the client to read it, no further request is read and no call starts.
 const MAX_UNSENT_BYTES: usize = 32 << 20;
+/// What an answer takes beside its text while it waits, for its task.
+const ANSWER_BYTES: usize = 2048;
 const TEXT_KEY: &str = "jsonText";
 
 #[derive(Clone)]
 pub(super) struct Output {
     writer: Arc<Mutex<Box<dyn AsyncWrite + Send + Unpin>>>,
     unsent_bytes: watch::Sender<usize>,
+    next_answer: Arc<Mutex<()>>,
 }
 
 /// Structured content that is JSON text. It travels through rmcp as a string under [`TEXT_KEY`], and
@@ -31,7 +34,11 @@ pub(super) fn structured_content(content: &impl Serialize) -> Option<Value> {
 
 impl Output {
     pub(super) fn new(writer: impl AsyncWrite + Send + Unpin + 'static) -> Self {
-        Self { writer: Arc::new(Mutex::new(Box::new(writer))), unsent_bytes: watch::Sender::new(0) }
+        Self {
+            writer: Arc::new(Mutex::new(Box::new(writer))),
+            unsent_bytes: watch::Sender::new(0),
+            next_answer: Arc::default(),
+        }
     }
 
     pub(super) fn send(
@@ -48,6 +55,15 @@ impl Output {
         let _ = self.unsent_bytes.subscribe().wait_for(|bytes| *bytes < MAX_UNSENT_BYTES).await;
     }
 
+    /// As [`Self::has_room`], for large answers that no queue holds back. They are made one at a time.
+    pub(super) async fn turn_to_answer(&self) -> impl Sized {
+        let turn = self.next_answer.lock().await;
+        // The last answer has yet to be counted.
+        tokio::task::yield_now().await;
+        self.has_room().await;
+        turn
+    }
+
     /// For rmcp's own answers to malformed lines, each of which it writes whole.
     pub(super) fn as_writer(&self) -> impl AsyncWrite + Send + Unpin + use<> {
         let write = |output: Self, line| async move { output.write(line).await.map(|()| output) };
@@ -55,8 +71,9 @@ impl Output {
     }
 
     fn write(&self, line: Bytes) -> impl Future<Output = io::Result<()>> + use<> {
-        self.unsent_bytes.send_modify(|bytes| *bytes += line.len());
-        let (writer, unsent) = (self.writer.clone(), Unsent(self.unsent_bytes.clone(), line.len()));
+        let size = line.len() + ANSWER_BYTES;
+        self.unsent_bytes.send_modify(|bytes| *bytes += size);
+        let (writer, unsent) = (self.writer.clone(), Unsent(self.unsent_bytes.clone(), size));
         async move {
             let (mut writer, _unsent) = (writer.lock().await, unsent);
             writer.write_all(&line).await?;

@@ -51,6 +51,7 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Stre
     /// A call gets its arguments back, and for a legacy plugin its place in the queue. rmcp gives each
     /// request a task of its own, so their order is known only here.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.output.has_room().await;
         let mut message = self.lines.receive().await?;
         let arguments = self.arguments.take();
         if let ClientJsonRpcMessage::Request(request) = &mut message

@@ -40,6 +40,8 @@ pub(super) struct PluginConnection {
     clock: SqlClock,
     meter: Meter,
     quota_pages: usize,
+    /// The size of the write-ahead log after the last use.
+    log_bytes: Option<u64>,
 }
 
 /// A connection, which is closed on the kind of stack that its statements ran on: closing recurses
@@ -108,7 +110,20 @@ impl PluginConnection {
                 .map_err(|failure| errors::explain(failure, meter.shortage(), &limits))
         })?;
         let sqlite = Sqlite { connection: Some(connection), is_hooked };
-        Ok(Self { sqlite, policy, limits, path, clock, meter, quota_pages })
+        Ok(Self { sqlite, policy, limits, path, clock, meter, quota_pages, log_bytes: None })
+    }
+
+    pub(super) fn note_log(&mut self) {
+        self.log_bytes = self.current_log_bytes();
+    }
+
+    /// Whether its write-ahead log has been deleted or emptied, so that further writes would be lost.
+    pub(super) fn has_lost_log(&self) -> bool {
+        self.current_log_bytes().is_none_or(|bytes| bytes == 0 && self.log_bytes != Some(0))
+    }
+
+    fn current_log_bytes(&self) -> Option<u64> {
+        std::fs::metadata(self.path.with_extension("sqlite-wal")).ok().map(|it| it.len())
     }
 
     pub(super) fn stop_on(&self, stop: CancellationToken) {

@@ -57,6 +57,7 @@ impl Pool {
             let _running = running;
             let mut db = this.connect(&plugin, stop)?;
             let result = work(&mut db);
+            db.note_log();
             drop(this.keep(&plugin.id, &queue, db));
             result
         })
@@ -82,7 +83,8 @@ impl Pool {
     fn connect(&self, plugin: &Plugin, stop: CancellationToken) -> Result<PluginConnection> {
         self.store.check_home()?;
         // Another process may have purged the plugin and installed it again, unseen by this one.
-        if let Some(db) = self.take(&plugin.id).filter(|db| !db.is_deleted()) {
+        if let Some(db) = self.take(&plugin.id).filter(|db| !db.is_deleted() && !db.has_lost_log())
+        {
             db.stop_on(stop);
             return Ok(db);
         }

@@ -2,7 +2,7 @@
 
 pub(super) mod bridge;
 mod calls;
-mod events;
+pub(super) mod events;
 mod extensions;
 mod hooks;
 mod plugins;

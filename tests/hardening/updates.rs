@@ -98,12 +98,13 @@ async fn a_call_whose_read_went_stale_runs_again_and_its_hooks_do_not() {
     let (host, probe) = set_up(json!({})).await;
     let guard =
         host.extension("guard", json!([["hooks.subscribe", "PreToolUse", "probe", 1]])).await;
-    let (call, trace) =
-        paused(&host, probe.request(json!([["storage.get", "n"], pause(), copy(0)])), 1).await;
+    let steps = json!([["storage.get", "n"], pause(), copy(0), ["core.log", "Info", "once"]]);
+    let (call, trace) = paused(&host, probe.request(steps), 1).await;
     probe.on(&host.reopen()).ok(json!(["storage.set", "n", "new"])).await;
     call.await.unwrap();
     assert_eq!((runs(&trace), guard.step(json!(["hooks.call-count"])).await), (2, json!(1)));
     assert_eq!(stored(&probe, "copy").await, "new");
+    assert_eq!(host.logs("probe", 10).unwrap().len(), 1);
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! Passes items to any number of receivers, and bounds what waits for each in count and in bytes.
 
 use std::collections::VecDeque;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -15,6 +16,10 @@ pub(crate) struct Feed<T> {
 }
 
 pub(crate) struct Receiver<T>(Arc<Inbox<T>>);
+
+// No code that could panic runs while a queue is half changed.
+impl<T> UnwindSafe for Receiver<T> {}
+impl<T> RefUnwindSafe for Receiver<T> {}
 
 pub(crate) enum Received<T> {
     Item(Arc<T>),

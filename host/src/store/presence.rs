@@ -80,11 +80,20 @@ pub(super) fn require_state(home: &Path) -> Result<(), Error> {
 impl Store {
     /// Fails if what this host writes would no longer reach the home.
     pub(crate) fn check_home(&self) -> Result<()> {
+        self.check_files(&self.presence.files)
+    }
+
+    /// As [`Self::check_home`], for the two files that a commit is kept in.
+    pub(super) fn check_before_commit(&self) -> Result<()> {
+        self.check_files(&self.presence.files[..=LOG])
+    }
+
+    fn check_files(&self, files: &[(PathBuf, FileId)]) -> Result<()> {
         let logged = self.readers.mark_if_logged();
         // SQLite empties the log itself, but changes the mark first.
         let may_be_empty =
             |index| index == LOG && (logged.is_none() || logged != self.readers.mark_if_logged());
-        for (index, (path, opened)) in self.presence.files.iter().enumerate() {
+        for (index, (path, opened)) in files.iter().enumerate() {
             let problem = match fs::metadata(path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => "moved or deleted",
                 Err(error) => return Err(error.into()),

@@ -120,7 +120,7 @@ impl Store {
 impl Writer<'_> {
     pub(super) fn commit<T>(self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let value = write(&self.db)?;
-        self.store.check_home()?;
+        self.store.check_before_commit()?;
         self.db.prepare_cached("COMMIT")?.execute([])?;
         Ok(value)
     }

@@ -40,8 +40,8 @@ pub(super) struct PluginConnection {
     clock: SqlClock,
     meter: Meter,
     quota_pages: usize,
-    /// The size of the write-ahead log after the last use.
-    log_bytes: Option<u64>,
+    /// Whether the write-ahead log has been seen to hold something.
+    has_logged: bool,
 }
 
 /// A connection, which is closed on the kind of stack that its statements ran on: closing recurses
@@ -110,19 +110,19 @@ impl PluginConnection {
                 .map_err(|failure| errors::explain(failure, meter.shortage(), &limits))
         })?;
         let sqlite = Sqlite { connection: Some(connection), is_hooked };
-        Ok(Self { sqlite, policy, limits, path, clock, meter, quota_pages, log_bytes: None })
+        Ok(Self { sqlite, policy, limits, path, clock, meter, quota_pages, has_logged: false })
     }
 
     pub(super) fn note_log(&mut self) {
-        self.log_bytes = self.current_log_bytes();
+        self.has_logged = self.has_logged || self.log_bytes() > Some(0);
     }
 
     /// Whether its write-ahead log has been deleted or emptied, so that further writes would be lost.
     pub(super) fn has_lost_log(&self) -> bool {
-        self.current_log_bytes().is_none_or(|bytes| bytes == 0 && self.log_bytes != Some(0))
+        self.log_bytes().is_none_or(|bytes| bytes == 0 && self.has_logged)
     }
 
-    fn current_log_bytes(&self) -> Option<u64> {
+    fn log_bytes(&self) -> Option<u64> {
         std::fs::metadata(self.path.with_extension("sqlite-wal")).ok().map(|it| it.len())
     }
 

@@ -23,7 +23,7 @@ use super::{Dependencies, Result, Service, bind};
 use crate::base::CapabilitySet;
 use crate::{Caller, Capability, PluginId};
 use clock::SqlClock;
-use pool::Pool;
+use pool::{Access, Pool};
 
 bind!(database {
     async fn query(sql: String, params: Vec<Value>) -> Result<RowSet> = [DatabaseSql];
@@ -51,19 +51,29 @@ impl Service for Database {
 impl Database {
     async fn query(&self, caller: &Caller, sql: String, params: Vec<Value>) -> Result<RowSet> {
         let statement = Statement { sql, params };
-        self.0.run(caller, move |db| db.read(|db| statements::query(db, &statement))).await
+        self.0
+            .run(caller, Access::Read, move |db| db.read(|db| statements::query(db, &statement)))
+            .await
     }
 
     async fn execute(&self, caller: &Caller, sql: String, params: Vec<Value>) -> Result<Execution> {
         let statement = Statement { sql, params };
-        self.0.run(caller, move |db| db.write(|db| statements::execute(db, &statement))).await
+        self.0
+            .run(caller, Access::Write, move |db| {
+                db.write(|db| statements::execute(db, &statement))
+            })
+            .await
     }
 
     async fn transaction(&self, caller: &Caller, batch: Vec<Statement>) -> Result<Vec<Execution>> {
-        self.0.run(caller, move |db| db.write(|db| statements::transaction(db, &batch))).await
+        self.0
+            .run(caller, Access::Write, move |db| {
+                db.write(|db| statements::transaction(db, &batch))
+            })
+            .await
     }
 
     async fn tables(&self, caller: &Caller) -> Result<Vec<String>> {
-        self.0.run(caller, |db| db.read(statements::tables)).await
+        self.0.run(caller, Access::Read, |db| db.read(statements::tables)).await
     }
 }

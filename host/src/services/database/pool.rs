@@ -19,6 +19,12 @@ use crate::{Caller, PluginId, ServiceError};
 /// Each holds three descriptors and a page cache.
 const MAX_IDLE: usize = 16;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
 pub(super) struct Pool {
     store: Arc<Store>,
     limits: DatabaseLimits,
@@ -46,6 +52,7 @@ impl Pool {
     pub(super) async fn run<T: Send + 'static>(
         self: &Arc<Self>,
         caller: &Caller,
+        access: Access,
         work: impl FnOnce(&mut PluginConnection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (this, plugin) = (self.clone(), caller.plugin().clone());
@@ -55,9 +62,11 @@ impl Pool {
         let _stop_on_drop = stop.clone().drop_guard();
         blocking(move || {
             let _running = running;
-            let mut db = this.connect(&plugin, stop)?;
+            let mut db = this.connect(&plugin, access, stop)?;
             let result = work(&mut db);
-            db.note_log();
+            if access == Access::Write {
+                db.note_log();
+            }
             drop(this.keep(&plugin.id, &queue, db));
             result
         })
@@ -80,11 +89,18 @@ impl Pool {
         idle.remove(position).map(|(_, db)| db)
     }
 
-    fn connect(&self, plugin: &Plugin, stop: CancellationToken) -> Result<PluginConnection> {
-        self.store.check_home()?;
+    fn connect(
+        &self,
+        plugin: &Plugin,
+        access: Access,
+        stop: CancellationToken,
+    ) -> Result<PluginConnection> {
+        self.store.check_home_if_due()?;
+        let is_intact = |db: &PluginConnection| {
+            !db.is_deleted() && (access == Access::Read || !db.has_lost_log())
+        };
         // Another process may have purged the plugin and installed it again, unseen by this one.
-        if let Some(db) = self.take(&plugin.id).filter(|db| !db.is_deleted() && !db.has_lost_log())
-        {
+        if let Some(db) = self.take(&plugin.id).filter(is_intact) {
             db.stop_on(stop);
             return Ok(db);
         }

@@ -57,8 +57,8 @@ pub use serde_json;
 
 pub use background::{Background, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply};
 pub use base::{
-    Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json, Level, Message,
-    Output, PluginId, Result, Session,
+    Answer, Ask, Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json, Level, Message,
+    Output, PluginId, Question, Questions, Result, Session, Shown,
 };
 pub use caller::{Caller, CallerBuilder, HostCall, Trace};
 pub use dispatch::{Request, Tool};
@@ -66,8 +66,9 @@ pub use events::{Events, HostEvent, Outcome};
 pub use host::{Host, HostBuilder};
 pub use limits::Limits;
 pub use management::{InstallOptions, PluginChanges, SettingValue};
-pub use package::{Manifest, Package, PluginKind, manifest};
+pub use package::{Effects, Manifest, Package, PluginKind, Schema, manifest};
 pub use permissions::GrantState;
 pub use registry::PluginInfo;
 pub use runtime::{Inspection, Runtime, RuntimeBuilder, UndeclaredImport, Validation};
+pub use services::ai::budget::TokenBudget;
 pub use store::{AuditAction, AuditEntry, SecretKey};

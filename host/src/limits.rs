@@ -82,6 +82,8 @@ limits! {
         queued_bytes_per_host: usize = 256 * MIB,
         /// Values in a result that is parsed for a Rust caller. Each takes up to 250 bytes.
         json_nodes: usize = 2_000_000,
+        /// How long a question over HTTP or MCP waits. Silence is then a no.
+        question_timeout_ms: u64 = 300_000,
     }
     /// Compiling a binary that is not installed yet. Times are estimates, made from the binary alone.
     loading: LoadingLimits {
@@ -245,7 +247,7 @@ limits! {
         /// One message.
         message_chars: usize = 4_000,
     }
-    /// Completion, embeddings and search.
+    /// Completion, embeddings, search and the assistant.
     ai: AiLimits {
         /// A prompt.
         prompt_chars: usize = 16_000,
@@ -265,6 +267,12 @@ limits! {
         documents: usize = 1_000,
         /// A document's id, and likewise its title.
         name_chars: usize = 300,
+        /// The assistant's tokens in a day, unless the user sets a budget.
+        assistant_daily_tokens: u64 = 2_000_000,
+        /// One plugin's tokens in a day, unless the user sets a budget. By default, any number.
+        plugin_daily_tokens: Option<u64> = None,
+        /// One reply of the assistant's model, from the request to its last word.
+        reply_timeout_ms: u64 = 600_000,
     }
     /// Mail.
     email: EmailLimits {

@@ -98,6 +98,12 @@ pub enum ErrorKind {
     Usage,
     /// The home folder cannot be read or written, or comes from a newer release.
     Home,
+    /// A model's call needed the user's approval, and did not get it.
+    NotApproved,
+    /// The assistant's model could not be reached, or failed.
+    Model,
+    /// The assistant has used up its tokens for today.
+    Budget,
 }
 
 impl ErrorKind {
@@ -122,6 +128,9 @@ impl ErrorKind {
             Self::Conflict => "conflict",
             Self::Usage => "usage",
             Self::Home => "home",
+            Self::NotApproved => "not-approved",
+            Self::Model => "model",
+            Self::Budget => "budget",
         }
     }
 
@@ -140,6 +149,9 @@ impl ErrorKind {
                 | InputTooLarge
                 | DeniedByHook
                 | Busy
+                | NotApproved
+                | Model
+                | Budget
         )
     }
 }

@@ -6,7 +6,7 @@ pub use chattree_wit::host::calls::Audience;
 use serde_json::{Value, json};
 
 use super::{off_worker_if_large, text};
-use crate::ui::{Card, card_to_json};
+use crate::ui::{Alert, Card, card_to_json};
 use crate::{Capability, Error, ErrorKind, Json, PluginId, Result};
 
 /// A call's result. All text in it comes from the plugin: escape it for wherever you show it.
@@ -48,6 +48,24 @@ pub enum Content {
     /// Structured data as text. A host from [`Host::with_json_text`](crate::Host::with_json_text)
     /// gives this in place of `Data`, and no other host does.
     Json(Json),
+}
+
+/// What a tool shows while it runs, apart from its result.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Shown {
+    /// A card.
+    Card(Box<Card>),
+    /// An alert or a notice.
+    Alert(Alert),
+    /// Something for the user to pass on.
+    #[non_exhaustive]
+    Share {
+        /// Its text.
+        text: Option<String>,
+        /// Its file.
+        file: Option<Attachment>,
+    },
 }
 
 /// How a caller gets structured data. Inside the host it is always text.

@@ -5,6 +5,8 @@ use std::time::SystemTime;
 
 use chattree_wit::host::types;
 
+use super::Asker;
+
 /// What the host knows of a conversation. It comes with each call and is never stored. Cloning is
 /// cheap.
 ///
@@ -28,6 +30,8 @@ pub(crate) struct Details {
     pub(crate) restricted: bool,
     pub(crate) message: Option<Message>,
     pub(crate) history: Vec<Message>,
+    /// Takes the questions of this session's calls, in place of the host's providers.
+    pub(crate) asker: Option<Arc<Asker>>,
 }
 
 static NO_DETAILS: Details = Details {
@@ -40,6 +44,7 @@ static NO_DETAILS: Details = Details {
     restricted: false,
     message: None,
     history: Vec::new(),
+    asker: None,
 };
 
 /// A message of a conversation.
@@ -115,6 +120,10 @@ impl Session {
     /// Sets the messages so far, oldest first.
     pub fn with_history(self, messages: impl IntoIterator<Item = Message>) -> Self {
         self.with(|details| details.history = messages.into_iter().collect())
+    }
+
+    pub(crate) fn with_asker(self, asker: Option<Arc<Asker>>) -> Self {
+        self.with(|details| details.asker = asker)
     }
 
     /// Its id; empty for no conversation.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Trace;
-use crate::Session;
 use crate::base::CapabilitySet;
 use crate::registrations::Registrations;
+use crate::{Session, Shown};
 
 #[derive(Clone, Default)]
 pub(crate) struct CallContext {
@@ -19,6 +19,7 @@ pub(crate) struct CallContext {
     /// The length of the chain of bus messages, immediate tasks or notices that led to this call.
     pub(crate) depth: u8,
     pub(crate) trace: Option<Trace>,
+    pub(crate) on_shown: Option<Arc<dyn Fn(Shown) + Send + Sync>>,
     /// The extension's registrations, if this call is one of its callbacks.
     pub(crate) registrations: Option<Arc<Registrations>>,
 }

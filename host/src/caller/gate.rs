@@ -10,6 +10,7 @@ use crate::base::panics::contain;
 use crate::base::{CapabilitySet, Needs};
 use crate::registry::Plugin;
 use crate::store::{Store, StoreError};
+use crate::{Ask, AuditAction, Json, PluginId};
 
 pub(crate) struct PermissionGate {
     pub(crate) store: Arc<Store>,
@@ -30,15 +31,19 @@ impl PermissionGate {
         needs: Needs,
         action: &str,
     ) -> Option<CapabilitySet> {
-        let consent = self.consent.as_ref()?;
+        if self.consent.is_none() && !caller.has_asker() {
+            return None;
+        }
         let undecided = caller.plugin().grants.undecided();
         let missing = needs.missing(caller.held(), undecided);
         if !(missing - undecided).is_empty() || !caller.first_time_asking(missing) {
             return None;
         }
-        let capabilities: Vec<_> = missing.iter().collect();
-        let request = consent.request(caller, &capabilities, action).map(Ok);
-        let answer = caller.waiting_for_person(contain("asking the user", request)).await.ok()?;
+        let ask = Ask::Consent { capabilities: missing.to_vec(), action: action.to_owned() };
+        let answer = self.put(caller, ask).await?;
+        if answer == Consent::Once {
+            self.audit_grant_once(caller.plugin_id(), missing).await;
+        }
         if let Consent::Always | Consent::Never = answer {
             let (id, granted) = (caller.plugin_id().clone(), answer == Consent::Always);
             let decide = self.store.write_to_completion(move |it| it.decide(&id, missing, granted));
@@ -52,21 +57,54 @@ impl PermissionGate {
 
     /// Puts a question to the user. None means that nobody could be asked.
     pub(super) async fn confirm(&self, caller: &Caller, question: &str) -> Option<bool> {
-        let answer = self.consent.as_ref()?.confirm(caller, question).map(Ok);
-        caller.waiting_for_person(contain("asking the user", answer)).await.ok()
+        let answer = self.put(caller, Ask::Confirmation { text: question.to_owned() }).await?;
+        Some(matches!(answer, Consent::Once | Consent::Always))
+    }
+
+    /// Asks whether a model may make a call. None means that nobody could be asked.
+    pub(crate) async fn approve(&self, caller: &Caller, tool: &str, arguments: Json) -> Option<Consent> {
+        self.put(caller, Ask::Approval { tool: tool.to_owned(), arguments }).await
+    }
+
+    /// Asks the session's own listener if it has one, or else the consent provider.
+    async fn put(&self, caller: &Caller, ask: Ask) -> Option<Consent> {
+        if caller.has_asker() {
+            return caller.ask(ask).await.map(Consent::of);
+        }
+        let provider = self.consent.as_ref()?;
+        let answer = async {
+            match &ask {
+                Ask::Consent { capabilities, action } => {
+                    provider.request(caller, capabilities, action).await
+                }
+                Ask::Approval { tool, arguments } => provider.approve(caller, tool, arguments).await,
+                Ask::Confirmation { text } if provider.confirm(caller, text).await => Consent::Once,
+                Ask::Confirmation { .. } | Ask::File { .. } => Consent::NotNow,
+            }
+        };
+        caller.waiting_for_person(contain("asking the user", answer.map(Ok))).await.ok()
     }
 
     pub(super) async fn audit(&self, caller: &Caller, denial: &Denial) {
-        let (id, detail) = (caller.plugin_id().clone(), detail(denial));
-        let record = self.store.write_to_completion(move |it| it.record_denial(&id, &detail));
-        warn_if_unrecorded(caller, record.await);
+        self.record(caller.plugin_id(), AuditAction::Denied, detail(denial)).await
+    }
+
+    pub(crate) async fn audit_grant_once(&self, plugin: &PluginId, granted: CapabilitySet) {
+        self.record(plugin, AuditAction::GrantedOnce, granted.names().join(", ")).await
+    }
+
+    pub(crate) async fn record(&self, plugin: &PluginId, action: AuditAction, detail: String) {
+        let id = plugin.clone();
+        let record = self.store.write_to_completion(move |it| it.audit(&id, action, &detail));
+        warn_if_unrecorded(plugin, action, record.await);
     }
 
     /// As [`Self::audit`], for a host call that cannot await.
     pub(super) fn audit_now(&self, caller: &Caller, denial: &Denial) {
+        let (plugin, action) = (caller.plugin_id(), AuditAction::Denied);
         let writer = self.store.blocking_writer_within(|| caller.time_left());
-        let recorded = writer.and_then(|it| it.record_denial(caller.plugin_id(), &detail(denial)));
-        warn_if_unrecorded(caller, recorded);
+        let recorded = writer.and_then(|it| it.audit(plugin, action, &detail(denial)));
+        warn_if_unrecorded(plugin, action, recorded);
     }
 }
 
@@ -74,9 +112,9 @@ fn detail(denial: &Denial) -> String {
     format!("{}: {}", denial.action, denial.missing_capabilities.join(", "))
 }
 
-fn warn_if_unrecorded(caller: &Caller, recorded: Result<(), StoreError>) {
+fn warn_if_unrecorded(plugin: &PluginId, action: AuditAction, recorded: Result<(), StoreError>) {
     if let Err(error) = recorded {
-        let id = caller.plugin_id();
-        tracing::warn!("a denial of {id} is missing from the audit log: {error}");
+        let action = action.name();
+        tracing::warn!("an entry for {plugin} ({action}) is missing from the audit log: {error}");
     }
 }

@@ -23,10 +23,10 @@ use reads::Reads;
 pub(crate) use reads::{Fingerprint, Read};
 pub use trace::{HostCall, Trace};
 
-use crate::base::{CapabilitySet, Deadline, Needs};
+use crate::base::{CapabilitySet, Deadline, Needs, Origin};
 use crate::registrations::Registrations;
 use crate::registry::Plugin;
-use crate::{PluginId, ServiceError, Session};
+use crate::{Answer, Ask, PluginId, ServiceError, Session};
 
 /// The plugin and the conversation on whose behalf a provider is asked. To test a provider without
 /// a host, make one with [`Caller::builder`].
@@ -53,6 +53,7 @@ struct Progress {
     consented: CapabilitySet,
     denied: CapabilitySet,
     host_events: usize,
+    reported_tokens: Option<u64>,
     error_output: String,
 }
 
@@ -133,6 +134,22 @@ impl Caller {
         self.reads().note_effect();
         let _paused = self.0.deadline.pause();
         answer.await
+    }
+
+    /// Whether the session takes its calls' questions itself, in place of the providers.
+    pub(crate) fn has_asker(&self) -> bool {
+        self.session().details().asker.is_some()
+    }
+
+    /// Puts a question to the session. None means that nobody could be asked.
+    pub(crate) async fn ask(&self, ask: Ask) -> Option<Answer> {
+        let asker = self.session().details().asker.as_ref()?;
+        let origin = Origin {
+            plugin: self.plugin_id().clone(),
+            plugin_name: self.plugin_name().to_owned(),
+            session: self.session().id().to_owned(),
+        };
+        self.waiting_for_person(asker.ask(origin, ask)).await
     }
 
     /// Puts a yes-or-no question to the user. None means that nobody could be asked.
@@ -236,6 +253,15 @@ impl Caller {
         let mut progress = self.0.progress.lock();
         progress.host_events += 1;
         progress.host_events
+    }
+
+    /// Notes what a model's server says that the request in progress has cost.
+    pub(crate) fn report_tokens(&self, tokens: Option<u64>) {
+        self.0.progress.lock().reported_tokens = tokens;
+    }
+
+    pub(crate) fn take_reported_tokens(&self) -> Option<u64> {
+        self.0.progress.lock().reported_tokens.take()
     }
 
     /// Keeps the end of the guest's stderr and panic messages, to show if it then traps.

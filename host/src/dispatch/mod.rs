@@ -1,26 +1,26 @@
 //! From a request to the plugin and tool that it names, and through the hooks around that tool.
 
-mod nulls;
+mod approval;
 mod registered;
 mod request;
+mod tidy;
 mod tools;
+mod trigger;
 
 use std::sync::Arc;
 
 use chattree_wit::host::calls::Trigger;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use registered::Registered;
 use request::Input;
 pub use request::Request;
 pub use tools::Tool;
 
-use crate::base::json::leading_literal;
 use crate::base::off_worker_if_large;
 use crate::execution::{Executor, Job, Target};
 use crate::extensions::{ExtensionManager, Hooks};
 use crate::management::PluginManager;
-use crate::package::tools::{plain_input, text_schema};
 use crate::registrations::{Hook, HookEvent};
 use crate::registry::{Plugin, Registry};
 use crate::{Capability, Error, ErrorKind, Output, PluginInfo, Result};
@@ -35,7 +35,7 @@ pub(crate) struct Dispatcher {
 
 impl Dispatcher {
     pub(crate) async fn invoke(&self, request: Request) -> Result<Output> {
-        let Request { target, tool, input, mut context } = request;
+        let Request { target, tool, input, mut context, validates, asks_approval } = request;
         let target = target.strip_prefix('/').unwrap_or(&target);
         let (plugin, registered) = self.resolve(target).await?;
         plugin.require_enabled()?;
@@ -55,8 +55,9 @@ impl Dispatcher {
         let trigger = match input {
             Input::Text(text) => Trigger::Text(text),
             Input::Arguments(arguments) if arguments.as_str().starts_with('{') => {
-                let (schema, text) = (registered_schema.as_deref(), arguments.as_str());
-                off_worker_if_large(text, || trigger_for(&plugin, &tool, schema, text))
+                let callee = trigger::Callee::new(&plugin, &tool, registered_schema.as_ref());
+                let text = arguments.as_str();
+                off_worker_if_large(text, || callee.trigger(text, validates))?
             }
             Input::Arguments(_) => {
                 return Err(Error::new(
@@ -70,7 +71,16 @@ impl Dispatcher {
         {
             context.slash_text.clone_from(text);
         }
-        self.call(Job { plugin, tool, trigger, attempt: 1, context }).await
+        let job = Job { plugin, tool, trigger, attempt: 1, context };
+        if asks_approval {
+            Box::pin(self.require_approval(&job)).await?;
+        }
+        let grants = job.plugin.grants;
+        let granted_once = (job.context.extra_grants & grants.declared) - grants.held;
+        if !granted_once.is_empty() {
+            Box::pin(self.executor.gate.audit_grant_once(&job.plugin.id, granted_once)).await;
+        }
+        self.call(job).await
     }
 
     pub(crate) async fn plugin_for(&self, target: &str) -> Result<PluginInfo> {
@@ -120,42 +130,6 @@ impl Dispatcher {
         };
         self.hooks.around(hook, run, after).await?
     }
-}
-
-/// Turns arguments into a trigger. Arguments that hold only `input` become slash text, unless the
-/// tool's own schema gives them a meaning.
-fn trigger_for(
-    plugin: &Plugin,
-    tool: &Target,
-    registered_schema: Option<&Map<String, Value>>,
-    arguments: &str,
-) -> Trigger {
-    let json = nulls::drop_disallowed(arguments, || match tool {
-        Target::Declared(index) => plugin.tools[*index].input_schema(),
-        _ => registered_schema.cloned().unwrap_or_else(|| text_schema("")),
-    });
-    let Some(arguments) = plain_arguments(&json) else { return Trigger::Arguments(json) };
-    let text = match tool {
-        Target::Declared(index) => plugin.tools[*index].slash_text(&arguments),
-        _ => plain_input(&arguments).filter(|_| registered_schema.is_none()),
-    };
-    let Some(text) = text else { return Trigger::Arguments(json) };
-    // A model that presses a card's button may pass the button's whole command line, so strip a
-    // leading command of this plugin.
-    let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    let is_own_command =
-        first.strip_prefix('/').is_some_and(|command| plugin.tool_named(command).is_some());
-    Trigger::Text(if is_own_command { rest.trim_start() } else { text }.to_owned())
-}
-
-/// The arguments, parsed, if they are no more than one string. Only those can be slash text.
-fn plain_arguments(json: &str) -> Option<Map<String, Value>> {
-    let members = json.strip_prefix('{')?.strip_suffix('}')?;
-    let is_plain = members.is_empty() || {
-        let value = &members[leading_literal(members).len() + 1..];
-        value.starts_with('"') && leading_literal(value) == value
-    };
-    serde_json::from_str(Some(json).filter(|_| is_plain)?).ok()
 }
 
 /// A tool's input as hooks see it.

@@ -2,20 +2,18 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
-
 use super::Dispatcher;
 use crate::base::text::quoted;
 use crate::execution::{Job, ResidentTool, Residents, Target};
 use crate::extensions::Availability;
 use crate::registrations::RegisteredTool;
 use crate::registry::Plugin;
-use crate::{Error, ErrorKind, PluginKind, Result};
+use crate::{Error, ErrorKind, PluginKind, Result, Schema};
 
 pub(super) struct Registered {
     name: String,
     /// None for a slash command.
-    schema: Option<Arc<Map<String, Value>>>,
+    schema: Option<Schema>,
 }
 
 impl Registered {
@@ -24,7 +22,7 @@ impl Registered {
     }
 
     /// What to call, and its schema unless it takes slash text.
-    pub(super) fn target(self) -> (Target, Option<Arc<Map<String, Value>>>) {
+    pub(super) fn target(self) -> (Target, Option<Schema>) {
         (Target::Registered(self.name), self.schema)
     }
 }

@@ -1,9 +1,11 @@
 //! What an application asks a plugin to do.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use crate::caller::CallContext;
-use crate::{Capability, Json, Session, Trace};
+use crate::{Capability, Json, Session, Shown, Trace};
 
 /// A call for [`Host::invoke`](crate::Host::invoke). A slash line converts into one.
 ///
@@ -16,6 +18,8 @@ pub struct Request {
     pub(super) tool: Option<String>,
     pub(super) input: Input,
     pub(super) context: CallContext,
+    pub(super) validates: bool,
+    pub(super) asks_approval: bool,
 }
 
 #[derive(Clone)]
@@ -26,7 +30,8 @@ pub(super) enum Input {
 
 impl Request {
     fn new(target: String, input: Input) -> Self {
-        Self { target, tool: None, input, context: CallContext::default() }
+        let context = CallContext::default();
+        Self { target, tool: None, input, context, validates: false, asks_approval: false }
     }
 
     /// A line as a person types it: `/hello World`.
@@ -63,9 +68,27 @@ impl Request {
         self
     }
 
-    /// Grants capabilities for this call only. Those that the plugin does not declare are ignored.
+    /// Grants capabilities for this call only, which is audited. Those that the plugin does not declare are ignored.
     pub fn grant(mut self, capabilities: impl IntoIterator<Item = Capability>) -> Self {
         self.context.extra_grants = self.context.extra_grants | capabilities.into_iter().collect();
+        self
+    }
+
+    /// Checks the arguments against the tool's `inputSchema` before it runs. Numbers and booleans in
+    /// quotes are converted. Any other misfit is an error of the kind `Usage` that names the field.
+    pub fn validate(self) -> Self {
+        Self { validates: true, ..self }
+    }
+
+    /// For a call that a model chose: if the tool [needs approval](crate::Effects::needs_approval)
+    /// and is not [allowed](crate::Host::allow_tool), the user is shown the arguments and asked.
+    pub fn ask_approval(self) -> Self {
+        Self { asks_approval: true, ..self }
+    }
+
+    /// Calls `listener` with all that the tool shows beside its result. Those are host events too.
+    pub fn on_shown(mut self, listener: impl Fn(Shown) + Send + Sync + 'static) -> Self {
+        self.context.on_shown = Some(Arc::new(listener));
         self
     }
 

@@ -8,7 +8,7 @@ use super::Dispatcher;
 use crate::package::tools::text_schema;
 use crate::registrations::RegisteredTool;
 use crate::registry::Plugin;
-use crate::{Capability, PluginId, Result};
+use crate::{Capability, Effects, PluginId, Result, Schema};
 
 /// A tool of a plugin. Call it with `Request::arguments(&tool.plugin, …).tool(&tool.id)`, or by its
 /// name alone.
@@ -29,6 +29,10 @@ pub struct Tool {
     pub input_schema: Map<String, Value>,
     /// Whether a person can type it as a slash command.
     pub is_command: bool,
+    /// The schema of its data, if it says that every result is data.
+    pub output_schema: Option<Schema>,
+    /// What a call can do.
+    pub effects: Effects,
 }
 
 impl Dispatcher {
@@ -64,6 +68,8 @@ impl Dispatcher {
             description: tool.description(&plugin.manifest),
             input_schema: tool.input_schema(),
             is_command: true,
+            output_schema: tool.output_schema().cloned(),
+            effects: plugin.effects(Some(tool)),
         });
         declared.chain(self.registered_tools(plugin)).collect()
     }
@@ -82,8 +88,11 @@ impl Dispatcher {
                 name: name.clone(),
                 title: name.clone(),
                 description: tool.description.clone(),
-                input_schema: tool.schema.as_deref().cloned().unwrap_or_else(|| text_schema(name)),
+                input_schema: (tool.schema.as_ref())
+                    .map_or_else(|| text_schema(name), |it| it.as_written().clone()),
                 is_command: tool.schema.is_none(),
+                output_schema: None,
+                effects: plugin.effects(None),
             }
         };
         let mut tools: Vec<_> = registrations.items.lock().tools.iter().map(describe).collect();

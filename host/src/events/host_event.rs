@@ -8,7 +8,7 @@ use chattree_wit::host::channels::InboundMessage;
 use crate::base::feed::{Feed, Received, Receiver};
 use crate::base::{DataForm, text};
 use crate::ui::{Alert, Card};
-use crate::{Attachment, Caller, Limits, Outcome, PluginId, ServiceError, Severity};
+use crate::{Attachment, Caller, Limits, Outcome, PluginId, ServiceError, Severity, Shown};
 
 const CAPACITY: usize = 1024;
 
@@ -171,7 +171,22 @@ impl EventSender {
             );
             return Err(ServiceError::LimitExceeded(message));
         }
+        if let Some(listener) = &caller.context().on_shown {
+            shown(event.clone()).into_iter().for_each(&**listener);
+        }
         self.send(event);
         Ok(())
     }
+}
+
+fn shown(event: HostEvent) -> Option<Shown> {
+    Some(match event {
+        HostEvent::Card { card, .. } => Shown::Card(card.into()),
+        HostEvent::Alert { alert, .. } => Shown::Alert(alert),
+        HostEvent::Notice { severity, title, message, .. } => {
+            Shown::Alert(Alert { severity, title: Some(title).filter(|it| !it.is_empty()), message })
+        }
+        HostEvent::Share { text, file, .. } => Shown::Share { text, file },
+        _ => return None,
+    })
 }

@@ -83,7 +83,7 @@ impl Executor {
                     let state = self.state(&job.plugin);
                     let waiting =
                         enter(&state.preparing, &job.plugin.id, job.input_bytes()).await?;
-                    let denied = self.run_lifecycle(&job.plugin, job.context.extra_grants).await?;
+                    let denied = self.run_lifecycle(&job.plugin, &job.context).await?;
                     drop(waiting);
                     self.run_fresh(job, denied).await
                 };

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Executor, Job, Target};
-use crate::Result;
 use crate::base::{CapabilitySet, blocking};
 use crate::caller::CallContext;
 use crate::package::pending_lifecycle_call;
 use crate::registry::Plugin;
+use crate::{Result, Session};
 
 impl Executor {
     /// Makes the lifecycle call if one is pending, and returns the capabilities that it was denied.
@@ -16,7 +16,7 @@ impl Executor {
     pub(crate) async fn run_lifecycle(
         &self,
         plugin: &Arc<Plugin>,
-        extra_grants: CapabilitySet,
+        cause: &CallContext,
     ) -> Result<CapabilitySet> {
         if plugin.pending_lifecycle.is_none() {
             return Ok(CapabilitySet::EMPTY);
@@ -29,7 +29,10 @@ impl Executor {
         let Some(trigger) = pending_lifecycle_call(&plugin.manifest, plugin.kind, announced) else {
             return Ok(CapabilitySet::EMPTY);
         };
-        let context = CallContext { extra_grants, ..CallContext::default() };
+        // It belongs to no conversation, but its questions go to whoever waits for it.
+        let session = Session::default().with_asker(cause.session.details().asker.clone());
+        let context =
+            CallContext { session, extra_grants: cause.extra_grants, ..CallContext::default() };
         let job =
             Job { plugin: plugin.clone(), tool: Target::Lifecycle, trigger, attempt: 1, context };
         let output = self.run_fresh(job, CapabilitySet::EMPTY).await.map_err(|error| {

@@ -13,10 +13,11 @@ use crate::base::text::prefix;
 use crate::caller::CallContext;
 use crate::registrations::{Hook, HookEvent, Verdict};
 use crate::registry::Plugin;
-use crate::{Caller, Capability, Error, ErrorKind, PluginId, Result, Session};
+use crate::{AuditAction, Caller, Capability, Error, ErrorKind, PluginId, Result, Session};
 
 /// The limit on a hook's reason for a denial, or its question.
 const MESSAGE_BYTES: usize = 2048;
+const AUDITED_NAME_BYTES: usize = 120;
 
 /// An extension's text for the system prompt.
 #[derive(Clone, Debug, PartialEq)]
@@ -119,7 +120,19 @@ impl Hooks {
         sections
     }
 
+    /// Runs the hooks of an event, and audits a denial. Its reason may quote a payload, and so is left out.
     pub(crate) async fn fire(&self, hook: Hook) -> Result<Verdict> {
+        let (event, tool) = (hook.event, hook.payload.tool_name.clone());
+        let verdict = self.decide(hook).await?;
+        if let Verdict::Deny { plugin, .. } = &verdict {
+            let tool = tool.map(|name| format!(": {}", prefix(&name, AUDITED_NAME_BYTES)));
+            let detail = format!("{event}{}", tool.unwrap_or_default());
+            self.extensions.executor.gate.record(plugin, AuditAction::Refused, detail).await;
+        }
+        Ok(verdict)
+    }
+
+    async fn decide(&self, hook: Hook) -> Result<Verdict> {
         let deny = |caller: &Caller, reason: String| Verdict::Deny {
             plugin: caller.plugin_id().clone(),
             reason,

@@ -185,7 +185,7 @@ impl Supervisor {
         start_state: &mut StartState,
     ) -> Result<Arc<Activation>> {
         let executor = &self.manager.executor;
-        executor.run_lifecycle(&start_state.plugin, CapabilitySet::EMPTY).await?;
+        executor.run_lifecycle(&start_state.plugin, &CallContext::default()).await?;
         let activation = Activation::new(executor.clone(), registrations).await?;
         let caller = activation.caller(&start_state.plugin, CallContext::default());
         let activated = activation.activate(&caller).await;

@@ -173,7 +173,7 @@ fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
         dependencies;
     let registry = Arc::new(Registry::new(store.clone(), limits));
     let gate = Arc::new(PermissionGate { store: store.clone(), consent: providers.consent });
-    let executor = Arc::new(Executor::new(runtime.clone(), services.clone(), gate, zone));
+    let executor = Arc::new(Executor::new(runtime.clone(), services.clone(), gate, zone.clone()));
     let extensions = ExtensionManager::new(
         directory,
         store.clone(),
@@ -205,7 +205,7 @@ fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
         dispatcher: dispatcher.clone(),
         events: events.clone(),
         relay,
-        clock,
+        clock: clock.clone(),
         delivery_slots: Semaphore::new(DELIVERIES_AT_ONCE),
     });
     Components {
@@ -213,6 +213,8 @@ fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
         channels: Channels { extensions: extensions.clone() },
         interface: Interface { extensions: extensions.clone() },
         store,
+        clock,
+        zone,
         events,
         services,
         runtime,

@@ -1,7 +1,10 @@
 //! Listing and calling tools.
 
+use std::time::Duration;
+
 use super::Host;
-use crate::{Output, PluginInfo, Request, Result, Tool};
+use crate::base::Asker;
+use crate::{Output, PluginInfo, Questions, Request, Result, Session, Tool};
 
 impl Host {
     /// Calls a tool, with extensions' hooks around it. Dropping the future cancels the call.
@@ -9,6 +12,33 @@ impl Host {
     /// The call sees every write, grant and revocation that any process committed before it began.
     pub async fn invoke(&self, request: impl Into<Request>) -> Result<Output> {
         self.1.apply(self.0.dispatcher.invoke(request.into()).await?)
+    }
+
+    /// Makes the calls and hooks of `session` put their questions to you, and not to the consent
+    /// provider or the file picker. Each waits for its answer, and so is never run twice.
+    ///
+    /// ```no_run
+    /// # use chattree_host::{Answer, Host, Output, Request, Result, Session};
+    /// # async fn example(host: Host) -> Result<Output> {
+    /// let (session, mut questions) = host.questions(Session::new("chat-7"));
+    /// let mut call = std::pin::pin!(host.invoke(Request::line("/weather Oslo").session(session)));
+    /// loop {
+    ///     tokio::select! {
+    ///         output = &mut call => return output,
+    ///         question = questions.next() => {
+    ///             println!("{question}");
+    ///             question.answer(Answer::No)?;
+    ///         }
+    ///     }
+    /// }
+    /// # }
+    /// ```
+    ///
+    /// Once [`Questions`] is dropped, nobody can be asked in that session.
+    pub fn questions(&self, session: Session) -> (Session, Questions) {
+        let timeout = Duration::from_millis(self.limits().call.question_timeout_ms);
+        let (asker, questions) = Asker::new(timeout);
+        (session.with_asker(Some(asker.into())), questions)
     }
 
     /// The plugin that a request with this target would go to. Unlike [`Self::plugin`], this knows

@@ -6,6 +6,7 @@ mod builder;
 mod calls;
 mod extensions;
 mod interface;
+mod models;
 mod plugins;
 
 use std::fmt;
@@ -23,7 +24,7 @@ use crate::management::PluginManager;
 use crate::providers::NotificationHub;
 use crate::services::Services;
 use crate::store::Store;
-use crate::{Attachment, Events, Limits, Result, Runtime};
+use crate::{Attachment, Clock, Events, Limits, Result, Runtime};
 
 /// One user's plugins, grants and data. Clones are cheap and share everything.
 ///
@@ -36,6 +37,8 @@ pub struct Host(Arc<Components>, DataForm);
 
 struct Components {
     store: Arc<Store>,
+    clock: Clock,
+    zone: jiff::tz::TimeZone,
     events: EventSender,
     services: Arc<Services>,
     runtime: Runtime,
@@ -78,6 +81,12 @@ impl Host {
         &self.0.services.limits
     }
 
+    /// The time on the host's clock, in the user's time zone.
+    pub fn now(&self) -> jiff::Zoned {
+        let now = jiff::Timestamp::from_millisecond(self.0.clock.millis()).unwrap_or_default();
+        now.to_zoned(self.0.zone.clone())
+    }
+
     /// The runtime that it runs on.
     pub fn runtime(&self) -> &Runtime {
         &self.0.runtime
@@ -88,9 +97,9 @@ impl Host {
         self.0.events.subscribe(self.1)
     }
 
-    /// The file behind a handle that a plugin of this host was given.
+    /// The file behind a handle that a plugin of this home was given, by any process.
     pub fn file(&self, handle: &str) -> Option<Attachment> {
-        self.0.services.file_store.find_any(handle).map(|(_, file)| file)
+        self.0.services.file_store.find_any(handle)
     }
 
     /// Where a device's notifications are fed in.

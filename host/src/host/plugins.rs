@@ -87,8 +87,8 @@ impl Host {
         self.0.plugins.decide(plugin, capabilities.into_iter().collect(), true)
     }
 
-    /// Grants capabilities for as long as this host lives, and stores nothing. Those that the
-    /// plugin does not declare are ignored. Unlike [`Request::grant`](crate::Request::grant), this
+    /// Grants capabilities for as long as this host lives, and stores only an audit entry. Those
+    /// that the plugin does not declare are ignored. Unlike [`Request::grant`](crate::Request::grant), this
     /// covers an extension's activation.
     pub fn grant_temporarily(
         &self,

@@ -3,7 +3,7 @@
 use super::PluginManager;
 use crate::base::CapabilitySet;
 use crate::store::StoreError;
-use crate::{AuditEntry, Error, ErrorKind, Result};
+use crate::{AuditAction, AuditEntry, Error, ErrorKind, Result};
 
 impl PluginManager {
     pub(crate) fn set_enabled(&self, plugin: &str, enabled: bool) -> Result<()> {
@@ -13,7 +13,13 @@ impl PluginManager {
     }
 
     pub(crate) fn grant_temporarily(&self, plugin: &str, more: CapabilitySet) -> Result<()> {
-        self.registry.change_temporary_grants(&self.find(plugin)?.id, |granted| granted | more);
+        let plugin = self.find(plugin)?;
+        let added = (more & plugin.grants.declared) - plugin.grants.held;
+        if !added.is_empty() {
+            let detail = added.names().join(", ");
+            self.store.blocking_writer()?.audit(&plugin.id, AuditAction::GrantedOnce, &detail)?;
+        }
+        self.registry.change_temporary_grants(&plugin.id, |granted| granted | more);
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use http::{HeaderValue, Response, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 
+use super::endpoint::{Lines, Opened};
 use super::pool::{Connection, Key, Pool};
 use super::{Access, Connector, HttpResponse, Outgoing, Result, Target, headers};
 use crate::base::blocking;
@@ -43,10 +44,33 @@ impl HttpClient {
                 None => return decode(response, &target, limit).await,
             }
         }
-        Err(ServiceError::LimitExceeded(format!(
+        Err(self.too_many_redirects())
+    }
+
+    /// As [`Self::send`] for a provider, but the body of a success that is not JSON is left to be read
+    /// as it comes.
+    pub(super) async fn open(&self, mut request: Outgoing, limit: usize) -> Result<Opened> {
+        for _ in 0..=self.redirects {
+            let target = Target::of(&request.url)?;
+            let key = Key { plugin: None, origin: request.url.origin() };
+            let (connection, response) = self.start(Access::User, &target, &key, &request).await?;
+            if response.status().is_success() && !is_json(&response) && !is_gzip(&response) {
+                return Ok(Opened::Lines(Lines::new(response.into_body(), connection)));
+            }
+            let response = read(response, &target, limit).await?;
+            match location(&response) {
+                Some(location) => request.redirect(response.status(), location)?,
+                None => return decode(response, &target, limit).await.map(Opened::Whole),
+            }
+        }
+        Err(self.too_many_redirects())
+    }
+
+    fn too_many_redirects(&self) -> ServiceError {
+        ServiceError::LimitExceeded(format!(
             "the request was redirected more than {} times; ask for the final URL",
             self.redirects
-        )))
+        ))
     }
 
     async fn send_once(
@@ -112,6 +136,11 @@ impl HttpClient {
 fn location<T>(response: &Response<T>) -> Option<&HeaderValue> {
     let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
     response.headers().get(header::LOCATION).filter(|_| is_redirect)
+}
+
+fn is_json<T>(response: &Response<T>) -> bool {
+    let media_type = response.headers().get(header::CONTENT_TYPE);
+    media_type.is_some_and(|name| name.as_bytes().starts_with(b"application/json"))
 }
 
 fn is_gzip<T>(response: &Response<T>) -> bool {

@@ -35,7 +35,7 @@ pub use options::{HttpInterceptor, NetworkOptions, Resolver};
 
 pub(crate) use client::HttpClient;
 pub(crate) use connector::{Access, Connector, Stream};
-pub(crate) use endpoint::EndpointClient;
+pub(crate) use endpoint::{EndpointClient, Lines, Opened};
 pub(crate) use guard::Reach;
 pub(crate) use request::{Outgoing, parse_url};
 pub(crate) use target::Target;

@@ -3,10 +3,12 @@
 mod archive;
 mod binary;
 mod domains;
+mod effects;
 mod filter;
 mod folder;
 mod lifecycle;
 pub mod manifest;
+mod schema;
 pub(crate) mod tools;
 mod topics;
 
@@ -18,9 +20,11 @@ use sha2::{Digest, Sha256};
 pub use binary::PluginKind;
 pub(crate) use binary::{embeds_interpreter, exported_names, imported_names};
 pub(crate) use domains::Domains;
+pub use effects::Effects;
 pub(crate) use filter::Filter;
 pub(crate) use lifecycle::pending_lifecycle_call;
 pub use manifest::Manifest;
+pub use schema::Schema;
 pub(crate) use topics::{TASK_TOPIC, host_topic_capability, is_host_topic};
 
 use crate::{Capability, Error, ErrorKind, Result};

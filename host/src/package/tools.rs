@@ -1,9 +1,11 @@
 //! A manifest's tools with their defaults filled in, and their JSON Schemas.
 
+use std::sync::OnceLock;
+
 use serde_json::{Map, Value, json};
 
 use super::manifest::{IntentContract, IntentField, ToolDeclaration};
-use super::{Manifest, PluginKind};
+use super::{Effects, Manifest, PluginKind, Schema};
 
 /// The argument through which a model passes slash text.
 const INPUT: &str = "input";
@@ -14,6 +16,8 @@ pub(crate) struct DeclaredTool {
     /// In lower case.
     pub(crate) command: String,
     pub(crate) declaration: ToolDeclaration,
+    /// `inputSchema` and `outputSchema`, which keep their compiled forms.
+    schemas: OnceLock<[Option<Schema>; 2]>,
 }
 
 pub(super) fn id_of(manifest: &Manifest, tool: &ToolDeclaration) -> String {
@@ -41,6 +45,7 @@ pub(crate) fn declared(manifest: &Manifest, kind: PluginKind) -> Vec<DeclaredToo
         id: id_of(manifest, &declaration),
         command: declaration.command.to_ascii_lowercase(),
         declaration,
+        schemas: OnceLock::new(),
     };
     declarations.into_iter().map(resolve).collect()
 }
@@ -62,7 +67,40 @@ pub(crate) fn commands(
     commands
 }
 
+/// What is wrong with the tools' schemas and annotations, for the plugin's author.
+pub(crate) fn warnings(manifest: &Manifest, kind: PluginKind) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (index, tool) in manifest.tools.iter().enumerate() {
+        let schemas = [("inputSchema", &tool.input_schema), ("outputSchema", &tool.output_schema)];
+        for (key, schema) in schemas {
+            let schema = schema.clone().map(Schema::new);
+            warnings.extend(schema.as_ref().and_then(Schema::fault).map(|fault| {
+                format!("tools[{index}].{key}: is no valid JSON Schema, so nothing is checked against it: {fault}")
+            }));
+        }
+        let effects = Effects::of(manifest.declared_for(kind), tool.annotations);
+        warnings.extend(effects.contradicted(tool.annotations).map(|key| {
+            format!("tools[{index}].annotations.{key}: is ignored, since the plugin's capabilities allow more")
+        }));
+    }
+    warnings
+}
+
 impl DeclaredTool {
+    fn schemas(&self) -> &[Option<Schema>; 2] {
+        let ToolDeclaration { input_schema, output_schema, .. } = &self.declaration;
+        self.schemas.get_or_init(|| [input_schema, output_schema].map(|it| it.clone().map(Schema::new)))
+    }
+
+    /// The schema that arguments are checked against. An `intentContract` is only advice.
+    pub(crate) fn enforced_schema(&self) -> Option<&Schema> {
+        self.schemas()[0].as_ref()
+    }
+
+    pub(crate) fn output_schema(&self) -> Option<&Schema> {
+        self.declaration.output_schema.as_ref().and_then(|_| self.schemas()[1].as_ref())
+    }
+
     pub(crate) fn is_named(&self, name: &str) -> bool {
         self.id == name || self.command.eq_ignore_ascii_case(name)
     }

@@ -6,6 +6,7 @@
 
 mod calendar;
 mod camera;
+mod chat;
 mod clipboard;
 mod completion;
 mod contacts;
@@ -29,6 +30,7 @@ use std::sync::Arc;
 pub use async_trait::async_trait;
 pub use calendar::*;
 pub use camera::*;
+pub use chat::*;
 pub use clipboard::*;
 pub use completion::*;
 pub use contacts::*;

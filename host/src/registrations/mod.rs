@@ -75,7 +75,7 @@ pub(crate) struct RegisteredTool {
     pub(crate) handler: Handler,
     pub(crate) description: String,
     /// None for a slash command.
-    pub(crate) schema: Option<Arc<Map<String, Value>>>,
+    pub(crate) schema: Option<crate::Schema>,
 }
 
 pub(crate) struct RegisteredChannel {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Plugin;
+use crate::manifest::ToolDeclaration;
 use crate::{Capability, GrantState, Manifest, PluginId, PluginKind};
 
 /// A plugin as it was when the host was asked.
@@ -45,6 +46,13 @@ impl PluginInfo {
     /// Its manifest's slash commands and aliases, sorted and without the slash.
     pub fn commands(&self) -> impl Iterator<Item = &str> {
         self.0.commands.keys().map(String::as_str)
+    }
+
+    /// The tool of its manifest that has this id, command or alias. The plugin's own id stands for
+    /// its main tool.
+    pub fn tool(&self, name: &str) -> Option<&ToolDeclaration> {
+        let main = || self.0.main_tool().filter(|_| *name == *self.0.id);
+        Some(&self.0.tools[self.0.tool_named(name).or_else(main)?].declaration)
     }
 
     /// The capabilities that it declares, and where each stands.

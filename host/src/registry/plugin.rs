@@ -13,7 +13,7 @@ use crate::package::tools::{self, DeclaredTool};
 use crate::package::{Domains, pending_lifecycle_call};
 use crate::permissions::Grants;
 use crate::store::PluginRow;
-use crate::{Capability, Error, ErrorKind, Manifest, PluginId, PluginKind, Result};
+use crate::{Capability, Effects, Error, ErrorKind, Manifest, PluginId, PluginKind, Result};
 
 /// A plugin's manifest and grants at one moment. A call keeps the snapshot that it began with.
 pub(crate) struct Plugin {
@@ -64,6 +64,12 @@ impl Plugin {
     /// Whether the plugin holds the capability, or could still get it by asking the user.
     pub(crate) fn may_hold(&self, capability: Capability) -> bool {
         (self.grants.declared - self.grants.revoked).contains(capability)
+    }
+
+    /// What a call of the tool can do. None stands for one that an extension has registered.
+    pub(crate) fn effects(&self, tool: Option<&DeclaredTool>) -> Effects {
+        let claimed = tool.map(|tool| tool.declaration.annotations).unwrap_or_default();
+        Effects::of(self.grants.declared - self.grants.revoked, claimed)
     }
 
     pub(crate) fn require_enabled(&self) -> Result<()> {

@@ -8,7 +8,7 @@ use wasmtime::component::types::ComponentItem;
 use super::Runtime;
 use super::program::Code;
 use crate::base::{CapabilitySet, blocking};
-use crate::package::{PackageReport, embeds_interpreter};
+use crate::package::{PackageReport, embeds_interpreter, tools};
 use crate::{Capability, Error, Limits, Manifest, Package, Result, services};
 
 /// What [`Runtime::inspect`] found in a binary.
@@ -77,6 +77,7 @@ impl Runtime {
                 }
             };
         if let Some(package) = &package {
+            warnings.extend(tools::warnings(package.manifest(), package.kind()));
             match self.inspect(package, limits).await {
                 Ok(inspection) => warnings.extend(inspection.warnings()),
                 Err(error) => errors.push(error),

@@ -13,7 +13,7 @@ use crate::events::EventSender;
 use crate::limits::ExtensionLimits;
 use crate::registrations::{Directory, Handler, RegisteredTool, Registrations};
 use crate::store::{Claim, Store};
-use crate::{Caller, HostEvent, ServiceError};
+use crate::{Caller, HostEvent, Schema, ServiceError};
 
 bind!(tools {
     async fn register_tool(tool: ToolDefinition, handler: u32) -> Result<()> = [ToolsRegister];
@@ -69,7 +69,7 @@ impl Tools {
             RegisteredTool {
                 handler: Handler { name, id: handler },
                 description,
-                schema: Some(schema.into()),
+                schema: Some(Schema::new(schema)),
             },
         )
     }

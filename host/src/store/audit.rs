@@ -28,12 +28,16 @@ pub enum AuditAction {
     Revoked,
     /// An operation was refused; the detail has its name and the missing capabilities.
     Denied,
+    /// The detail's capabilities were granted for one call or one run, or a model's call was approved.
+    GrantedOnce,
+    /// The plugin's hook stopped something; the detail has the event and any tool.
+    Refused,
 }
 
 impl AuditAction {
-    const ALL: [Self; 8] = {
+    const ALL: [Self; 10] = {
         use AuditAction::*;
-        [Installed, Updated, Uninstalled, Enabled, Disabled, Granted, Revoked, Denied]
+        [Installed, Updated, Uninstalled, Enabled, Disabled, Granted, Revoked, Denied, GrantedOnce, Refused]
     };
 
     /// Its stable name, such as `granted`.
@@ -47,6 +51,8 @@ impl AuditAction {
             Self::Granted => "granted",
             Self::Revoked => "revoked",
             Self::Denied => "denied",
+            Self::GrantedOnce => "granted-once",
+            Self::Refused => "refused",
         }
     }
 }
@@ -63,7 +69,7 @@ pub struct AuditEntry {
     pub action: AuditAction,
     /// Versions or capabilities, as the action says.
     pub detail: String,
-    /// How often: repeated denials share one row.
+    /// How often: repeated denials, refusals and one-time grants share one row.
     pub count: u64,
 }
 
@@ -97,9 +103,9 @@ impl Store {
 }
 
 impl Writer<'_> {
-    pub(crate) fn record_denial(self, plugin: &PluginId, detail: &str) -> Result<()> {
+    pub(crate) fn audit(self, plugin: &PluginId, action: AuditAction, detail: &str) -> Result<()> {
         let store = self.store;
-        self.commit(|db| record(store, db, plugin, AuditAction::Denied, detail))
+        self.commit(|db| record(store, db, plugin, action, detail))
     }
 }
 

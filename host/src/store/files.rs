@@ -1,12 +1,19 @@
 //! A row for each of the plugins' files, which keeps their quotas exact across processes.
 
-use rusqlite::params;
+use rusqlite::{OptionalExtension, params};
 
 use super::{Result, Store, Writer};
 use crate::limits::FileLimits;
 use crate::{PluginId, ServiceError};
 
 impl Store {
+    /// A file's owner and size, if the owner is installed.
+    pub(crate) fn file(&self, handle: &str) -> Result<Option<(PluginId, u64)>> {
+        const SELECT: &str =
+            "SELECT plugin, size FROM files JOIN plugins ON id = plugin WHERE handle = ?";
+        self.read(|db| Ok(db.query_row(SELECT, [handle], |row| row.try_into()).optional()?))
+    }
+
     /// The owner and the handle of each file that was created at `time` or before.
     pub(crate) fn files_created_by(&self, time: i64) -> Result<Vec<(PluginId, String)>> {
         self.read(|db| {

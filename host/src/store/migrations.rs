@@ -16,6 +16,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/6_ai.sql"),
     include_str!("migrations/7_mail_numbering.sql"),
     include_str!("migrations/8_changes.sql"),
+    include_str!("migrations/9_assistant.sql"),
 ];
 
 /// Brings the schema up to date. A home from a newer release is refused before anything is written.

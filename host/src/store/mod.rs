@@ -4,6 +4,7 @@
 //! that read are methods of [`Store`], and never wait for a write. Those that write are methods of
 //! [`Writer`], which is the write lock: getting one is the only wait.
 
+mod allowed_tools;
 mod audit;
 mod cache;
 mod commit_mark;
@@ -32,6 +33,7 @@ mod signal;
 mod snapshot;
 mod storage;
 mod tasks;
+mod tokens;
 mod update_lock;
 mod vault;
 mod webhooks;
@@ -63,6 +65,7 @@ use signal::Signal;
 pub(crate) use signal::Watch;
 pub(crate) use snapshot::{Snapshot, check_copy};
 pub(crate) use tasks::{Firing, ManualRun, ScheduledRun, StoredTask};
+pub(crate) use tokens::TokenAccount;
 pub(crate) use update_lock::UpdateLock;
 use update_lock::UpdateQueue;
 pub use vault::SecretKey;

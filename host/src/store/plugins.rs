@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{
-    AuditAction, Decisions, Result, Store, Writer, audit, cache, deliveries, grants, settings,
+    AuditAction, Decisions, Result, Store, Writer, allowed_tools, audit, cache, deliveries, grants, settings,
 };
 use crate::base::CapabilitySet;
 use crate::package::{pending_lifecycle_call, tools};
@@ -137,7 +137,12 @@ impl Writer<'_> {
         self.commit_plugin_change(id, |db| {
             let (action, detail) = match find(db, id)?.map(|row| row.manifest) {
                 Some(old) => {
-                    grants::forget(db, id, review_update(&old)?)?;
+                    let lost = review_update(&old)?;
+                    grants::forget(db, id, lost)?;
+                    // The user allowed its tools for what they could reach then.
+                    if !lost.is_empty() || old.declared() != new.declared() {
+                        allowed_tools::forget(db, id)?;
+                    }
                     deliveries::end_work_needing(db, id, old.declared() - new.declared())?;
                     (AuditAction::Updated, format!("{} to {}", old.version, new.version))
                 }
@@ -153,21 +158,24 @@ impl Writer<'_> {
 
     /// Foreign keys take its binary, claims, grants, secrets and tasks with it.
     pub(crate) fn uninstall(self, id: &PluginId) -> Result<()> {
-        self.remove(id, "DELETE FROM plugins WHERE id = ?")
+        self.remove(id, &["DELETE FROM plugins WHERE id = ?"])
     }
 
     /// As [`Self::uninstall`], and all of its other rows go too.
     pub(crate) fn purge(self, id: &PluginId) -> Result<()> {
-        self.remove(id, "DELETE FROM owners WHERE id = ?")
+        let tokens = "DELETE FROM token_accounts WHERE spender = ?";
+        self.remove(id, &["DELETE FROM owners WHERE id = ?", tokens])
     }
 
-    fn remove(self, id: &PluginId, delete: &str) -> Result<()> {
+    fn remove(self, id: &PluginId, deletes: &[&str]) -> Result<()> {
         let store = self.store;
         self.commit_plugin_change(id, |db| {
             if find(db, id)?.is_some() {
                 audit::record(store, db, id, AuditAction::Uninstalled, "")?;
             }
-            db.execute(delete, [id])?;
+            for delete in deletes {
+                db.execute(delete, [id])?;
+            }
             cache::outdate(db, id)
         })
     }

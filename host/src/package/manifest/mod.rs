@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub(super) use parse::UncheckedManifest;
+use parse::or_default;
 pub use setting::{Setting, SettingType};
 
 use super::{Domains, PluginKind};
@@ -121,6 +122,25 @@ pub struct ToolDeclaration {
     pub input_schema: Option<Map<String, Value>>,
     /// Its arguments, in Chattree's own notation.
     pub intent_contract: Option<IntentContract>,
+    /// The JSON Schema of its data, if every result is data. MCP clients are told of it.
+    #[serde(deserialize_with = "or_default")]
+    pub output_schema: Option<Map<String, Value>>,
+    /// Warnings for MCP clients and the assistant, beyond what the capabilities imply.
+    #[serde(deserialize_with = "or_default")]
+    pub annotations: ToolAnnotations,
+}
+
+/// What a tool says of itself, in MCP's terms. Only the more cautious value of each key counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ToolAnnotations {
+    /// False if it changes something.
+    pub read_only_hint: Option<bool>,
+    /// True if it deletes or overwrites. The user then approves a model's calls.
+    pub destructive_hint: Option<bool>,
+    /// True if it deals with the outside world. The user then approves a model's calls.
+    pub open_world_hint: Option<bool>,
 }
 
 /// A tool's arguments, in Chattree's own notation.
@@ -136,6 +156,23 @@ pub struct IntentContract {
     pub valid_intents: Vec<String>,
     /// The arguments.
     pub fields: Vec<IntentField>,
+    /// With these, a chat has its model turn slash text into arguments.
+    #[serde(deserialize_with = "or_default")]
+    pub examples: Vec<IntentExample>,
+    /// The most tokens that the model may write for those arguments.
+    #[serde(deserialize_with = "or_default")]
+    pub max_response_tokens: Option<u32>,
+}
+
+/// Slash text, and the arguments that it stands for.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct IntentExample {
+    /// What a person types.
+    pub input: String,
+    /// The arguments.
+    pub output: Map<String, Value>,
 }
 
 /// An argument in an [`IntentContract`].

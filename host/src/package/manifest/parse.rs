@@ -1,5 +1,7 @@
 //! Reads `plugin.json` into its types, going on past values of the wrong type.
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
@@ -66,6 +68,15 @@ impl UncheckedManifest {
             "has over {MAX_RETRIES} values that are null or of the wrong type; check it against the schema"
         )))
     }
+}
+
+/// For keys that release 1.0.0 ignored. A manifest that it took may have any value there.
+pub(super) fn or_default<'de, T, D>(value: D) -> Result<T, D::Error>
+where
+    T: Default + DeserializeOwned,
+    D: Deserializer<'de>,
+{
+    Ok(T::deserialize(Value::deserialize(value)?).unwrap_or_default())
 }
 
 /// Removes the last key on `path`. For a bad element of a list, the whole list is removed, since

@@ -1,5 +1,6 @@
 //! Asks the embedding provider in batches, and checks what it answers.
 
+use super::budget::Budgets;
 use super::chunks;
 use super::vector::UnitVector;
 use crate::base::blocking;
@@ -21,6 +22,7 @@ type Answer = Result<Vec<f32>, String>;
 pub(super) struct Embedder<'a> {
     pub(super) provider: &'a dyn EmbeddingProvider,
     pub(super) caller: &'a Caller,
+    pub(super) budgets: &'a Budgets,
 }
 
 impl Embedder<'_> {
@@ -100,7 +102,9 @@ impl Embedder<'_> {
     }
 
     async fn request(&self, passages: &[String]) -> Result<Vec<Vec<f32>>> {
-        let vectors = self.provider.embed(self.caller, passages).await?;
+        let bytes = passages.iter().map(String::len).sum();
+        let vectors = self.provider.embed(self.caller, passages);
+        let vectors = self.budgets.spend_for(self.caller, bytes, vectors, |_| 0).await?;
         if vectors.len() != passages.len() {
             Err(self.invalid_answer(&format!(
                 "{} vectors for {} texts",

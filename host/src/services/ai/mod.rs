@@ -1,5 +1,6 @@
 //! Completion, embeddings and semantic search.
 
+pub(crate) mod budget;
 mod chunks;
 mod embedder;
 mod index;
@@ -18,6 +19,7 @@ use crate::network::within;
 use crate::providers::{CompletionProvider, EmbeddingProvider, NotesProvider};
 use crate::store::SourceText;
 use crate::{Caller, Capability, ServiceError};
+use budget::Budgets;
 use embedder::Embedder;
 use index::{Index, model_input};
 use search::Search;
@@ -35,6 +37,7 @@ pub(crate) struct Ai {
     embeddings: Option<Arc<dyn EmbeddingProvider>>,
     notes: Arc<dyn NotesProvider>,
     index: Index,
+    pub(crate) budgets: Budgets,
     limits: AiLimits,
 }
 
@@ -46,6 +49,7 @@ impl Service for Ai {
             embeddings: dependencies.providers.embeddings.clone(),
             notes: notes::provider(dependencies),
             index: Index::new(dependencies.store.clone(), limits.documents),
+            budgets: Budgets::new(dependencies),
             limits,
         }
     }
@@ -76,7 +80,10 @@ impl Ai {
             self.completion.as_ref().ok_or_else(|| no_model("language", "completion"))?;
         let timeout = request.timeout_ms.filter(|ms| *ms > 0);
         let timeout = timeout.map_or(Duration::MAX, |ms| Duration::from_millis(ms.into()));
-        within(caller, timeout, "the language model", provider.complete(caller, request)).await
+        let bytes = request.prompt.len() + request.system_prompt.as_ref().map_or(0, String::len);
+        let answer = provider.complete(caller, request);
+        let answer = self.budgets.spend_for(caller, bytes, answer, |it| it.text.len());
+        within(caller, timeout, "the language model", answer).await
     }
 
     async fn embed(&self, caller: &Caller, text: String) -> Result<Embedding> {
@@ -145,7 +152,7 @@ impl Ai {
     fn embedder<'a>(&'a self, caller: &'a Caller) -> Result<Embedder<'a>> {
         let provider =
             self.embeddings.as_deref().ok_or_else(|| no_model("embedding", "embeddings"))?;
-        Ok(Embedder { provider, caller })
+        Ok(Embedder { provider, caller, budgets: &self.budgets })
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) use store::FileStore;
 use super::{Dependencies, Result, Service, bind};
 use crate::base::{blocking, check, text};
 use crate::providers::FilePicker;
-use crate::{Caller, Limits, ServiceError};
+use crate::{Answer, Ask, Caller, Limits, ServiceError};
 
 bind!(files {
     async fn pick(title: Option<String>, extensions: Vec<String>) -> Result<Option<FileInfo>> = [FilesPick];
@@ -40,9 +40,13 @@ impl Files {
         extensions: Vec<String>,
     ) -> Result<Option<FileInfo>> {
         let extensions = picked::extensions(&extensions)?;
-        let picker = self.picker.as_ref().ok_or_else(|| {
+        let nobody = || {
             ServiceError::Unsupported("nobody can be asked for a file here; run the plugin from a terminal, or give the host a file picker".into())
-        })?;
+        };
+        let picker = match caller.has_asker() {
+            true => None,
+            false => Some(self.picker.as_ref().ok_or_else(nobody)?),
+        };
         // Count questions, because the deadline is paused during each and so cannot end a plugin
         // that keeps asking.
         check::amount(
@@ -54,13 +58,22 @@ impl Files {
         if let Some(title) = &mut title {
             text::shorten(title, self.limits.cards.title_chars);
         }
-        let Some(path) =
-            caller.waiting_for_person(picker.pick(caller, title.as_deref(), &extensions)).await?
-        else {
-            return Ok(None);
+        let answer = match picker {
+            Some(picker) => {
+                let path = picker.pick(caller, title.as_deref(), &extensions);
+                caller.waiting_for_person(path).await?.map_or(Answer::No, Answer::Path)
+            }
+            None => {
+                let ask = Ask::File { title, extensions: extensions.clone() };
+                caller.ask(ask).await.ok_or_else(nobody)?
+            }
         };
         let max_bytes = self.limits.files.file_bytes;
-        let (name, content) = blocking(move || picked::load(&path, &extensions, max_bytes)).await?;
+        let (name, content) = match answer {
+            Answer::Path(path) => blocking(move || picked::load(&path, &extensions, max_bytes)).await?,
+            Answer::File(name, content) => (picked::name(name.as_ref(), &extensions)?, content),
+            _ => return Ok(None),
+        };
         self.write(caller, name, content).await.map(Some)
     }
 

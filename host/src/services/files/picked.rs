@@ -32,14 +32,28 @@ pub(super) fn extensions(asked: &[String]) -> Result<Vec<String>> {
     Ok(extensions)
 }
 
+/// The name that the plugin gets, if the file is of a type that it asked for.
+pub(super) fn name(path: &Path, extensions: &[String]) -> Result<String> {
+    let name =
+        path.file_name().unwrap_or_default().to_string_lossy().replace(is_unfit_for_name, "_");
+    let lower_case = name.to_lowercase();
+    if !extensions.is_empty()
+        && !extensions.iter().any(|extension| lower_case.ends_with(&format!(".{extension}")))
+    {
+        return Err(ServiceError::InvalidArgument(format!(
+            "the chosen file is of another type; choose one that ends in .{}",
+            extensions.join(" or .")
+        )));
+    }
+    Ok(name)
+}
+
 /// The file's name and content.
 pub(super) fn load(
     path: &Path,
     extensions: &[String],
     max_bytes: usize,
 ) -> Result<(String, Vec<u8>)> {
-    let name =
-        path.file_name().unwrap_or_default().to_string_lossy().replace(is_unfit_for_name, "_");
     let unreadable = |error: io::Error| {
         let cause = match error.kind() {
             io::ErrorKind::PermissionDenied => "the user has no right to read it".into(),
@@ -53,15 +67,7 @@ pub(super) fn load(
             "the choice is a folder or a device; choose a file".into(),
         ));
     }
-    let lower_case = name.to_lowercase();
-    if !extensions.is_empty()
-        && !extensions.iter().any(|extension| lower_case.ends_with(&format!(".{extension}")))
-    {
-        return Err(ServiceError::InvalidArgument(format!(
-            "the chosen file is of another type; choose one that ends in .{}",
-            extensions.join(" or .")
-        )));
-    }
+    let name = name(path, extensions)?;
     let mut content = Vec::new();
     let file = std::fs::File::open(path).map_err(unreadable)?;
     file.take((max_bytes as u64).saturating_add(1))

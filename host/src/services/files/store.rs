@@ -1,4 +1,5 @@
-//! Plugins' files on disk, and the handles that name them while this host lives.
+//! Plugins' files on disk, and their handles. A plugin can use one while this host lives, and the
+//! embedder for as long as the file is kept.
 //!
 //! A file is `files/<handle>/<name>` in its plugin's folder, so none ever replaces another. Rows in
 //! the store keep the quota exact across processes.
@@ -47,14 +48,31 @@ impl FileStore {
     }
 
     pub(crate) fn find(&self, plugin: &PluginId, handle: &str) -> Result<Attachment> {
-        self.find_any(handle).filter(|(owner, _)| owner == plugin).map(|(_, file)| file).ok_or_else(|| {
+        let found = self.handles.lock().get(handle).cloned();
+        found.filter(|(owner, _)| owner == plugin).map(|(_, file)| file).ok_or_else(|| {
             ServiceError::NotFound(format!("no file has the handle {}; a handle works for one plugin, until the host stops", quoted(handle)))
         })
     }
 
-    /// A file of any plugin's, for the embedder.
-    pub(crate) fn find_any(&self, handle: &str) -> Option<(PluginId, Attachment)> {
-        self.handles.lock().get(handle).cloned()
+    /// A file of any installed plugin's, for the embedder, whichever process made it.
+    pub(crate) fn find_any(&self, handle: &str) -> Option<Attachment> {
+        let known = self.handles.lock().get(handle).map(|(_, file)| file.clone());
+        known.or_else(|| {
+            let (plugin, size) = self.store.file(handle).ok()??;
+            let entry = self.path(&plugin).join(handle).read_dir().ok()?.next()?.ok()?;
+            let name = entry.file_name().into_string().ok()?;
+            entry.file_type().ok()?.is_file().then(|| self.describe(&plugin, handle, name, size))
+        })
+    }
+
+    fn describe(&self, plugin: &PluginId, handle: &str, name: String, size: u64) -> Attachment {
+        Attachment {
+            path: self.path(plugin).join(handle).join(&name),
+            mime_type: mime_guess::from_path(&name).first_or_octet_stream().to_string(),
+            handle: handle.to_owned(),
+            size,
+            name,
+        }
     }
 
     pub(crate) async fn read(
@@ -116,13 +134,7 @@ impl FileStore {
             self.remove(&plugin, &handle, time_left)?;
             return Err(error.into());
         }
-        let file = Attachment {
-            path: self.path(&plugin).join(relative),
-            mime_type: mime_guess::from_path(&name).first_or_octet_stream().to_string(),
-            size: content.len() as u64,
-            handle: handle.clone(),
-            name,
-        };
+        let file = self.describe(&plugin, &handle, name, content.len() as u64);
         self.handles.lock().insert(handle, (plugin, file.clone()));
         Ok(file)
     }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
-use http::{Request, Response};
+use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE};
+use http::Request;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::{Host, Position, Url};
@@ -12,16 +12,34 @@ use url::{Host, Position, Url};
 use super::rejection::Rejection;
 use crate::Json;
 use crate::base::text;
-use crate::network::{EndpointClient, NetworkOptions, parse_url};
+use crate::network::{EndpointClient, Lines, NetworkOptions, Opened, parse_url};
 use crate::providers::Result;
 use crate::{Caller, Error, ErrorKind, ServiceError};
 
 /// Room for a batch of the longest embeddings.
 const MAX_REPLY_VALUES: usize = 1_000_000;
 const JSON: &str = "application/json";
+const EVENTS_OR_JSON: &str = "text/event-stream, application/json";
 const REPLY_BYTES: usize = 8 << 20;
 /// The wait before each retry, unless the server names one.
 const BACKOFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_millis(1_000)];
+
+pub(super) enum Reply {
+    /// Null if it is not JSON.
+    Whole(Value),
+    /// Server-sent events.
+    Stream(Lines),
+}
+
+/// Null for what is not JSON, or has too many values.
+pub(super) fn parse(text: &str) -> Value {
+    text.parse::<Json>().ok().and_then(|json| json.to_value(MAX_REPLY_VALUES)).unwrap_or_default()
+}
+
+/// What a reply says that the exchange took. Some servers report 0 for "not counted".
+pub(super) fn tokens(reply: &Value) -> Option<u64> {
+    reply["usage"]["total_tokens"].as_u64().filter(|tokens| *tokens > 0)
+}
 
 pub(super) struct Endpoint {
     base: Url,
@@ -80,46 +98,60 @@ impl Endpoint {
 
     /// The outer error is a failure to get a readable answer, and the inner one is the server's
     /// rejection.
-    pub(super) async fn post<T: DeserializeOwned>(
+    pub(super) async fn post(
         &self,
-        caller: &Caller,
-        path: impl IntoIterator<Item = &str>,
+        time_left: &(dyn Fn() -> Duration + Sync),
+        path: &[&str],
         body: &Value,
-    ) -> Result<Result<T, Rejection>> {
+    ) -> Result<Result<Reply, Rejection>> {
         let mut url = self.base.clone();
         url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(path);
         let mut backoff = BACKOFF.into_iter();
         loop {
-            let response = self.send(&url, body).await?;
-            let reply = str::from_utf8(response.body()).ok();
-            let reply = reply
-                .and_then(|text| text.parse::<Json>().ok()?.to_value(MAX_REPLY_VALUES))
-                .unwrap_or(Value::Null);
+            let response = match self.send(&url, body).await? {
+                Opened::Whole(response) => response,
+                Opened::Lines(lines) => return Ok(Ok(Reply::Stream(lines))),
+            };
+            let reply = str::from_utf8(response.body()).map_or(Value::Null, parse);
             let Some(rejection) = Rejection::of(&response, &reply) else {
-                // serde's error would quote the reply, and so perhaps the key.
-                return serde_json::from_value(reply).map(Ok).map_err(|_| self.unreadable());
+                return Ok(Ok(Reply::Whole(reply)));
             };
             let wait = backoff.next().map(|usual| rejection.retry_after.unwrap_or(usual));
-            match wait.filter(|wait| rejection.is_transient() && *wait < caller.time_left() / 2) {
+            match wait.filter(|wait| rejection.is_transient() && *wait < time_left() / 2) {
                 Some(wait) => tokio::time::sleep(wait).await,
                 None => return Ok(Err(rejection)),
             }
         }
     }
 
-    async fn send(&self, url: &Url, body: &Value) -> Result<Response<Vec<u8>>> {
-        let mut request =
-            Request::post(url.as_str()).header(CONTENT_TYPE, JSON).header(ACCEPT, JSON);
+    async fn send(&self, url: &Url, body: &Value) -> Result<Opened> {
+        let is_stream = body["stream"] == true;
+        let mut request = Request::post(url.as_str()).header(CONTENT_TYPE, JSON);
+        request = match is_stream {
+            true => request.header(ACCEPT, EVENTS_OR_JSON).header(ACCEPT_ENCODING, "identity"),
+            false => request.header(ACCEPT, JSON),
+        };
         if let Some(key) = &self.key {
             request = request.header(AUTHORIZATION, format!("Bearer {key}"));
         }
         let request = request.body(body.to_string().into_bytes()).map_err(|error| {
             ServiceError::Failed(format!("{self} cannot be asked: {error}; check its URL"))
         })?;
-        self.client.send(request, REPLY_BYTES).await
+        match is_stream {
+            true => self.client.open(request, REPLY_BYTES).await,
+            false => self.client.send(request, REPLY_BYTES).await.map(Opened::Whole),
+        }
     }
 
-    fn unreadable(&self) -> ServiceError {
+    /// A whole reply as `T`. The tokens that it reports are noted for `caller`.
+    pub(super) fn read<T: DeserializeOwned>(&self, caller: &Caller, reply: Reply) -> Result<T> {
+        let Reply::Whole(reply) = reply else { return Err(self.unreadable()) };
+        caller.report_tokens(tokens(&reply));
+        // serde's error would quote the reply, and so perhaps the key.
+        serde_json::from_value(reply).map_err(|_| self.unreadable())
+    }
+
+    pub(super) fn unreadable(&self) -> ServiceError {
         ServiceError::Failed(format!(
             "the reply of {self} is empty or not in OpenAI's format; check the endpoint's URL, \
              which usually ends in /v1"

@@ -1,16 +1,18 @@
 //! Models behind OpenAI's HTTP API, which Ollama, llama.cpp and many others also serve.
 
+mod chat;
 mod endpoint;
 mod reasoning;
 mod rejection;
 mod request;
+mod stream;
 
 use std::fmt;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::base::text::quoted;
@@ -19,11 +21,13 @@ use crate::providers::{
     Completion, CompletionProvider, CompletionRequest, EmbeddingProvider, Result,
 };
 use crate::{Caller, Error, ErrorKind, ServiceError};
-use endpoint::Endpoint;
+use endpoint::{Endpoint, Reply};
 use rejection::Rejection;
 use request::Parameter;
 
-/// A language model or an embedding model at an OpenAI-compatible endpoint.
+const CHAT_PATH: &[&str] = &["chat", "completions"];
+
+/// A language model, a chat model or an embedding model at an OpenAI-compatible endpoint.
 ///
 /// Nothing connects before the first request. One that meets a rate limit or a passing server
 /// error is sent up to twice more, if the call has the time. One that the model refuses for a
@@ -73,19 +77,19 @@ impl OpenAiModel {
     }
 
     /// Sends what `body` makes, until the model takes it or nothing more can be left out.
-    async fn post_with_fallbacks<T: DeserializeOwned>(
+    async fn post_with_fallbacks(
         &self,
-        caller: &Caller,
+        time_left: impl Fn() -> Duration + Sync,
         path: &[&str],
         body: impl Fn(&[Parameter]) -> Map<String, Value>,
-    ) -> Result<Result<T, Rejection>> {
+    ) -> Result<Result<Reply, Rejection>> {
         let mut refused = self.refused.lock().clone();
         loop {
             let mut keys = Map::from_iter([("model".into(), self.model.clone().into())]);
             keys.extend(body(&refused));
             request::extend(&mut keys, &self.extra_body);
             let body = keys.into();
-            let reply = self.endpoint.post(caller, path.iter().copied(), &body).await?;
+            let reply = self.endpoint.post(&time_left, path, &body).await?;
             let Err(rejection) = &reply else {
                 // Remember the refused parameters only now that leaving them out has worked.
                 let mut known = self.refused.lock();
@@ -172,9 +176,9 @@ impl Content {
 impl CompletionProvider for OpenAiModel {
     async fn complete(&self, caller: &Caller, request: CompletionRequest) -> Result<Completion> {
         let body = |refused: &[Parameter]| request::chat(&request, refused);
-        let reply = self.post_with_fallbacks(caller, &["chat", "completions"], body).await?;
-        let chat: Chat =
-            reply.map_err(|rejection| rejection.explain(&self.endpoint, &self.model))?;
+        let reply = self.post_with_fallbacks(|| caller.time_left(), CHAT_PATH, body).await?;
+        let reply = reply.map_err(|rejection| rejection.explain(&self.endpoint, &self.model))?;
+        let chat: Chat = self.endpoint.read(caller, reply)?;
         Ok(Completion {
             text: self.answer_text(chat.choices.into_iter().next(), &request)?,
             is_local: self.endpoint.is_loopback(),
@@ -204,15 +208,16 @@ impl EmbeddingProvider for OpenAiModel {
 
     async fn embed(&self, caller: &Caller, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         let reply = self
-            .post_with_fallbacks(caller, &["embeddings"], |it| request::embeddings(texts, it))
+            .post_with_fallbacks(|| caller.time_left(), &["embeddings"], |it| request::embeddings(texts, it))
             .await?;
-        let Embeddings { mut data } = reply.map_err(|rejection| {
+        let reply = reply.map_err(|rejection| {
             let error = rejection.explain(&self.endpoint, &self.model);
             match rejection.may_be_caused_by_input() {
                 true => ServiceError::InvalidArgument(error.message()),
                 false => error,
             }
         })?;
+        let Embeddings { mut data } = self.endpoint.read(caller, reply)?;
         data.sort_by_key(|item| item.index);
         Ok(data.into_iter().map(|item| item.embedding).collect())
     }

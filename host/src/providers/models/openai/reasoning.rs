@@ -33,9 +33,64 @@ fn strip_one<'a>(text: &'a str, prompts: &[&str]) -> &'a str {
     answer.unwrap_or(text)
 }
 
+/// Takes the reasoning off the start of text that arrives in pieces, and the blank space before the
+/// answer. Reasoning that has no opening mark cannot be told in time, and passes.
+#[derive(Default)]
+pub(super) struct Filter {
+    /// What may be the start of a mark.
+    held: String,
+    /// The mark that would end the reasoning in progress.
+    closing: Option<&'static str>,
+    has_answer_begun: bool,
+}
+
+impl Filter {
+    /// What the piece adds to the answer.
+    pub(super) fn push(&mut self, piece: &str) -> String {
+        self.held.push_str(piece);
+        let mut rest = self.held.as_str();
+        while !self.has_answer_begun {
+            if let Some(close) = self.closing {
+                let Some((_, after)) = rest.split_once(close) else {
+                    rest = &rest[rest.floor_char_boundary(rest.len().saturating_sub(close.len()))..];
+                    break;
+                };
+                (rest, self.closing) = (after, None);
+            }
+            rest = rest.trim_start();
+            match DELIMITERS.iter().find(|(open, _)| rest.starts_with(open) || open.starts_with(rest)) {
+                Some((open, close)) if rest.starts_with(open) => self.closing = Some(close),
+                Some(_) => break,
+                None => self.has_answer_begun = true,
+            }
+        }
+        self.held = rest.to_owned();
+        if self.has_answer_begun { std::mem::take(&mut self.held) } else { String::new() }
+    }
+
+    /// What was held back, and turned out to be no mark.
+    pub(super) fn finish(self) -> String {
+        if self.closing.is_none() { self.held } else { String::new() }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stream_loses_its_reasoning_wherever_it_is_cut() {
+        for (text, answer) in [
+            ("\n<think>Hm, ñ.</think> ◁think▷Oh◁/think▷\nBlue <think>", "Blue <think>"),
+            ("<think>Hm, and then", ""),
+            ("<table>", "<table>"),
+            ("[", "["),
+        ] {
+            let mut filter = Filter::default();
+            let shown: String = text.chars().map(|c| filter.push(&c.to_string())).collect();
+            assert_eq!(shown + &filter.finish(), answer);
+        }
+    }
 
     #[test]
     fn only_reasoning_that_leads_the_answer_goes() {

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+use super::endpoint;
 use super::rejection::Rejection;
-use crate::providers::CompletionRequest;
+use crate::providers::{ChatMessage, ChatRequest, ChatTool, CompletionRequest, ToolCall};
 
 /// A parameter that the host stops sending once a model has refused it.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +18,8 @@ pub(super) enum Parameter {
     /// The system prompt then leads the user's message.
     SystemRole,
     EncodingFormat,
+    /// A stream then reports no tokens.
+    StreamOptions,
 }
 
 impl Parameter {
@@ -34,6 +37,8 @@ impl Parameter {
             Some(if is_final { Self::Temperature } else { Self::TemperatureValue })
         } else if is_refused("encoding_format") {
             Some(Self::EncodingFormat)
+        } else if is_refused("stream_options") {
+            Some(Self::StreamOptions)
         } else {
             let is_role = rejection.blames("system") && rejection.is_unsupported();
             (is_role && body["messages"][0]["role"] == "system").then_some(Self::SystemRole)
@@ -53,17 +58,66 @@ pub(super) fn chat(request: &CompletionRequest, refused: &[Parameter]) -> Map<St
     // Some servers stream unless they are told not to.
     let mut body =
         Map::from_iter([("messages".into(), messages.into()), ("stream".into(), false.into())]);
-    if let Some(tokens) = request.max_tokens {
-        let is_renamed = refused.contains(&Parameter::MaxTokens);
-        let key = if is_renamed { "max_completion_tokens" } else { "max_tokens" };
-        body.insert(key.into(), tokens.into());
-    }
+    body.extend(token_limit(request.max_tokens, refused));
     let is_refused =
         refused.contains(&Parameter::Temperature) || refused.contains(&Parameter::TemperatureValue);
     if let Some(temperature) = request.temperature.filter(|_| !is_refused) {
         body.insert("temperature".into(), temperature.into());
     }
     body
+}
+
+/// A conversation, to be answered as a stream.
+pub(super) fn conversation(request: &ChatRequest, refused: &[Parameter]) -> Map<String, Value> {
+    let mut messages: Vec<_> = request.messages.iter().map(message).collect();
+    let instructions = &request.instructions;
+    match request.messages.first() {
+        _ if instructions.is_empty() => {}
+        Some(first) if refused.contains(&Parameter::SystemRole) => {
+            messages[0]["content"] = format!("{instructions}\n\n{}", first.content).into();
+        }
+        _ => messages.insert(0, json!({"role": "system", "content": instructions})),
+    }
+    let mut body =
+        Map::from_iter([("messages".into(), messages.into()), ("stream".into(), true.into())]);
+    if !refused.contains(&Parameter::StreamOptions) {
+        body.insert("stream_options".into(), json!({"include_usage": true}));
+    }
+    // An empty list is an error to OpenAI.
+    if !request.tools.is_empty() {
+        let tools = request.tools.iter().map(|ChatTool { name, description, parameters }| {
+            let function = json!({"name": name, "description": description, "parameters": parameters});
+            json!({"type": "function", "function": function})
+        });
+        body.insert("tools".into(), tools.collect());
+    }
+    body.extend(token_limit(request.max_tokens, refused));
+    body
+}
+
+fn message(message: &ChatMessage) -> Value {
+    let call = |ToolCall { id, name, arguments, extra }: &ToolCall| {
+        let function = json!({"name": name, "arguments": arguments});
+        let mut call = json!({"id": id, "type": "function", "function": function});
+        if let Some(extra) = extra {
+            call["extra_content"] = endpoint::parse(extra);
+        }
+        call
+    };
+    let mut json = json!({"role": message.role, "content": message.content});
+    if !message.tool_calls.is_empty() {
+        json["tool_calls"] = message.tool_calls.iter().map(call).collect();
+    }
+    if let Some(id) = &message.tool_call_id {
+        json["tool_call_id"] = id.as_str().into();
+    }
+    json
+}
+
+fn token_limit(tokens: Option<u32>, refused: &[Parameter]) -> Option<(String, Value)> {
+    let is_renamed = refused.contains(&Parameter::MaxTokens);
+    let key = if is_renamed { "max_completion_tokens" } else { "max_tokens" };
+    Some((key.into(), tokens?.into()))
 }
 
 pub(super) fn embeddings(texts: &[String], refused: &[Parameter]) -> Map<String, Value> {

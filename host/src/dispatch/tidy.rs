@@ -1,7 +1,7 @@
-//! Removes nulls from a tool's arguments, since clients and models send null for a value that they
-//! mean to leave out.
+//! Mends two habits of clients and models in a tool's arguments: null for a value that they mean to
+//! leave out, and numbers and booleans in quotes.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
 
 use crate::base::json::{leading_literal, leading_value};
 
@@ -13,16 +13,20 @@ const STEPS_PER_BYTE: usize = 2;
 
 /// `arguments`, which are compact JSON, without each null member that `schema` describes and does not
 /// allow to be null, at any depth. The schema is made only if there may be a null.
-pub(super) fn drop_disallowed(
-    arguments: &str,
-    schema: impl FnOnce() -> Map<String, Value>,
-) -> String {
-    if !arguments.contains(":null") {
-        return arguments.to_owned();
-    }
-    let root = &Value::Object(schema());
+pub(super) fn drop_nulls(arguments: &str, schema: impl FnOnce() -> Map<String, Value>) -> String {
+    if arguments.contains(":null") { clean(arguments, schema(), false) } else { arguments.into() }
+}
+
+/// As [`drop_nulls`], and a string that spells a number or a boolean becomes one where `schema` takes
+/// that and no string.
+pub(super) fn drop_nulls_and_quotes(arguments: &str, schema: Map<String, Value>) -> String {
+    clean(arguments, schema, true)
+}
+
+fn clean(arguments: &str, schema: Map<String, Value>, unquotes: bool) -> String {
+    let root = &Value::Object(schema);
     let steps = BASE_STEPS + STEPS_PER_BYTE * arguments.len();
-    let mut cleaner = Cleaner { unread: arguments, kept: String::new(), root, steps };
+    let mut cleaner = Cleaner { unread: arguments, kept: String::new(), root, steps, unquotes };
     cleaner.value(vec![root]);
     cleaner.kept
 }
@@ -33,6 +37,7 @@ struct Cleaner<'a> {
     kept: String,
     root: &'a Value,
     steps: usize,
+    unquotes: bool,
 }
 
 impl<'a> Cleaner<'a> {
@@ -65,8 +70,29 @@ impl<'a> Cleaner<'a> {
                 }
                 self.copy(1);
             }
+            b'"' if self.unquotes && !schemas.is_empty() => {
+                let literal = self.take(leading_literal(self.unread).len());
+                let unquoted = self.unquoted(literal.trim_matches('"').trim(), schemas);
+                self.kept.push_str(unquoted.as_deref().unwrap_or(literal));
+            }
             _ => self.copy(leading_value(self.unread).len()),
         }
+    }
+
+    /// The number or boolean that `text` spells, if `schemas` want that rather than a string.
+    fn unquoted(&mut self, text: &str, schemas: Vec<&'a Value>) -> Option<String> {
+        let is_boolean = ["true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word));
+        let wanted: &[&str] = match is_boolean {
+            true => &["boolean"],
+            false => text.parse::<Number>().map(|_| &["number", "integer"]).ok()?,
+        };
+        let branches = self.branches(schemas);
+        let takes = |name: &str| {
+            let is_listed = |names: &Vec<Value>| names.iter().take(8).any(|it| it == name);
+            let mut types = branches.iter().map(|schema| &schema["type"]);
+            types.any(|kind| kind == name || kind.as_array().is_some_and(is_listed))
+        };
+        (wanted.iter().any(|name| takes(name)) && !takes("string")).then(|| text.to_lowercase())
     }
 
     fn members(&mut self, schemas: &[&'a Value]) {
@@ -107,8 +133,9 @@ impl<'a> Cleaner<'a> {
                 b',' => self.copy(1),
                 _ => {}
             }
-            let is_nested = self.unread.starts_with(['{', '[']);
-            let schemas = if is_nested && self.spend(schemas.len()) { schemas } else { &[] };
+            let may_change =
+                self.unread.starts_with(['{', '[']) || self.unquotes && self.unread.starts_with('"');
+            let schemas = if may_change && self.spend(schemas.len()) { schemas } else { &[] };
             let own = schemas.iter().filter_map(|schema| {
                 let in_place = schema["prefixItems"].get(index).or(schema["items"].get(index));
                 in_place.or(schema.get("items"))
@@ -173,7 +200,7 @@ mod tests {
     use super::*;
 
     fn cleaned(schema: Value, arguments: Value) -> Value {
-        let left = drop_disallowed(&arguments.to_string(), || schema.as_object().unwrap().clone());
+        let left = drop_nulls(&arguments.to_string(), || schema.as_object().unwrap().clone());
         serde_json::from_str(&left).unwrap()
     }
 
@@ -183,6 +210,20 @@ mod tests {
         let schema = json!({"properties": {"rows": {"items": {"properties": {"a": wide}}}}});
         let rows = cleaned(schema, json!({"rows": vec![json!({"a": null}); 5000]}))["rows"].take();
         assert_eq!((&rows[0], &rows[4999]), (&json!({}), &json!({"a": null})));
+    }
+
+    #[test]
+    fn quotes_go_only_where_no_string_is_wanted() {
+        let schema = json!({"properties": {
+            "counts": {"items": {"anyOf": [{"type": "integer"}, {"type": "null"}]}},
+            "done": {"type": "boolean"},
+            "zip": {"type": ["number", "string"]},
+        }});
+        let given = r#"{"counts":["1"," -2.5 ","007","x","true"],"done":"True","zip":"1","n":"1"}"#;
+        assert_eq!(
+            drop_nulls_and_quotes(given, schema.as_object().unwrap().clone()),
+            r#"{"counts":[1,-2.5,"007","x","true"],"done":true,"zip":"1","n":"1"}"#
+        );
     }
 
     #[test]

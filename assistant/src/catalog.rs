@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use chattree_host::{Host, Json, Request, Result, Tool};
+use chattree_host::{Error, ErrorKind, Host, Json, Request, Result, Schema, Tool};
 use serde::de::{Deserializer as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -22,14 +22,15 @@ pub struct Catalog {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ModelTool {
     name: String,
+    title: String,
     tool: Tool,
 }
 
 impl Catalog {
     /// Names these tools, which usually come from [`Host::tools`](chattree_host::Host::tools).
     pub fn new(tools: Vec<Tool>) -> Self {
-        let named = names::unique(&tools).into_iter().zip(tools);
-        Self { tools: named.map(|(name, tool)| ModelTool { name, tool }).collect() }
+        let named = names::unique(&tools).into_iter().zip(names::titles(&tools)).zip(tools);
+        Self { tools: named.map(|((name, title), tool)| ModelTool { name, title, tool }).collect() }
     }
 
     /// All of them, in the order in which they were given.
@@ -42,6 +43,29 @@ impl Catalog {
     pub fn find(&self, name: &str) -> Option<&ModelTool> {
         let exact = self.tools.iter().find(|it| it.name == name);
         exact.or_else(|| self.tools.iter().find(|it| names::qualified(&it.tool) == name))
+    }
+
+    /// As [`Self::find`], for a name that a person gave, perhaps as a slash command.
+    pub fn require(&self, name: &str) -> Result<&ModelTool> {
+        self.find(name.strip_prefix('/').unwrap_or(name)).ok_or_else(|| {
+            let message = format!("there is no tool `{name:.64}`; the tools are: {}", self.names());
+            Error::new(ErrorKind::NotFound, message)
+        })
+    }
+
+    /// The first names, for a message.
+    fn names(&self) -> String {
+        const MAX_NAMES: usize = 100;
+        let names: Vec<_> = self.tools.iter().take(MAX_NAMES).map(ModelTool::name).collect();
+        match self.tools.len() {
+            0 => "none".into(),
+            1..=MAX_NAMES => names.join(", "),
+            all => format!("{}, and {} more", names.join(", "), all - MAX_NAMES),
+        }
+    }
+
+    pub(crate) fn retain(&mut self, keeps: impl FnMut(&ModelTool) -> bool) {
+        self.tools.retain(keeps);
     }
 }
 
@@ -76,15 +100,24 @@ impl ModelTool {
         &self.name
     }
 
-    /// The tool as its plugin declares it, with its title and description.
+    /// For people to read. Where several tools have one title, each also has its name.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// The tool as its plugin declares it, with its description.
     pub fn tool(&self) -> &Tool {
         &self.tool
     }
 
-    /// The schema of its arguments, as one object: alternatives at the top are merged into its
-    /// properties, arrays have `items`, and a key such as `año` has an ASCII alias.
+    /// The schema of its arguments, as one object: `$ref`s are resolved, alternatives at the top are
+    /// merged into its properties, arrays have `items`, and a key such as `año` has an ASCII alias.
     pub fn input_schema(&self) -> Map<String, Value> {
-        schema::strict(self.tool.input_schema.clone())
+        schema::strict(self.flat_schema())
+    }
+
+    fn flat_schema(&self) -> Map<String, Value> {
+        Schema::new(self.tool.input_schema.clone()).flat()
     }
 
     /// The call for arguments that follow [`Self::input_schema`]. The plugin gets its own keys.
@@ -94,7 +127,8 @@ impl ModelTool {
 
     /// As [`Self::request`], for arguments that came as text and need never be parsed.
     pub fn json_request(&self, arguments: Json) -> Request {
-        let own_keys = schema::own_keys(&self.tool.input_schema);
+        let flat = self.flat_schema();
+        let own_keys = schema::own_keys(&flat);
         let rename = || {
             let mut reader = serde_json::Deserializer::from_str(arguments.as_str());
             reader.deserialize_map(Renamer(&own_keys)).ok()?.parse().ok()

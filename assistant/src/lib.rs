@@ -1,5 +1,7 @@
-//! Plugins' tools as a language model must see them: names and schemas that every model API takes,
-//! and results as text.
+//! Lets a language model call plugins.
+//!
+//! [`Assistant`] is the whole loop. For a loop of your own, [`Catalog`] has names and schemas that
+//! every model API takes, and [`result_text`] gives results as text:
 //!
 //! ```
 //! use chattree_assistant::{Catalog, result_text};
@@ -26,13 +28,26 @@
 //! # }
 //! ```
 
+mod assistant;
+mod calls;
 pub mod card;
 mod catalog;
+mod conversation;
 pub mod escape;
+mod instructions;
+mod intent;
 mod names;
+mod options;
 pub mod remedies;
+mod responder;
 mod results;
 mod schema;
+mod turn;
+mod window;
 
+pub use assistant::Assistant;
 pub use catalog::{Catalog, ModelTool};
-pub use results::result_text;
+pub use conversation::Conversation;
+pub use options::{AssistantOptions, ChannelRule, CronRule};
+pub use results::{failure_text, result_text, shown_text};
+pub use turn::{Ending, Turn, TurnEvent};

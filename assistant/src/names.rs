@@ -27,6 +27,20 @@ pub(crate) fn unique(tools: &[Tool]) -> Vec<String> {
     tools.iter().map(name).collect()
 }
 
+/// A title for each tool. The tools of one plugin often share its name as theirs.
+pub(crate) fn titles(tools: &[Tool]) -> Vec<String> {
+    let mut uses = HashMap::<_, usize>::new();
+    for tool in tools {
+        *uses.entry(tool.title.as_str()).or_default() += 1;
+    }
+    let title = |tool: &Tool| match tool.title.as_str() {
+        title if title.trim().is_empty() => tool.name.clone(),
+        title if uses[title] > 1 => format!("{title}: {}", tool.name),
+        title => title.to_owned(),
+    };
+    tools.iter().map(title).collect()
+}
+
 fn sanitized(tool: &Tool) -> String {
     tool.name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }

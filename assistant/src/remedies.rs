@@ -14,6 +14,16 @@ pub trait Remedies: Send + Sync {
     }
 }
 
+/// Names what the user must grant, and leaves the way to them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AskTheUser;
+
+impl Remedies for AskTheUser {
+    fn grant(&self, plugin: &PluginInfo, capabilities: &[&str]) -> String {
+        format!("to allow it, the user must grant {} to {}", capabilities.join(", "), plugin.id())
+    }
+}
+
 /// Says what a call of `plugin` was denied and what to do about it. None if nothing was denied.
 pub fn denial_notice(
     denied: &[Capability],

@@ -50,6 +50,7 @@ pub(crate) fn own_keys(schema: &JsonObject) -> HashMap<String, &str> {
 /// replaces boolean schemas of properties.
 fn flatten(mut schema: JsonObject) -> JsonObject {
     let mut parts = Vec::from_iter(schema.get_mut("properties").map(Value::take));
+    require_what_all_parts_do(&mut schema);
     for keyword in COMBINERS {
         let Some(Value::Array(mut branches)) = schema.shift_remove(keyword) else { continue };
         parts.extend(
@@ -80,6 +81,18 @@ fn flatten(mut schema: JsonObject) -> JsonObject {
         |names: &Value| names.as_array().is_some_and(|it| it.iter().all(Value::is_string));
     schema.retain(|key, value| key != "required" || is_names(value));
     schema
+}
+
+/// Adds what the branches of a top-level `allOf` require to the schema's own list.
+fn require_what_all_parts_do(schema: &mut JsonObject) {
+    let Some(Value::Array(branches)) = schema.get("allOf") else { return };
+    let lists = schema.get("required").into_iter().chain(branches.iter().map(|it| &it["required"]));
+    let mut seen = HashSet::new();
+    let names = lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str);
+    let names: Vec<Value> = names.filter(|name| seen.insert(*name)).map(Value::from).collect();
+    if !names.is_empty() {
+        schema.insert("required".into(), names.into());
+    }
 }
 
 /// A property or a definition that nests too deeply takes any value, and another such keyword goes.

@@ -1,15 +1,17 @@
-//! `[ai]` in `config.toml`: the models that plugins use.
+//! `[ai]` in `config.toml`: the models that plugins and the assistant use.
 
 use std::path::{Path, PathBuf};
 
+use chattree_assistant::Assistant;
 use chattree_host::network::NetworkOptions;
 #[cfg(feature = "local-embeddings")]
 use chattree_host::providers::models::LocalEmbeddings;
 use chattree_host::providers::models::OpenAiModel;
 use chattree_host::providers::{
-    Completion, CompletionProvider, CompletionRequest, EmbeddingProvider, Providers, async_trait,
+    ChatModel, ChatReply, ChatRequest, Completion, CompletionProvider, CompletionRequest,
+    EmbeddingProvider, Providers, TextSink, async_trait,
 };
-use chattree_host::{Caller, ServiceError};
+use chattree_host::{Caller, Error, ErrorKind, Host, ServiceError};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
@@ -19,6 +21,8 @@ use serde_json::{Map, Value};
 pub(crate) struct AiConfig {
     #[serde(deserialize_with = "endpoint_only")]
     completion: Option<Endpoint>,
+    #[serde(deserialize_with = "endpoint_only")]
+    chat: Option<Endpoint>,
     embeddings: Option<Model>,
 }
 
@@ -95,6 +99,14 @@ fn endpoint_only<'de, D: Deserializer<'de>>(table: D) -> Result<Option<Endpoint>
 }
 
 impl AiConfig {
+    /// None without `[ai.chat]`.
+    pub(crate) fn assistant(&self, host: &Host, network: NetworkOptions) -> Option<Assistant> {
+        Some(match self.chat.as_ref()?.open("chat") {
+            Ok(model) => Assistant::new(host, model.network(network)),
+            Err(unavailable) => Assistant::new(host, unavailable),
+        })
+    }
+
     /// Adds the configured models. None connects or loads anything before a plugin uses it.
     pub(crate) fn add_to(
         &self,
@@ -193,6 +205,13 @@ struct UnavailableModel(String);
 impl CompletionProvider for UnavailableModel {
     async fn complete(&self, _: &Caller, _: CompletionRequest) -> Result<Completion, ServiceError> {
         Err(ServiceError::Unsupported(self.0.clone()))
+    }
+}
+
+#[async_trait]
+impl ChatModel for UnavailableModel {
+    async fn reply(&self, _: &ChatRequest, _: &TextSink<'_>) -> chattree_host::Result<ChatReply> {
+        Err(Error::new(ErrorKind::Model, self.0.clone()))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 
+use chattree_assistant::AssistantOptions;
 use chattree_host::{Error, ErrorKind, Limits, Result};
 use serde::Deserialize;
 
@@ -26,6 +27,7 @@ pub(crate) struct Config {
     pub(crate) time_zone: Option<String>,
     pub(crate) limits: Limits,
     pub(crate) ai: ai::AiConfig,
+    pub(crate) assistant: AssistantOptions,
     pub(crate) network: network::NetworkConfig,
     pub(crate) email: network::EmailConfig,
     pub(crate) calendar: device::Calendar,

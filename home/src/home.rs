@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use chattree_assistant::Assistant;
 use chattree_host::providers::Providers;
 use chattree_host::{Error, ErrorKind, Host, Result, SecretKey, backup};
 
@@ -87,6 +88,14 @@ impl Home {
             }
             builder.build()
         })
+    }
+
+    /// The assistant for a host of this home, if `config.toml` has `[ai.chat]`. It connects to its
+    /// model only when it is asked something.
+    pub fn assistant(&self, host: &Host) -> Result<Option<Assistant>> {
+        let Self { path, config } = self;
+        let assistant = config.ai.assistant(host, network::options(config, path)?);
+        Ok(assistant.map(|assistant| assistant.options(config.assistant.clone())))
     }
 }
 

@@ -115,5 +115,9 @@ fn button(surface: &impl Surface, number: usize, button: &Button) -> Vec<String>
             lines.extend(surface.hanging(&arrow, Tone::Faint, &payload));
         }
     }
+    if let Some(question) = button.confirm.as_ref().filter(|_| !surface.asks_to_confirm()) {
+        let prefix = " ".repeat(lead.len()) + "confirm first: ";
+        lines.extend(surface.hanging(&prefix, Tone::Faint, question));
+    }
     lines
 }

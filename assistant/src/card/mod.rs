@@ -11,7 +11,7 @@ use chattree_host::ui::{BadgeStyle, ButtonStyle, Card, KeyValue};
 pub use layout::sections;
 
 /// The card without colour, box or wrapping, for a model or a program to read. Each button comes
-/// with its number and its action.
+/// with its number, its action, and what the user must confirm first.
 pub fn to_text(card: &Card) -> String {
     let sections = sections(&plain::PlainText, card);
     sections.iter().map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n---\n")
@@ -57,6 +57,12 @@ pub trait Surface {
 
     /// Lays out labels and their values in two columns.
     fn key_values(&self, pairs: &[KeyValue]) -> Vec<String>;
+
+    /// Whether it puts a button's question to the user when that is pressed. If not, the question is
+    /// written below the button.
+    fn asks_to_confirm(&self) -> bool {
+        true
+    }
 
     /// A bar that leaves room for ` 100%` after it, or none to show only the number.
     fn progress_bar(&self, percent: f64) -> Option<String>;

@@ -43,6 +43,10 @@ impl Surface for PlainText {
         labels.iter().zip(pairs).flat_map(row).collect()
     }
 
+    fn asks_to_confirm(&self) -> bool {
+        false
+    }
+
     fn progress_bar(&self, _: f64) -> Option<String> {
         None
     }

@@ -89,11 +89,3 @@ impl McpServer {
         session.await
     }
 }
-
-struct AskTheUser;
-
-impl Remedies for AskTheUser {
-    fn grant(&self, plugin: &PluginInfo, capabilities: &[&str]) -> String {
-        format!("to allow it, the user must grant {} to {}", capabilities.join(", "), plugin.id())
-    }
-}

@@ -1,0 +1,169 @@
+//! The tools of one turn, and the model's calls of them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::mpsc;
+
+use chattree_host::providers::{ChatTool, ToolCall};
+use chattree_host::{Audience, Error, ErrorKind, Host, Json, Output, Result, Session};
+use futures::stream::{self, BoxStream, StreamExt};
+use tokio::sync::mpsc::UnboundedSender;
+
+use crate::remedies::{AskTheUser, denial_notice};
+use crate::results::cut;
+use crate::{Catalog, ModelTool, Turn, TurnEvent, failure_text, result_text, shown_text};
+
+const MAX_CALLS_PER_STEP: usize = 32;
+/// How much of broken arguments is quoted back to the model.
+const QUOTED_BYTES: usize = 500;
+
+pub(crate) struct Toolbox<'a> {
+    host: &'a Host,
+    catalog: Catalog,
+    /// The names of the tools that the user is not asked about.
+    allowed: HashSet<String>,
+    session: Session,
+    events: &'a UnboundedSender<TurnEvent>,
+    max_result_bytes: usize,
+}
+
+/// A call as it goes into the conversation.
+pub(crate) struct Call {
+    pub(crate) call: ToolCall,
+    arguments: Result<Json>,
+}
+
+impl<'a> Toolbox<'a> {
+    pub(crate) async fn new(
+        host: &'a Host,
+        turn: Turn,
+        events: &'a UnboundedSender<TurnEvent>,
+        max_result_bytes: usize,
+    ) -> Result<Self> {
+        let mut catalog = Catalog::new(match turn.tools {
+            Some(tools) => tools,
+            None => host.tools().await?,
+        });
+        let name = |given: &String| catalog.require(given).map(|tool| tool.name().to_owned());
+        let mut allowed = turn.allowed.iter().map(name).collect::<Result<HashSet<_>>>()?;
+        if let Some(only) = turn.only {
+            let warn = |error: Error| tracing::warn!("{error}");
+            let only: HashSet<_> = only.iter().filter_map(|it| name(it).map_err(warn).ok()).collect();
+            catalog.retain(|tool| only.contains(tool.name()));
+            allowed = only;
+        }
+        Ok(Self { host, catalog, allowed, session: turn.session, events, max_result_bytes })
+    }
+
+    pub(crate) fn offered(&self) -> Vec<ChatTool> {
+        let offer = |tool: &ModelTool| {
+            let schema = Json::from(&tool.input_schema().into());
+            ChatTool::new(tool.name(), &tool.tool().description, schema)
+        };
+        self.catalog.tools().iter().map(offer).collect()
+    }
+
+    /// Makes the calls, and gives each one's position and the text for the model as it ends.
+    ///
+    /// They run side by side, except that calls to a plugin keep their order if one of them may change
+    /// something.
+    pub(crate) fn run(&self, calls: Vec<Call>) -> BoxStream<'_, (usize, String)> {
+        let tool = |it: &Call| self.catalog.find(&it.call.name).map(ModelTool::tool);
+        let writers = calls.iter().filter_map(tool).filter(|tool| !tool.effects.is_read_only);
+        let mut queues: HashMap<_, _> = writers.map(|tool| (&tool.plugin, Vec::new())).collect();
+        let mut alone = Vec::new();
+        for (at, call) in calls.into_iter().enumerate() {
+            let queue = tool(&call).and_then(|tool| queues.get_mut(&tool.plugin));
+            let run = stream::once(async move { (at, self.call(at, call).await) }).boxed();
+            queue.unwrap_or(&mut alone).push(run);
+        }
+        alone.extend(queues.into_values().map(|queue| stream::iter(queue).flatten().boxed()));
+        stream::select_all(alone).boxed()
+    }
+
+    async fn call(&self, position: usize, Call { call, arguments }: Call) -> String {
+        _ = self.events.send(TurnEvent::ToolCall(call.clone()));
+        // Lets the call be shown before any question about it.
+        tokio::task::yield_now().await;
+        let (on_shown, shown) = mpsc::channel();
+        let outcome = if position < MAX_CALLS_PER_STEP {
+            self.invoke(&call.name, arguments, on_shown).await
+        } else {
+            let message = format!("not called: make at most {MAX_CALLS_PER_STEP} calls at a time");
+            Err(Error::new(ErrorKind::Usage, message))
+        };
+        let plugin = self.catalog.find(&call.name).map(|tool| tool.tool().plugin.clone());
+        let info = plugin.as_ref().and_then(|id| self.host.plugin(id.as_str()).ok());
+        let mut parts = match &outcome {
+            Ok(output) => {
+                let denied = &output.denied_capabilities;
+                let notice = info.and_then(|info| denial_notice(denied, &info, &AskTheUser));
+                notice.into_iter().chain(describe(output)).collect()
+            }
+            Err(error) => {
+                vec![format!("Error: {}", failure_text(error, info.as_ref(), &AskTheUser))]
+            }
+        };
+        parts.extend(shown.try_iter().map(|text| format!("[The user was also shown:]\n{text}")));
+        _ = self.events.send(TurnEvent::ToolResult { call, plugin, outcome: outcome.into() });
+        cut(&parts.join("\n"), self.max_result_bytes)
+    }
+
+    async fn invoke(
+        &self,
+        name: &str,
+        arguments: Result<Json>,
+        on_shown: mpsc::Sender<String>,
+    ) -> Result<Output> {
+        let tool = self.catalog.require(name)?;
+        let (events, plugin) = (self.events.clone(), tool.tool().plugin.clone());
+        let request = tool.json_request(arguments?).session(self.session.clone()).validate();
+        let request = request.on_shown(move |shown| {
+            _ = on_shown.send(shown_text(&shown));
+            _ = events.send(TurnEvent::Shown { plugin: plugin.clone(), shown });
+        });
+        let is_allowed = self.allowed.contains(tool.name());
+        self.host.invoke(if is_allowed { request } else { request.ask_approval() }).await
+    }
+}
+
+/// Notes go before the result's text, which may be cut.
+fn describe(output: &Output) -> Vec<String> {
+    let files = output.files.iter().map(|file| format!("[The user has the file {}.]", file.name));
+    let seen = (output.audience == Audience::User)
+        .then(|| "[The user has already been shown this result. Do not repeat it.]".to_owned());
+    files.chain(seen).chain([result_text(output)]).collect()
+}
+
+/// Gives each call an id of its own, and arguments that are an object. Servers refuse a conversation
+/// with anything else in it, even though their own model wrote it.
+pub(crate) fn tidy(calls: Vec<ToolCall>) -> Result<Vec<Call>> {
+    let mut ids = HashSet::new();
+    let tidy = |mut call: ToolCall| {
+        if call.id.is_empty() || !ids.insert(call.id.clone()) {
+            call.id = new_id()?;
+        }
+        let arguments = object(&call.arguments);
+        call.arguments = arguments.as_ref().map_or("{}", Json::as_str).to_owned();
+        Ok(Call { call, arguments })
+    };
+    calls.into_iter().map(tidy).collect()
+}
+
+fn object(text: &str) -> Result<Json> {
+    let text = if matches!(text.trim(), "" | "null") { "{}" } else { text.trim() };
+    let problem = match text.parse::<Json>() {
+        Ok(json) if text.starts_with('{') => return Ok(json),
+        Ok(_) => String::new(),
+        Err(error) => format!(" ({error})"),
+    };
+    let text = cut(text, QUOTED_BYTES);
+    Err(Error::new(ErrorKind::Usage, format!("the arguments are no JSON object{problem}: {text}")))
+}
+
+/// Nine letters and digits, the only form that Mistral's models take.
+fn new_id() -> Result<String> {
+    let number = getrandom::u32().map_err(|error| {
+        Error::new(ErrorKind::Model, format!("the system gives no random numbers: {error}"))
+    })?;
+    Ok(format!("c{number:08x}"))
+}

@@ -116,6 +116,11 @@ impl ModelTool {
         schema::strict(self.flat_schema())
     }
 
+    /// The schema of its data, if every result is data. Like [`Self::input_schema`], it has no `$ref`.
+    pub fn data_schema(&self) -> Option<Value> {
+        Some(schema::of_property(self.tool.output_schema.as_ref()?.flat()))
+    }
+
     fn flat_schema(&self) -> Map<String, Value> {
         Schema::new(self.tool.input_schema.clone()).flat()
     }

@@ -67,7 +67,8 @@ fn describe(contract: &IntentContract) -> String {
     }
     for field in &contract.fields {
         let need = if field.required { "required" } else { "optional" };
-        lines.push(format!("- {} ({}, {need}): {}", field.name, field.kind, field.description));
+        let key = field.key.as_ref().unwrap_or(&field.name);
+        lines.push(format!("- {key} ({}, {need}): {}", field.value_type, field.description));
     }
     lines.join("\n")
 }

@@ -28,7 +28,7 @@ pub fn failure_text(error: &Error, plugin: Option<&PluginInfo>, remedies: &dyn R
     let message = error.to_string();
     let cause = message.split(BACKTRACE).next().unwrap_or_default().trim_end();
     match plugin.and_then(|plugin| remedies::hint(error, plugin, remedies)) {
-        Some(hint) => format!("{cause}\n{hint}"),
+        Some(hint) => format!("{cause}; {hint}"),
         None => cause.to_owned(),
     }
 }
@@ -37,11 +37,10 @@ pub fn failure_text(error: &Error, plugin: Option<&PluginInfo>, remedies: &dyn R
 pub fn shown_text(shown: &Shown) -> String {
     match shown {
         Shown::Card(card) => card::to_text(card),
-        Shown::Alert(alert) => {
-            let parts = [alert.title.as_str(), alert.message.as_str()];
-            let parts: Vec<_> = parts.into_iter().filter(|it| !it.trim().is_empty()).collect();
-            format!("Alert: {}", parts.join(": "))
-        }
+        Shown::Alert(alert) => match &alert.title {
+            Some(title) => format!("Alert: {title}: {}", alert.message),
+            None => format!("Alert: {}", alert.message),
+        },
         Shown::Share { text, file, .. } => {
             let parts = text.iter().chain(file.iter().map(|file| &file.name));
             format!("To share: {}", parts.map(String::as_str).collect::<Vec<_>>().join("\n"))

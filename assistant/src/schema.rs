@@ -36,6 +36,12 @@ pub(crate) fn strict(schema: JsonObject) -> JsonObject {
     schema
 }
 
+/// What [`strict`] would make of a property's schema.
+pub(crate) fn of_property(schema: JsonObject) -> Value {
+    let object = JsonObject::from_iter([("properties".into(), json!({"it": schema}))]);
+    Value::from(strict(object))["properties"]["it"].take()
+}
+
 /// The tool's own key for each alias that [`strict`] introduces.
 pub(crate) fn own_keys(schema: &JsonObject) -> HashMap<String, &str> {
     let branches =

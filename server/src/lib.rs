@@ -32,6 +32,7 @@
 mod api;
 mod error;
 mod mcp;
+mod origin;
 mod response_body;
 mod service;
 mod token;
@@ -42,6 +43,7 @@ pub use http;
 
 pub use error::Error;
 pub use mcp::McpServer;
+pub use origin::Origin;
 pub use response_body::ResponseBody;
 pub use service::{Service, ServiceBuilder};
 pub use token::Token;

@@ -8,14 +8,15 @@ use std::time::Duration;
 
 use axum::{BoxError, Router};
 use bytes::Bytes;
+use chattree_assistant::Assistant;
 use chattree_host::Host;
 use http::{Request, Response};
 use http_body::Body;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::api::{self, RequestLimits, Trusted};
-use crate::{ResponseBody, Token};
+use crate::api::{self, RequestLimits, Setup, Trusted};
+use crate::{Origin, ResponseBody, Token};
 
 /// The routes of one host. Clones share their limits and their attached device.
 ///
@@ -35,35 +36,42 @@ pub struct Service {
 /// By default there is no token, so only trusted callers are let in; 256 requests may be in
 /// progress; and a client may keep the service waiting for 10 seconds.
 #[must_use]
-pub struct ServiceBuilder {
-    host: Host,
-    token: Option<Token>,
-    limits: RequestLimits,
-}
+pub struct ServiceBuilder(Setup);
 
 impl ServiceBuilder {
     /// Lets in the requests that have `Authorization: Bearer` and this token.
     pub fn token(self, token: Token) -> Self {
-        Self { token: Some(token), ..self }
+        Self(Setup { token: Some(token), ..self.0 })
+    }
+
+    /// Has `assistant` answer `POST /v1/chat`, which is 501 without one.
+    pub fn assistant(self, assistant: Assistant) -> Self {
+        Self(Setup { assistant: Some(assistant), ..self.0 })
+    }
+
+    /// Lets pages of `origin` use `/v1/mcp`. Without this, only pages of this machine may.
+    pub fn allow_origin(mut self, origin: Origin) -> Self {
+        self.0.origins.push(origin);
+        self
     }
 
     /// Sets how many API requests may be in progress. The next gets 503.
     pub fn max_requests(mut self, count: u16) -> Self {
-        self.limits.max_requests = count.into();
+        self.0.limits.max_requests = count.into();
         self
     }
 
     /// Sets how long a client may take to send a request or to read an answer, up to a day. A large
     /// body gets more time as it arrives.
     pub fn client_timeout(mut self, timeout: Duration) -> Self {
-        self.limits.client_timeout = timeout.min(Duration::from_hours(24));
+        self.0.limits.client_timeout = timeout.min(Duration::from_hours(24));
         self
     }
 
     /// Makes the service, which does nothing until it is called.
     pub fn build(self) -> Service {
-        let (Self { host, token, limits }, shutdown) = (self, CancellationToken::new());
-        let router = api::router(host, token, limits, shutdown.clone());
+        let (limits, shutdown) = (self.0.limits, CancellationToken::new());
+        let router = api::router(self.0, shutdown.clone());
         Service { router, limits, shutdown, is_trusted: false }
     }
 }
@@ -72,7 +80,8 @@ impl Service {
     /// Starts to set up the service of `host`.
     pub fn builder(host: &Host) -> ServiceBuilder {
         let limits = RequestLimits { max_requests: 256, client_timeout: Duration::from_secs(10) };
-        ServiceBuilder { host: host.with_json_text(), token: None, limits }
+        let host = host.with_json_text();
+        ServiceBuilder(Setup { host, token: None, assistant: None, origins: Vec::new(), limits })
     }
 
     /// The same service for callers in this process, who need no token.
@@ -114,7 +123,8 @@ impl Service {
         serving.await;
     }
 
-    /// Ends every stream of events, and stops [`Self::listen`]. Calls in progress go on.
+    /// Ends every stream, with its turn or MCP session, and stops [`Self::listen`]. Other calls in
+    /// progress go on, and their questions are answered with no.
     pub fn shutdown(&self) {
         self.shutdown.cancel();
     }

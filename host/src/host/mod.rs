@@ -82,9 +82,9 @@ impl Host {
     }
 
     /// The time on the host's clock, in the user's time zone.
-    pub fn now(&self) -> jiff::Zoned {
+    pub fn now(&self) -> jiff::ZonedDateTime {
         let now = jiff::Timestamp::from_millisecond(self.0.clock.millis()).unwrap_or_default();
-        now.to_zoned(self.0.zone.clone())
+        now.to_zoned_datetime(self.0.zone.clone())
     }
 
     /// The runtime that it runs on.

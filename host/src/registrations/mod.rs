@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use chattree_wit::host::scheduler::Timing;
 use parking_lot::Mutex;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 pub(crate) use directory::Directory;
 pub use hook::{Hook, HookEvent, Verdict};

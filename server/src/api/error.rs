@@ -7,6 +7,7 @@ use chattree_host::{Error, ErrorKind, ServiceError};
 use serde_json::json;
 
 use crate::wire::Failure;
+use crate::wire::common::with;
 
 pub(super) type Result<T, E = ApiError> = std::result::Result<T, E>;
 
@@ -55,6 +56,11 @@ impl ApiError {
         Self { body: self.body.with_remedy(remedy).into(), ..self }
     }
 
+    /// Replaces the message.
+    pub(super) fn saying(self, message: Option<String>) -> Self {
+        Self { body: with(*self.body, message, Failure::with_message).into(), ..self }
+    }
+
     fn header(&self) -> Option<(header::HeaderName, &'static str)> {
         match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
@@ -80,14 +86,15 @@ impl From<Error> for ApiError {
         use ErrorKind::*;
         let status = match error.kind() {
             Usage => StatusCode::BAD_REQUEST,
-            PermissionDenied | DeniedByHook => StatusCode::FORBIDDEN,
+            PermissionDenied | DeniedByHook | NotApproved => StatusCode::FORBIDDEN,
             NotFound => StatusCode::NOT_FOUND,
             Disabled | Conflict => StatusCode::CONFLICT,
             InputTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Plugin | InvalidPackage | InvalidManifest | InvalidModule => {
                 StatusCode::UNPROCESSABLE_ENTITY
             }
-            Fuel | Memory | Trap | Abi => StatusCode::BAD_GATEWAY,
+            Fuel | Memory | Trap | Abi | Model => StatusCode::BAD_GATEWAY,
+            Budget => StatusCode::TOO_MANY_REQUESTS,
             Busy => StatusCode::SERVICE_UNAVAILABLE,
             Timeout => StatusCode::GATEWAY_TIMEOUT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,

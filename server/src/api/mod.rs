@@ -9,24 +9,26 @@ mod connection;
 mod error;
 mod input;
 mod openapi;
+mod questions;
 mod reply;
 mod route;
 mod routes;
 mod webhooks;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
+use chattree_assistant::Assistant;
 use chattree_host::Host;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::Token;
+use crate::{Origin, Token, mcp};
 pub(crate) use auth::Trusted;
 pub(crate) use connection::accept_all;
 use error::{ApiError, Result};
@@ -34,6 +36,7 @@ use error::{ApiError, Result};
 /// Bytes for the bodies of all API requests in progress.
 const BODY_BUDGET: usize = 128 << 20;
 const MAX_WEBHOOKS_IN_PROGRESS: usize = 32;
+const MAX_TURNS_IN_PROGRESS: usize = 32;
 /// Later releases add routes here, so no webhook may depend on it.
 const RESERVED_PREFIX: &str = "/v1/";
 
@@ -43,6 +46,15 @@ pub(crate) struct RequestLimits {
     pub(crate) max_requests: usize,
     /// How long a client may keep the server waiting.
     pub(crate) client_timeout: Duration,
+}
+
+/// What a router is made from.
+pub(crate) struct Setup {
+    pub(crate) host: Host,
+    pub(crate) token: Option<Token>,
+    pub(crate) assistant: Option<Assistant>,
+    pub(crate) origins: Vec<Origin>,
+    pub(crate) limits: RequestLimits,
 }
 
 /// What every handler is given.
@@ -58,16 +70,18 @@ struct ApiState {
     event_bytes: Arc<Semaphore>,
     webhooks: Semaphore,
     bridge: routes::bridge::Bridge,
+    questions: questions::Board,
+    assistant: Option<Assistant>,
+    turns: Arc<Semaphore>,
+    origins: Vec<Origin>,
+    /// Made at the first request, since it starts a task.
+    mcp: OnceLock<mcp::Endpoint>,
     stop: CancellationToken,
 }
 
 /// Cancelling `stop` ends the streams of events.
-pub(crate) fn router(
-    host: Host,
-    token: Option<Token>,
-    limits: RequestLimits,
-    stop: CancellationToken,
-) -> Router {
+pub(crate) fn router(setup: Setup, stop: CancellationToken) -> Router {
+    let Setup { host, token, assistant, origins, limits } = setup;
     let table = routes::table();
     let api = Arc::new(ApiState {
         token,
@@ -80,6 +94,11 @@ pub(crate) fn router(
         event_bytes: routes::events::result_budget(),
         webhooks: Semaphore::new(MAX_WEBHOOKS_IN_PROGRESS),
         bridge: Default::default(),
+        questions: questions::Board::new(stop.clone()),
+        assistant,
+        turns: Arc::new(Semaphore::new(MAX_TURNS_IN_PROGRESS)),
+        origins,
+        mcp: OnceLock::new(),
         stop,
         host,
     });

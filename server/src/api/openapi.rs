@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::route::Route;
+use super::route::{Access, Route};
 use crate::wire::Failure;
 
 /// One route's description, as its input and its reply fill it in.
@@ -34,8 +34,8 @@ impl Operation<'_> {
     }
 
     pub(super) fn body(&mut self, media_type: &str, schema: Value) {
-        self.json["requestBody"] =
-            json!({"required": true, "content": {media_type: {"schema": schema}}});
+        self.json["requestBody"]["required"] = true.into();
+        self.json["requestBody"]["content"][media_type] = json!({"schema": schema});
     }
 
     pub(super) fn success(&mut self, description: &str, media_type: &str, schema: Value) {
@@ -103,7 +103,7 @@ fn operation(
     if !parameters.is_empty() {
         json["parameters"] = parameters.into();
     }
-    if route.is_public {
+    if route.access == Access::Public {
         json["security"] = json!([]);
     }
     json

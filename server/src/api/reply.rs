@@ -1,7 +1,7 @@
 //! What a handler can answer. Each kind sends itself and describes itself.
 
 use axum::body::Body;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use chattree_host::Attachment;
@@ -68,7 +68,7 @@ impl<T: Serialize + JsonSchema + 'static> Reply for EventStream<T> {
                 Event::default().event(name.unwrap_or("message")).data(&data),
             )
         });
-        Sse::new(events).keep_alive(KeepAlive::new()).into_response()
+        unbuffered(Sse::new(events).keep_alive(KeepAlive::new()).into_response())
     }
 
     fn describe(operation: &mut Operation<'_>) {
@@ -76,6 +76,12 @@ impl<T: Serialize + JsonSchema + 'static> Reply for EventStream<T> {
         let about = "Server-sent events. The schema is that of one event's data.";
         operation.success(about, "text/event-stream", schema);
     }
+}
+
+/// Tells nginx, and the proxies that follow it, to pass each event on at once.
+pub(super) fn unbuffered(mut response: Response) -> Response {
+    response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+    response
 }
 
 pub(super) struct Download(pub(super) Attachment, pub(super) tokio::fs::File);

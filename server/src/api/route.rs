@@ -21,16 +21,26 @@ pub(super) const PUT: Verb = Verb(Method::PUT, MethodFilter::PUT);
 pub(super) const PATCH: Verb = Verb(Method::PATCH, MethodFilter::PATCH);
 pub(super) const DELETE: Verb = Verb(Method::DELETE, MethodFilter::DELETE);
 
+/// Whom a route answers, and when.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    /// Those with the token, while there are not too many requests in progress.
+    Limited,
+    /// Those with the token.
+    Unlimited,
+    /// Anyone.
+    Public,
+}
+
 pub(super) struct Route {
     pub(super) verb: Verb,
     pub(super) path: &'static str,
     /// What generated clients call it.
     pub(super) id: &'static str,
     pub(super) summary: &'static str,
-    pub(super) is_public: bool,
+    pub(super) access: Access,
     pub(super) describe: fn(&mut Operation<'_>),
-    /// Its second argument is `is_public`.
-    handler: Box<dyn FnOnce(MethodFilter, bool) -> MethodRouter<Api> + Send>,
+    handler: Box<dyn FnOnce(MethodFilter, Access) -> MethodRouter<Api> + Send>,
 }
 
 impl Route {
@@ -46,16 +56,16 @@ impl Route {
         R: Reply,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        let handler = Box::new(move |filter, is_public| {
+        let handler = Box::new(move |filter, access| {
             on(filter, move |State(api): State<Api>, request: Request| {
-                answer(api, request, is_public, handler)
+                answer(api, request, access, handler)
             })
         });
         let describe = |operation: &mut Operation<'_>| {
             I::describe(operation);
             R::describe(operation);
         };
-        Self { verb, path, id, summary: "", is_public: false, describe, handler }
+        Self { verb, path, id, summary: "", access: Access::Limited, describe, handler }
     }
 
     pub(super) fn summary(self, summary: &'static str) -> Self {
@@ -64,11 +74,16 @@ impl Route {
 
     /// Answers anyone, and even under overload.
     pub(super) fn public(self) -> Self {
-        Self { is_public: true, ..self }
+        Self { access: Access::Public, ..self }
+    }
+
+    /// Answers even under overload, because the requests in progress may be waiting for it.
+    pub(super) fn unlimited(self) -> Self {
+        Self { access: Access::Unlimited, ..self }
     }
 
     pub(super) fn add_to(self, router: Router<Api>) -> Router<Api> {
-        router.route(self.path, (self.handler)(self.verb.1, self.is_public))
+        router.route(self.path, (self.handler)(self.verb.1, self.access))
     }
 }
 
@@ -76,16 +91,15 @@ impl Route {
 async fn answer<I: Input, R: Reply, F: Future<Output = Result<R>>>(
     api: Api,
     request: Request,
-    is_public: bool,
+    access: Access,
     handler: impl Fn(Api, I) -> F,
 ) -> Result<Response> {
     let (mut head, body) = request.into_parts();
-    let _permit = if is_public {
-        None
-    } else {
+    if access != Access::Public {
         auth::check(api.token.as_ref(), &head)?;
-        Some(api.requests.try_acquire().map_err(|_| ApiError::busy("requests in progress"))?)
-    };
+    }
+    let permit = (access == Access::Limited).then(|| api.requests.try_acquire());
+    let _permit = permit.transpose().map_err(|_| ApiError::busy("requests in progress"))?;
     let mut reservation = Reservation::of(&api.body_bytes);
     let mut body = match I::body_limit(&api.host) {
         Some(limit) => body::read(body, limit, api.client_timeout, Some(&mut reservation)).await?,

@@ -12,6 +12,7 @@ use chattree_host::Json;
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::task::JoinError;
 use tokio_util::io::StreamReader;
 
 /// The protocol's own members are nested no deeper than this.
@@ -47,15 +48,20 @@ pub(super) fn prepared(
         move |(mut input, held)| async move {
             let mut line = Vec::new();
             (&mut input).take(max_line as u64).read_until(b'\n', &mut line).await?;
-            let (line, arguments) = match line.len() < LARGE_BYTES {
-                true => prepare(line),
-                false => tokio::task::spawn_blocking(move || prepare(line)).await?,
-            };
+            let (line, arguments) = prepare_aside(line).await?;
             held.replace(arguments);
             io::Result::Ok((!line.is_empty()).then(|| (Cursor::new(line), (input, held))))
         },
     );
     StreamReader::new(Box::pin(lines))
+}
+
+/// Gives the line for rmcp, and the arguments that it no longer has.
+pub(super) async fn prepare_aside(line: Vec<u8>) -> Result<(Vec<u8>, Option<Json>), JoinError> {
+    match line.len() < LARGE_BYTES {
+        true => Ok(prepare(line)),
+        false => tokio::task::spawn_blocking(move || prepare(line)).await,
+    }
 }
 
 fn prepare(line: Vec<u8>) -> (Vec<u8>, Option<Json>) {

@@ -1,29 +1,33 @@
 //! A Model Context Protocol server whose tools are the plugins'.
 
+mod call;
+mod elicitation;
 mod files;
 mod handler;
+mod http;
 mod input;
 mod output;
+mod parked;
 mod queue;
 mod results;
+mod shared;
 mod tool_list;
 mod transport;
 
 use std::pin::pin;
 use std::sync::Arc;
 
-use chattree_assistant::remedies::Remedies;
-use chattree_host::{Host, PluginInfo};
+use chattree_assistant::remedies::{AskTheUser, Remedies};
+use chattree_host::Host;
 use rmcp::service::{ServerInitializeError, serve_server_with_ct};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::AbortOnDropHandle;
 
 use crate::Error;
 use handler::Handler;
+pub(crate) use http::Endpoint;
 use output::Output;
-use queue::Queues;
-use tool_list::ToolList;
+use shared::Shared;
 
 /// One MCP session, which offers the tools of a host's enabled plugins.
 ///
@@ -59,14 +63,12 @@ impl McpServer {
         output: impl AsyncWrite + Send + Unpin + 'static,
         stop: impl Future<Output = ()>,
     ) -> Result<(), Error> {
-        let Self { host, remedies } = self;
-        let tools = Arc::new(ToolList::new(host.clone()));
-        // Left running, it would start the extensions again to list their tools.
-        let _watcher = AbortOnDropHandle::new(tokio::spawn(tools.clone().watch(host.events())));
-
-        let (output, queues) = (Output::new(output), Arc::new(Queues::new(host.limits().call)));
-        let transport = transport::new(input, output.clone(), host.clone(), queues.clone());
-        let handler = Handler::new(host, tools, queues, output, remedies);
+        let (output, input_closed) = (Output::new(output), CancellationToken::new());
+        let shared = Shared::new(self.host, self.remedies, Some(output.clone()), input_closed);
+        let shared = Arc::new(shared);
+        let _watcher = shared.watch_tools();
+        let transport = transport::new(input, output, shared.clone());
+        let handler = Handler::new(shared);
 
         let cancel = CancellationToken::new();
         // rmcp serves on a task of its own, which must end if this future is dropped.

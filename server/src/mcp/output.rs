@@ -27,9 +27,8 @@ pub(super) struct Output {
 
 /// Structured content that is JSON text. It travels through rmcp as a string under [`TEXT_KEY`], and
 /// [`Output::send`] writes it as the JSON that it spells.
-pub(super) fn structured_content(content: &impl Serialize) -> Option<Value> {
-    let text = serde_json::to_string(content).ok()?;
-    Some(Value::Object([(TEXT_KEY.into(), text.into())].into_iter().collect()))
+pub(super) fn structured_content(json: String) -> Value {
+    Value::Object([(TEXT_KEY.into(), json.into())].into_iter().collect())
 }
 
 impl Output {

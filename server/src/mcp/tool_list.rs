@@ -5,13 +5,17 @@ use std::sync::Arc;
 
 use chattree_assistant::{Catalog, ModelTool};
 use chattree_host::{Events, Host, HostEvent, PluginChanges, PluginId, PluginKind, Result, Tool};
-use rmcp::model;
+use rmcp::model::{self, ToolAnnotations};
 use tokio::sync::{Mutex, watch};
+
+use super::results;
 
 pub(super) struct ToolList {
     host: Host,
     known: Mutex<Option<Known>>,
     changed: watch::Sender<()>,
+    /// Whether it serves more than one client.
+    is_shared: bool,
 }
 
 /// The list that the client has, or has been told to fetch.
@@ -23,12 +27,17 @@ struct Known {
 }
 
 impl ToolList {
-    pub(super) fn new(host: Host) -> Self {
-        Self { host, known: Mutex::default(), changed: watch::Sender::new(()) }
+    pub(super) fn new(host: Host, is_shared: bool) -> Self {
+        Self { host, known: Mutex::default(), changed: watch::Sender::new(()), is_shared }
     }
 
     pub(super) async fn list(&self) -> Result<Vec<model::Tool>> {
-        let catalog = Catalog::new(self.read_all(&mut *self.known.lock().await).await?);
+        let mut known = self.known.lock().await;
+        // The watcher will find no change after this, so other sessions must hear of it now.
+        if self.is_shared && known.is_some() && self.refresh(&mut known).await? {
+            self.changed.send_replace(());
+        }
+        let catalog = Catalog::new(self.read_all(&mut known).await?);
         Ok(catalog.tools().iter().map(describe).collect())
     }
 
@@ -96,6 +105,13 @@ impl ToolList {
 }
 
 fn describe(tool: &ModelTool) -> model::Tool {
-    model::Tool::new(tool.name().to_owned(), tool.tool().description.clone(), tool.input_schema())
-        .with_title(&tool.tool().title)
+    let Tool { description, effects, .. } = tool.tool();
+    // Before 2025-06-18, a tool has its title only here.
+    let annotations = ToolAnnotations::with_title(tool.title())
+        .read_only(effects.is_read_only)
+        .destructive(effects.is_destructive)
+        .open_world(effects.is_open_world);
+    let mut described = model::Tool::new(tool.name().to_owned(), description.clone(), tool.input_schema());
+    described.output_schema = tool.data_schema().map(|data| results::output_schema(data).into());
+    described.with_title(tool.title()).with_annotations(annotations)
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use chattree_assistant::ModelTool;
-use chattree_host::{Host, PluginKind};
+use chattree_host::PluginKind;
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -13,29 +13,27 @@ use tokio::io::AsyncRead;
 
 use super::input::{self, HeldArguments, MAX_PARSED_BYTES};
 use super::output::Output;
-use super::queue::Queues;
+use super::shared::Shared;
 
 struct Streams<T> {
     lines: T,
     arguments: HeldArguments,
     output: Output,
-    host: Host,
-    queues: Arc<Queues>,
+    shared: Arc<Shared>,
 }
 
 pub(super) fn new(
     input: impl AsyncRead + Send + Unpin + 'static,
     output: Output,
-    host: Host,
-    queues: Arc<Queues>,
+    shared: Arc<Shared>,
 ) -> impl Transport<RoleServer, Error = io::Error> + 'static {
     // With room to spare, an input that is too large fails as a call, which says why.
-    let max_line = host.limits().call.max_payload_bytes.saturating_mul(2).max(2 * MAX_PARSED_BYTES);
+    let max_line = shared.host.limits().call.max_payload_bytes.saturating_mul(2).max(2 * MAX_PARSED_BYTES);
     let arguments = HeldArguments::default();
     let input = input::prepared(input, max_line, arguments.clone());
     let lines = AsyncRwTransport::new_server(input, output.as_writer())
         .with_max_line_length(MAX_PARSED_BYTES);
-    Streams { lines, arguments, output, host, queues }
+    Streams { lines, arguments, output, shared }
 }
 
 impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Streams<T> {
@@ -52,16 +50,21 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Stre
     /// request a task of its own, so their order is known only here.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         self.output.has_room().await;
-        let mut message = self.lines.receive().await?;
+        let Shared { host, queues, input_closed, .. } = &*self.shared;
+        let Some(mut message) = self.lines.receive().await else {
+            input_closed.cancel();
+            return None;
+        };
         let arguments = self.arguments.take();
         if let ClientJsonRpcMessage::Request(request) = &mut message
             && let ClientRequest::CallToolRequest(call) = &mut request.request
+            && call.params.request_state.is_none()
         {
-            let tool = ModelTool::find_declared(&self.host, &call.params.name).ok().flatten();
-            let plugin = tool.and_then(|tool| self.host.plugin(&tool.tool().plugin).ok());
+            let tool = ModelTool::find_declared(host, &call.params.name).ok().flatten();
+            let plugin = tool.and_then(|tool| host.plugin(&tool.tool().plugin).ok());
             if let Some(plugin) = plugin.filter(|plugin| plugin.kind() == PluginKind::Legacy) {
                 let bytes = arguments.as_ref().map_or(0, |json| json.as_str().len());
-                call.extensions.insert(self.queues.enqueue(&plugin, bytes));
+                call.extensions.insert(queues.enqueue(&plugin, bytes));
             }
             call.extensions.insert(arguments);
         }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Outcome;
 use super::card::Card;
 use super::output::File;
+use super::questions::Question;
 use crate::wording;
 
 /// Something to show or act on. `session` is the id that came with the call, or empty, and a
@@ -49,6 +50,10 @@ pub(crate) enum Event {
         text: Option<String>,
         file: Option<File>,
     },
+    /// A call waits for the user's answer.
+    Question(Question),
+    /// A question was answered, or its call has moved on.
+    QuestionClosed { id: String },
     /// An attempt at a task, a webhook or another event has ended.
     Outcome(Outcome),
     /// An extension's cron job fired, with a message for the assistant.

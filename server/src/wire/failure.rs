@@ -87,6 +87,13 @@ impl Failure {
         Self(FailureKind::Error(Error { r#type: "error", error, denials }))
     }
 
+    pub(crate) fn with_message(mut self, message: String) -> Self {
+        if let FailureKind::Error(failure) = &mut self.0 {
+            failure.error.message = message;
+        }
+        self
+    }
+
     pub(crate) fn with_remedy(mut self, remedy: Option<String>) -> Self {
         let (FailureKind::Error(Error { denials, .. })
         | FailureKind::PermissionDenied(PermissionDenied { denials, .. })) = &mut self.0;

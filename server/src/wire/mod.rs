@@ -13,6 +13,7 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
+pub(crate) mod assistant;
 mod audit;
 pub(crate) mod bridge;
 mod card;
@@ -23,11 +24,13 @@ mod failure;
 pub(crate) mod hooks;
 mod output;
 pub(crate) mod plugins;
+pub(crate) mod questions;
 mod session;
 pub(crate) mod settings;
 mod tasks;
 pub(crate) mod tools;
 
+pub use assistant::{Answered, TokenBudget};
 pub use audit::AuditEntry;
 pub use failure::Failure;
 pub use output::Output;

@@ -80,7 +80,7 @@ pub(crate) struct File {
     path: String,
     size: u64,
     mime_type: String,
-    /// For /v1/files, until the server stops.
+    /// For /v1/files, for as long as the file is kept.
     handle: String,
 }
 

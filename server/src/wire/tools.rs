@@ -1,5 +1,6 @@
 //! Tools, and the request that calls one.
 
+use chattree_assistant::ModelTool;
 use chattree_host as host;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,12 +39,41 @@ pub(crate) struct Tool {
     summary: ToolSummary,
     /// Whether a person can type it as a slash command.
     is_command: bool,
+    /// For a model: whether the user should approve each call. It can reach the network or change
+    /// something beyond its own data, and has not been allowed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    needs_approval: Option<bool>,
 }
 
 impl From<host::Tool> for Tool {
     fn from(tool: host::Tool) -> Self {
-        Self { plugin: tool.plugin.to_string(), is_command: tool.is_command, summary: tool.into() }
+        let (plugin, is_command) = (tool.plugin.to_string(), tool.is_command);
+        Self { plugin, is_command, summary: tool.into(), needs_approval: None }
     }
+}
+
+impl Tool {
+    pub(crate) fn for_model(tool: &ModelTool, is_allowed: bool) -> Self {
+        let mut described = Self::from(tool.tool().clone());
+        described.summary.name = tool.name().to_owned();
+        described.summary.title = tool.title().to_owned();
+        described.summary.input_schema = tool.input_schema();
+        described.needs_approval = Some(tool.tool().effects.needs_approval && !is_allowed);
+        described
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ToolQuery {
+    /// With `model`, names are unique and schemas flat, as model APIs need them.
+    pub(crate) r#for: Option<Reader>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(inline)]
+pub(crate) enum Reader {
+    Model,
 }
 
 /// Give `line`, or else `target` with at most one of `text` and `arguments`.
@@ -61,6 +91,15 @@ pub(crate) struct Invocation {
     /// A structured call, as from a model.
     #[schemars(with = "Option<Map<String, Value>>")]
     pub(crate) arguments: Option<host::Json>,
+    /// With `model`, `target` and `arguments` follow /v1/tools?for=model. The arguments are checked,
+    /// and an error has no backtrace.
+    pub(crate) r#for: Option<Reader>,
+    /// Checks `arguments` against the tool's schema first.
+    #[serde(default, deserialize_with = "or_default")]
+    pub(crate) validate: bool,
+    /// Makes the call wait for the user's consent, answer or file. See /v1/questions.
+    #[serde(default, deserialize_with = "or_default")]
+    pub(crate) ask: bool,
     /// Capabilities to grant for this call only. Undeclared ones are ignored.
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) grant: Vec<String>,

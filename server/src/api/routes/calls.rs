@@ -1,24 +1,55 @@
 //! Tools, calling them, and the files that they give.
 
-use chattree_assistant::remedies::{Remedies, denial_notice};
-use chattree_host::{Capability, Error, PluginInfo, Request};
+use chattree_assistant::remedies::{AskTheUser, Remedies, denial_notice};
+use chattree_assistant::{Catalog, ModelTool, failure_text};
+use chattree_host::{self as host, Capability, Error, PluginInfo, Request};
 
 use super::plugins::parse_capabilities;
-use crate::api::input::{Body, Path};
+use crate::api::input::{Body, Path, Query};
 use crate::api::reply::{Download, Json};
 use crate::api::{Api, ApiError, Result};
 use crate::wire::Output;
 use crate::wire::common::{List, with};
-use crate::wire::tools::{Invocation, Tool};
+use crate::wire::tools::{Invocation, Reader, Tool, ToolQuery};
 
-pub(super) async fn tools(api: Api, (): ()) -> Result<Json<List<Tool>>> {
-    Ok(super::list(api.host.tools().await?))
+pub(super) async fn tools(api: Api, Query(query): Query<ToolQuery>) -> Result<Json<List<Tool>>> {
+    let tools = api.host.tools().await?;
+    let Some(Reader::Model) = query.r#for else { return Ok(super::list(tools)) };
+    let describe = |tool: &ModelTool| Ok(Tool::for_model(tool, api.host.is_tool_allowed(tool.tool())?));
+    Ok(super::list(Catalog::new(tools).tools().iter().map(describe).collect::<Result<Vec<_>>>()?))
 }
 
-pub(super) async fn invoke(api: Api, Body(call): Body<Invocation>) -> Result<Json<Output>> {
+pub(super) async fn invoke(api: Api, Body(mut call): Body<Invocation>) -> Result<Json<Output>> {
+    let (target, request) = match call.r#for {
+        Some(Reader::Model) => model_request(&api, &mut call).await?,
+        None => request(&mut call)?,
+    };
+    let request = request.grant(parse_capabilities(call.grant.iter().map(String::as_str))?);
+    let request = if call.validate { request.validate() } else { request };
+    let result = if call.ask {
+        let (session, questions) = api.host.questions(call.session.into());
+        let call = Box::pin(api.host.invoke(request.session(session)));
+        api.questions.attend(questions, call, |_| {}).await
+    } else {
+        api.host.invoke(request.session(call.session.into())).await
+    };
+    let denied =
+        result.as_ref().map_or_else(Error::denied_capabilities, |it| &it.denied_capabilities);
+    let remedy = if denied.is_empty() { None } else { remedy(&api, &target, denied).await };
+    match result {
+        Ok(output) => Ok(Json(Output::from(&output).with_remedy(remedy))),
+        Err(error) => {
+            let for_model = call.r#for.map(|_| failure_text(&error, None, &AskTheUser));
+            Err(ApiError::from(error).saying(for_model).with_remedy(remedy))
+        }
+    }
+}
+
+/// The call's target, and its request.
+fn request(call: &mut Invocation) -> Result<(String, Request)> {
     let line_target = call.line.as_deref().and_then(|line| line.split_whitespace().next());
     let target = line_target.or(call.target.as_deref()).unwrap_or_default().to_owned();
-    let request = match (call.line, call.target, call.text, call.arguments) {
+    let request = match (call.line.take(), call.target.take(), call.text.take(), call.arguments.take()) {
         (Some(line), None, None, None) => Request::line(&line),
         (None, Some(target), text, None) => Request::text(target, text.unwrap_or_default()),
         (None, Some(target), None, Some(arguments)) => Request::json_arguments(target, arguments),
@@ -28,17 +59,18 @@ pub(super) async fn invoke(api: Api, Body(call): Body<Invocation>) -> Result<Jso
             ));
         }
     };
-    let request = with(request, call.tool, Request::tool)
-        .grant(parse_capabilities(call.grant.iter().map(String::as_str))?)
-        .session(call.session.into());
-    let result = api.host.invoke(request).await;
-    let denied =
-        result.as_ref().map_or_else(Error::denied_capabilities, |it| &it.denied_capabilities);
-    let remedy = if denied.is_empty() { None } else { remedy(&api, &target, denied).await };
-    match result {
-        Ok(output) => Ok(Json(Output::from(&output).with_remedy(remedy))),
-        Err(error) => Err(ApiError::from(error).with_remedy(remedy)),
-    }
+    Ok((target, with(request, call.tool.take(), Request::tool)))
+}
+
+async fn model_request(api: &Api, call: &mut Invocation) -> Result<(String, Request)> {
+    let (Some(name), None, None, None) = (&call.target, &call.line, &call.text, &call.tool) else {
+        return Err(ApiError::usage("for a model, give only `target` and `arguments`"));
+    };
+    let tool = ModelTool::find(&api.host, name).await?.ok_or_else(|| {
+        ApiError::not_found(format!("there is no tool `{name:.64}`; see /v1/tools?for=model"))
+    })?;
+    let arguments = call.arguments.take().unwrap_or_else(|| host::Json::from(&serde_json::json!({})));
+    Ok((tool.tool().plugin.to_string(), tool.json_request(arguments).validate()))
 }
 
 /// Says what the call was denied, and which requests would grant it.
@@ -61,7 +93,7 @@ pub(super) async fn download(api: Api, Path(handle): Path) -> Result<Download> {
         |cause: &str| ApiError::not_found(format!("{cause}; call the tool again for a new file"));
     let file = api.host.file(&handle);
     let file =
-        file.ok_or_else(|| missing("no file has had this handle since the server started"))?;
+        file.ok_or_else(|| missing("no file has this handle, or it has expired"))?;
     match tokio::fs::File::open(&file.path).await {
         Ok(content) => Ok(Download(file, content)),
         Err(error) => Err(missing(&format!("the file cannot be read: {error}"))),

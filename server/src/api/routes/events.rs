@@ -32,7 +32,8 @@ pub(super) async fn stream(api: Api, (): ()) -> Result<EventStream<Event>> {
         };
         Some((event, (events, budget, share)))
     });
-    Ok(EventStream::new(&api, events.filter_map(|event| future::ready(from_host(event)))))
+    let events = events.filter_map(|event| future::ready(from_host(event)));
+    Ok(EventStream::new(&api, stream::select(events, api.questions.events())))
 }
 
 fn large_bytes(event: &HostEvent) -> u32 {

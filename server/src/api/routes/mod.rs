@@ -1,11 +1,14 @@
 //! The table of routes.
 
+mod assistant;
 pub(super) mod bridge;
 mod calls;
 pub(super) mod events;
 mod extensions;
 mod hooks;
+mod mcp;
 mod plugins;
+mod questions;
 mod settings;
 
 use axum::http::StatusCode;
@@ -60,6 +63,28 @@ pub(super) fn table() -> Vec<Route> {
             .summary("Download a file that a plugin attached or shared"),
         Route::new(GET, "/v1/events", "streamEvents", events::stream)
             .summary("Follow cards, alerts, task results and all else that happens beside calls"),
+        Route::new(GET, "/v1/questions", "listQuestions", questions::list)
+            .summary("List the questions that calls are waiting on").unlimited(),
+        Route::new(POST, "/v1/questions/{id}", "answerQuestion", questions::answer)
+            .summary("Answer a question, which lets its call go on").unlimited(),
+
+        Route::new(POST, "/v1/chat", "chat", assistant::chat)
+            .summary("Have the assistant answer a message; hanging up cancels the turn"),
+        Route::new(PUT, "/v1/tools/{name}/allowed", "allowTool", assistant::allow)
+            .summary("Let the model call a tool without the user being asked"),
+        Route::new(DELETE, "/v1/tools/{name}/allowed", "disallowTool", assistant::disallow)
+            .summary("Ask again before the model calls a tool"),
+        Route::new(GET, "/v1/budgets", "listBudgets", assistant::budgets)
+            .summary("List the daily budgets of tokens, and what was used today"),
+        Route::new(PUT, "/v1/budgets", "setBudget", assistant::set_budget)
+            .summary("Set the daily tokens of the assistant or of a plugin"),
+
+        Route::new(POST, "/v1/mcp", "sendMcpMessage", mcp::post)
+            .summary("Send a message of the Model Context Protocol"),
+        Route::new(GET, "/v1/mcp", "followMcpSession", mcp::without_body)
+            .summary("Follow an MCP session's notifications"),
+        Route::new(DELETE, "/v1/mcp", "endMcpSession", mcp::without_body)
+            .summary("End an MCP session"),
 
         Route::new(POST, "/v1/hooks/{event}", "fireHook", hooks::fire)
             .summary("Run extensions' hooks for a moment in your assistant's loop, such as UserPromptSubmit"),

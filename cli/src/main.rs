@@ -1,6 +1,7 @@
 //! The `chattree` command.
 
 mod authoring;
+mod assistant;
 mod chat;
 mod commands;
 mod failure;

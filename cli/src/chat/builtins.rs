@@ -51,6 +51,9 @@ impl Chat<'_> {
     pub(super) fn greet(&self) -> Result {
         self.show_note(match self.plugin_commands()?.is_empty() {
             true => "No plugin has a command yet. Add one with: chattree install PATH",
+            false if self.model.is_some() => {
+                "Write to the assistant, or type / for commands. /help has more, Ctrl-D leaves."
+            }
             false => "Type / for commands, /help for more, Ctrl-D to leave.",
         });
         Ok(())

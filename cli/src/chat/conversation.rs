@@ -1,21 +1,64 @@
-//! The conversation as plugins get to see it. It is kept in memory only.
+//! The conversation. It is written to the home only if a model takes part.
 
-use std::collections::VecDeque;
+use std::io::{self, ErrorKind::NotFound, Write};
+use std::path::{Path, PathBuf};
 
+use chattree_assistant::Conversation as Messages;
 use chattree_host::limits::HistoryLimits;
+use chattree_host::providers::ChatMessage;
 use chattree_host::{Message, Session};
+use serde::Deserialize;
+use serde_json::json;
+use tempfile::NamedTempFile;
 
-pub(super) struct Conversation {
+use crate::failure::{Failure, Result};
+
+const FILE: &str = "conversation.json";
+
+pub(crate) struct Conversation {
     language: Option<String>,
     id: String,
-    messages: VecDeque<Message>,
+    pub(super) messages: Messages,
     limits: HistoryLimits,
+    /// Where it is saved.
+    folder: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Saved {
+    messages: Vec<ChatMessage>,
 }
 
 impl Conversation {
-    pub(super) fn new(language: Option<String>, limits: HistoryLimits) -> Self {
-        let id = format!("chat-{}-{}", std::process::id(), jiff::Timestamp::now().as_nanosecond());
-        Self { language, id, messages: VecDeque::new(), limits }
+    pub(crate) fn new(language: Option<String>, limits: HistoryLimits) -> Self {
+        Self { language, id: new_id(), messages: Messages::default(), limits, folder: None }
+    }
+
+    /// Has [`Self::save`] write to `folder`. With `resume`, it goes on from what is there.
+    pub(crate) fn keep_in(&mut self, folder: &Path, resume: bool) -> Result {
+        self.folder = Some(folder.to_owned());
+        if resume {
+            let path = folder.join(FILE);
+            self.messages = read(&path).map_err(|error| match error.kind() {
+                NotFound => Failure::usage("there is no conversation yet; leave --continue out"),
+                _ => Failure::usage(format!(
+                    "{} cannot be read: {error}; leave --continue out to start a new conversation",
+                    path.display()
+                )),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Replaces the file in one step. Only the user can read it.
+    pub(super) fn save(&self) -> io::Result<()> {
+        let Some(folder) = self.folder.as_ref().filter(|_| !self.messages.messages().is_empty()) else {
+            return Ok(());
+        };
+        let mut file = NamedTempFile::new_in(folder)?;
+        file.write_all(json!({"messages": self.messages.messages()}).to_string().as_bytes())?;
+        file.as_file().sync_all()?;
+        Ok(file.persist(folder.join(FILE)).map(drop)?)
     }
 
     pub(super) fn id(&self) -> &str {
@@ -23,25 +66,25 @@ impl Conversation {
     }
 
     pub(super) fn restart(&mut self) {
-        *self = Self::new(self.language.take(), self.limits);
-    }
-
-    pub(super) fn remember(&mut self, role: &str, text: &str) {
-        // One character more than a plugin gets, so that the host marks the cut.
-        let kept: String = text.chars().take(self.limits.message_chars.saturating_add(1)).collect();
-        self.messages.push_back(Message::new(role, kept));
-        if self.messages.len() > self.limits.max_messages {
-            self.messages.pop_front();
-        }
+        (self.id, self.messages) = (new_id(), Messages::default());
     }
 
     pub(super) fn session(&self) -> Session {
         crate::commands::context::session(&self.id, self.language.as_deref())
-            .with_history(self.messages.iter().cloned())
+            .with_history(self.messages.history(self.limits))
     }
 
     /// The session of a turn that starts with `line`, which is not in its history yet.
     pub(super) fn session_for(&self, line: &str) -> Session {
         self.session().with_message(Message::new("user", line))
     }
+}
+
+fn new_id() -> String {
+    format!("chat-{}-{}", std::process::id(), jiff::Timestamp::now().as_nanosecond())
+}
+
+fn read(path: &Path) -> io::Result<Messages> {
+    let Saved { messages } = serde_json::from_slice(&std::fs::read(path)?)?;
+    Messages::from_messages(messages).map_err(io::Error::other)
 }

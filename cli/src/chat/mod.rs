@@ -1,13 +1,14 @@
-//! A conversation with plugins, at a prompt or from a pipe.
+//! A conversation with plugins and a model, at a prompt or from a pipe.
 //!
-//! Three things run side by side on one task: the conversation, the host's events, and a tick that
-//! keeps widgets and `--dev` plugins current.
+//! Four things run side by side on one task: the conversation, the host's events, the answers to
+//! channels and cron jobs, and a tick that keeps widgets and `--dev` plugins current.
 
 mod builtins;
 mod buttons;
 mod conversation;
 mod dev;
 mod events;
+mod model;
 mod overlay;
 mod script;
 mod themes;
@@ -17,17 +18,19 @@ use std::cell::{Cell, RefCell};
 use std::convert::Infallible;
 use std::time::Duration;
 
+use chattree_assistant::Assistant;
 use chattree_host::extensions::{Hook, HookEvent};
-use chattree_host::{Content, Host, Output, PluginInfo, Request, Session};
-use chattree_server::wire;
+use chattree_host::{Content, Host, Output, PluginInfo, Session};
 
+use crate::assistant;
 use crate::commands::context::Context;
 use crate::failure::{Failure, Result};
-use crate::terminal::{Console, Editor, Typed, output, style};
+use crate::terminal::{Console, Editor, Typed, style};
 use buttons::Buttons;
-use conversation::Conversation;
+pub(crate) use conversation::Conversation;
 pub(crate) use dev::DevPlugins;
 use events::EventState;
+pub(crate) use model::Model;
 use script::Script;
 
 const TICK: Duration = Duration::from_millis(250);
@@ -38,6 +41,7 @@ pub(crate) struct Chat<'a> {
     host: Host,
     dev: DevPlugins,
     conversation: RefCell<Conversation>,
+    model: Option<Model>,
     buttons: Buttons,
     event_state: RefCell<EventState>,
     /// An overlay holds this, so that nothing is printed where it would vanish with the overlay.
@@ -59,19 +63,20 @@ impl<'a> Chat<'a> {
         context: &'a Context,
         host: Host,
         dev: DevPlugins,
-        language: Option<String>,
+        conversation: Conversation,
+        model: Option<Model>,
     ) -> Result<Self> {
         let console = &context.console;
         if console.can_ask() {
             console.attach(Editor::new(host.home().join("chat-history"))?);
         }
-        let conversation = Conversation::new(language, host.limits().history);
         Ok(Self {
             context,
             console,
             host,
             dev,
             conversation: RefCell::new(conversation),
+            model,
             buttons: Buttons::default(),
             event_state: RefCell::default(),
             screen: tokio::sync::Mutex::default(),
@@ -87,6 +92,7 @@ impl<'a> Chat<'a> {
             biased;
             never = self.follow(&mut events) => match never {},
             outcome = self.run_session() => outcome,
+            never = assistant::respond(self.console, self.assistant(), self.host.events()) => match never {},
             never = self.refresh_periodically() => match never {},
         };
         std::iter::from_fn(|| events.try_next()).for_each(|event| self.show_event(&event));
@@ -103,9 +109,10 @@ impl<'a> Chat<'a> {
         };
         self.with_spinner("Starting extensions", start).await?;
         self.restore_theme();
-        let outcome = match self.console.editor() {
-            Some(editor) => self.run_interactive(editor).await,
-            None => self.run_script().await,
+        let outcome = match (self.introduce_model().await, self.console.editor()) {
+            (Err(failure), _) => Err(failure),
+            (Ok(()), Some(editor)) => self.run_interactive(editor).await,
+            (Ok(()), None) => self.run_script().await,
         };
         let end = async {
             let ended = self.host.end_session(&self.session()).await;
@@ -169,17 +176,18 @@ impl<'a> Chat<'a> {
     }
 
     async fn answer(&self, line: &str) -> Result<Next> {
-        let line = line.trim();
+        // A leading space keeps a command from the model and the disk, as it does from the history.
+        let (is_private, line) = (self.model.is_some() && line.starts_with(' '), line.trim());
         if line.is_empty() {
             return Ok(Next::Continue);
         }
         self.is_answering.set(true);
-        let next = self.with_spinner("Working", self.interpret(line)).await;
+        let next = self.with_spinner("Working", self.interpret(line, is_private)).await;
         self.is_answering.set(false);
         next
     }
 
-    async fn interpret(&self, line: &str) -> Result<Next> {
+    async fn interpret(&self, line: &str, is_private: bool) -> Result<Next> {
         self.dev.reload_changed(self.console, &self.host).await;
         let (word, rest) = first_word(line);
         if let Some(builtin) = builtins::named(word) {
@@ -190,55 +198,65 @@ impl<'a> Chat<'a> {
             None => Ok(Some(line.to_owned())),
         };
         if let Some(line) = line? {
-            self.submit(line.trim()).await?;
+            self.submit(line.trim(), is_private).await?;
         }
         Ok(Next::Continue)
     }
 
     /// One turn of the conversation, with its hooks.
-    async fn submit(&self, line: &str) -> Result {
+    async fn submit(&self, line: &str, is_private: bool) -> Result {
+        if let Some(model) = self.model.as_ref().filter(|_| !line.starts_with('/')) {
+            return self.ask_model(model, line).await;
+        }
         let session = self.conversation.borrow().session_for(line);
         self.host.submit_prompt(&session, line).await?;
-        self.conversation.borrow_mut().remember("user", line);
+        if !is_private {
+            self.update_conversation(|messages| messages.record_line(line));
+        }
         if !line.starts_with('/') {
             if !self.has_explained_text.replace(true) {
                 self.show_note("No model reads this chat. Plugins may see such text as context.");
             }
             return Ok(());
         }
-        let outcome = self.call(line, &session).await;
+        let outcome = self.call(line, &session, is_private).await;
         // Lets the events that the call raised be shown first.
         tokio::task::yield_now().await;
-        let shown = outcome.and_then(|(output, plugin)| self.show_result(&output, &plugin));
+        let shown = outcome.and_then(|(result, plugin)| {
+            if !is_private {
+                self.update_conversation(|messages| messages.record_result(&result.text()));
+            }
+            self.offer_buttons(&result);
+            self.context.show_result(&result, &plugin)
+        });
         self.host.fire(Hook::new(HookEvent::AgentStop, &session)).await.map(drop)?;
         shown
     }
 
-    async fn call(&self, line: &str, session: &Session) -> Result<(Output, PluginInfo)> {
-        let (command, text) = first_word(line);
-        let (plugin, request) = match self.dev.holder(&self.host, command).await? {
-            Some((plugin, tool)) => {
-                let request = Request::text(plugin.id().as_str(), text).tool(tool);
-                (plugin, request)
+    async fn call(&self, line: &str, session: &Session, is_private: bool) -> Result<(Output, PluginInfo)> {
+        let ((command, text), assistant) = (first_word(line), self.assistant().filter(|_| !is_private));
+        let request = async |plugin: &PluginInfo, target: &str| {
+            assistant::slash_request(self.console, assistant, plugin, (target, command), text).await
+        };
+        let (request, plugin) = match self.dev.holder(&self.host, command).await? {
+            Some((plugin, tool)) => (request(&plugin, plugin.id()).await.tool(tool), plugin),
+            None => {
+                let plugin = self.host.plugin_for(command).await?;
+                (request(&plugin, command).await, plugin)
             }
-            None => (self.host.plugin_for(command).await?, Request::line(line)),
         };
         let outcome = self.host.invoke(request.session(session.clone())).await;
         Ok((outcome.map_err(|error| self.context.with_remedy(error, &plugin))?, plugin))
     }
 
-    fn show_result(&self, result: &Output, plugin: &PluginInfo) -> Result {
-        self.conversation.borrow_mut().remember("assistant", &result.text());
-        self.console
-            .result(&wire::Output::from(result), |screen| output::render(screen, result))?;
-        for file in result.files.iter().filter(|_| !self.console.is_json()) {
-            self.console.note(&output::attachment(self.console.stderr(), file));
-        }
-        self.context.warn_of_denials(&result.denied_capabilities, plugin);
+    fn offer_buttons(&self, result: &Output) {
         if let Content::Card { card, .. } = &result.content {
             self.buttons.offer(card, false);
         }
-        Ok(())
+    }
+
+    fn assistant(&self) -> Option<&Assistant> {
+        self.model.as_ref().map(|model| &model.assistant)
     }
 
     async fn refresh_periodically(&self) -> Infallible {
@@ -281,7 +299,7 @@ impl<'a> Chat<'a> {
 }
 
 /// The first word, and what follows the space after it.
-fn first_word(line: &str) -> (&str, &str) {
+pub(crate) fn first_word(line: &str) -> (&str, &str) {
     let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     (word, rest.trim_start())
 }

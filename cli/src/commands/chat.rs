@@ -7,7 +7,8 @@ use chattree_home::OpenOptions;
 use super::Context;
 use super::context::existing;
 use super::selection::GrantFlags;
-use crate::chat::{Chat, DevPlugins};
+use crate::assistant::no_model;
+use crate::chat::{Chat, Conversation, DevPlugins, Model};
 use crate::failure::{Failure, Result};
 use crate::terminal::prompts;
 
@@ -21,6 +22,12 @@ pub(super) struct Args {
     /// The chat's language, such as es
     #[arg(long, value_name = "CODE")]
     lang: Option<String>,
+    /// Go on with the last conversation with the model
+    #[arg(long = "continue")]
+    resume: bool,
+    /// Let the model call this tool without asking. May be repeated
+    #[arg(long, value_name = "TOOL", value_delimiter = ',')]
+    allow: Vec<String>,
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
@@ -32,6 +39,17 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     }
     args.dev.iter().try_for_each(|path| existing(path).map(drop))?;
     let options = OpenOptions::new().providers(|it| prompts::add_providers(&context.console, it));
-    let host = context.home()?.open_with(options)?.with_json_text();
-    Chat::new(context, host, DevPlugins::new(args.dev, args.grants), args.lang)?.run().await
+    let home = context.home()?;
+    let host = home.open_with(options)?.with_json_text();
+    let mut conversation = Conversation::new(args.lang, host.limits().history);
+    let model = match home.assistant(&host)? {
+        Some(assistant) => {
+            conversation.keep_in(host.home(), args.resume)?;
+            Some(Model { assistant, allowed: args.allow })
+        }
+        None if args.resume => return Err(no_model("--continue", &host)),
+        None if !args.allow.is_empty() => return Err(no_model("--allow", &host)),
+        None => None,
+    };
+    Chat::new(context, host, DevPlugins::new(args.dev, args.grants), conversation, model)?.run().await
 }

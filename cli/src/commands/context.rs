@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf, is_separator};
 use chattree_assistant::remedies::{self, Remedies};
 use chattree_home::{Home, OpenOptions};
 use chattree_host::providers::Providers;
-use chattree_host::{Capability, Error, ErrorKind, Host, PluginInfo, Runtime, Session};
+use chattree_host::{Capability, Error, ErrorKind, Host, Output, PluginInfo, Runtime, Session};
+use chattree_server::wire;
 use jiff::tz::TimeZone;
 
 use crate::failure::{Failure, Result, labelled};
-use crate::terminal::{Console, shell, style};
+use crate::terminal::{Console, output, shell, style};
 
 /// Enough for the heaviest component beside a few calls that it sets off.
 const ONE_SHOT_SLOTS: u32 = 32;
@@ -72,12 +73,30 @@ impl Context {
 
     /// A command line for the user to paste, which acts on the same home.
     pub(super) fn suggest(&self, verb: &str, plugin: &PluginInfo, rest: &[&str]) -> String {
+        self.command_line(&[&[verb, &label(plugin)], rest].concat())
+    }
+
+    /// As [`Self::suggest`], for any arguments.
+    pub(crate) fn command_line(&self, arguments: &[&str]) -> String {
         let home = self.home_flag.as_deref().map(Path::to_string_lossy);
-        let name = label(plugin);
-        let mut words = vec!["chattree"];
-        words.extend([verb, &name].iter().chain(rest));
+        let mut words = [&["chattree"], arguments].concat();
         words.extend(home.iter().flat_map(|home| ["--home", home]));
         words.into_iter().map(shell::quote).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Prints a call's result, its files, and what it was denied.
+    pub(crate) fn show_result(&self, result: &Output, plugin: &PluginInfo) -> Result {
+        let console = &self.console;
+        console.result(&wire::Output::from(result), |screen| output::render(screen, result))?;
+        self.list_files(result);
+        self.warn_of_denials(&result.denied_capabilities, plugin);
+        Ok(())
+    }
+
+    pub(crate) fn list_files(&self, result: &Output) {
+        for file in result.files.iter().filter(|_| !self.console.is_json()) {
+            self.console.note(&output::attachment(self.console.stderr(), file));
+        }
     }
 
     /// Adds the command that would let a refused call of `plugin` through.

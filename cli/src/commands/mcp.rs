@@ -5,14 +5,15 @@ use chattree_server::McpServer;
 
 use super::Context;
 use crate::failure::Result;
-use crate::stop;
+use crate::{assistant, stop};
 use crate::terminal::{Console, event};
 
 pub(super) async fn execute(context: &Context) -> Result {
     stop::gracefully(async |stop| {
         let console = &context.console;
-        // Nobody can be asked for consent: stdin belongs to the client.
-        let host = context.home()?.open()?.with_json_text();
+        // Stdin belongs to the client, so the user is asked only through that.
+        let home = context.home()?;
+        let host = home.open()?.with_json_text();
         if console.can_ask() {
             console.note(
                 "Waiting for an MCP client on stdin. Add `chattree mcp` to your client's servers.",
@@ -22,10 +23,14 @@ pub(super) async fn execute(context: &Context) -> Result {
         let elsewhere = Context::new(std::path::absolute(host.home()).ok(), console.clone());
         let server = McpServer::new(&host).remedies(elsewhere);
 
-        let events = host.events();
+        // This process may be the one of its home that runs channels and cron jobs.
+        let (assistant, messages, events) = (home.assistant(&host)?, host.events(), host.events());
         let background = host.start()?;
         let logger = tokio::spawn(log_events(events, console.clone()));
-        let outcome = server.serve(tokio::io::stdin(), tokio::io::stdout(), stop.cancelled()).await;
+        let outcome = tokio::select! {
+            outcome = server.serve(tokio::io::stdin(), tokio::io::stdout(), stop.cancelled()) => outcome,
+            never = assistant::respond(console, assistant.as_ref(), messages) => match never {},
+        };
         logger.abort();
         host.flush().await;
         background.shutdown().await;

@@ -1,7 +1,10 @@
 //! The command line. Each command has a file, with its `Args` and an `execute`.
 
+mod allow;
+mod ask;
 mod audit;
 mod backup;
+mod budget;
 mod build;
 mod chat;
 mod completions;
@@ -53,8 +56,10 @@ pub(crate) struct Cli {
 enum Command {
     /// Call a plugin, installed or straight from its folder or package
     Run(run::Args),
-    /// Use plugins at a prompt, with their cards, buttons, widgets and tasks
+    /// Use plugins at a prompt, and talk to a model that uses them
     Chat(chat::Args),
+    /// Have the model answer one message, with the plugins as its tools
+    Ask(ask::Args),
     /// Install or update a plugin
     Install(install::Args),
     /// List the installed plugins
@@ -71,6 +76,10 @@ enum Command {
     Grant(grant::Args),
     /// Take capabilities away from a plugin
     Revoke(grant::Args),
+    /// List or change the tools that the model may call without asking
+    Allow(allow::Args),
+    /// Show or change the daily budgets of tokens
+    Budget(budget::Args),
     /// Show or change a plugin's settings
     Config(config::Args),
     /// List scheduled tasks and their outcomes, or run them
@@ -100,7 +109,7 @@ enum Command {
     Schema,
     /// Print the script that completes this command in a shell
     Completions(completions::Args),
-    /// Serve the HTTP API and webhooks, and run tasks as they fall due
+    /// Serve the HTTP API, MCP and webhooks, and run tasks as they fall due
     Serve(serve::Args),
     /// Offer the plugins' tools to an MCP client, on stdin and stdout
     Mcp,
@@ -112,6 +121,7 @@ impl Cli {
         match self.command {
             Command::Run(args) => cancellable(run::execute(context, args)).await,
             Command::Chat(args) => chat::execute(context, args).await,
+            Command::Ask(args) => cancellable(ask::execute(context, args)).await,
             Command::Install(args) => cancellable(install::execute(context, args)).await,
             Command::List => list::execute(context),
             Command::Inspect(args) => cancellable(inspect::execute(context, args)).await,
@@ -120,6 +130,8 @@ impl Cli {
             Command::Uninstall(args) => cancellable(uninstall::execute(context, args)).await,
             Command::Grant(args) => cancellable(grant::execute(context, args, true)).await,
             Command::Revoke(args) => cancellable(grant::execute(context, args, false)).await,
+            Command::Allow(args) => cancellable(allow::execute(context, args)).await,
+            Command::Budget(args) => budget::execute(context, args),
             Command::Config(args) => cancellable(config::execute(context, args)).await,
             Command::Tasks(args) => cancellable(tasks::execute(context, args)).await,
             Command::Webhooks(args) => cancellable(webhooks::execute(context, args)).await,

@@ -6,7 +6,6 @@ use std::pin::pin;
 use async_trait::async_trait;
 use chattree_host::providers::FilePicker;
 use chattree_host::{Caller, ErrorKind, Host, Request, ServiceError, Trace};
-use chattree_server::wire;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Context;
@@ -28,6 +27,9 @@ pub(super) struct Args {
     /// Make a structured call with this JSON object, as a model would
     #[arg(long, value_name = "JSON", group = "input")]
     args: Option<String>,
+    /// Check --args against the tool's schema first, as a model's arguments are
+    #[arg(long, requires = "args")]
+    validate: bool,
     /// Call another of the plugin's tools
     #[arg(long, value_name = "COMMAND")]
     tool: Option<String>,
@@ -75,12 +77,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     }
 
     let result = outcome.map_err(|error| context.with_remedy(error, &plugin))?;
-    console.result(&wire::Output::from(&result), |screen| output::render(screen, &result))?;
-    for file in result.files.iter().filter(|_| !console.is_json()) {
-        console.note(&output::attachment(console.stderr(), file));
-    }
-    context.warn_of_denials(&result.denied_capabilities, &plugin);
-    Ok(())
+    context.show_result(&result, &plugin)
 }
 
 async fn request(host: &Host, target: String, args: &Args) -> Result<Request> {
@@ -91,7 +88,8 @@ async fn request(host: &Host, target: String, args: &Args) -> Result<Request> {
                     "--args is not JSON ({error}); give an object, such as '{{\"input\": \"text\"}}'"
                 ))
             })?;
-            Request::json_arguments(target, arguments)
+            let request = Request::json_arguments(target, arguments);
+            if args.validate { request.validate() } else { request }
         }
         (_, Some(path)) => {
             Request::text(target, read_text(path, host.limits().call.max_payload_bytes).await?)

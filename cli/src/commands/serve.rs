@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use chattree_server::{Service, Token};
+use chattree_server::{Origin, Service, ServiceBuilder, Token};
 use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::Context;
 use crate::failure::{Failure, Result};
-use crate::stop;
+use crate::{assistant, stop};
 use crate::terminal::escape;
 
 #[derive(clap::Args)]
@@ -22,6 +22,9 @@ pub(super) struct Args {
     /// How long a client may dawdle over sending a request or reading an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     client_timeout: u16,
+    /// Let web pages of this origin use /v1/mcp, such as https://example.com. May be repeated
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<Origin>,
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
@@ -35,8 +38,10 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         };
         let listener = TcpListener::bind(&args.listen).await.map_err(unusable)?;
         let address = listener.local_addr().map_err(unusable)?;
-        let host = context.home()?.open()?;
+        let home = context.home()?;
+        let host = home.open()?;
         let token = Token::for_home(host.home())?;
+        let (assistant, events) = (home.assistant(&host)?, host.events());
         let background = host.start()?;
 
         if !address.ip().is_loopback() {
@@ -52,9 +57,13 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         let service = Service::builder(&host)
             .token(token)
             .max_requests(args.max_requests)
-            .client_timeout(Duration::from_secs(args.client_timeout.into()))
-            .build();
-        service.listen(listener, stop.cancelled()).await;
+            .client_timeout(Duration::from_secs(args.client_timeout.into()));
+        let service = args.allow_origin.into_iter().fold(service, ServiceBuilder::allow_origin);
+        let service = assistant.iter().cloned().fold(service, ServiceBuilder::assistant).build();
+        tokio::select! {
+            () = service.listen(listener, stop.cancelled()) => {}
+            never = assistant::respond(console, assistant.as_ref(), events) => match never {},
+        }
         host.flush().await;
         background.shutdown().await;
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -28,6 +29,8 @@ pub(crate) struct Console {
     theme: Arc<Mutex<Theme>>,
     keyboard: Arc<Keyboard>,
     editor: Arc<OnceLock<Editor>>,
+    /// Whether streamed text has left stdout in the middle of a line.
+    is_line_open: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
@@ -95,18 +98,35 @@ impl Console {
     /// Writes rendered text to stdout, and ends its last line.
     pub(crate) fn print(&self, text: &str) -> Result {
         self.stop_spinner();
-        match write_lines(anstream::stdout().lock(), text) {
-            // A reader such as `head` has all that it wants.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Failure::usage(format!("the result cannot be written: {error}")))
-            }
-            _ => Ok(()),
+        self.end_line();
+        written(write_lines(anstream::stdout().lock(), text))
+    }
+
+    /// Writes the next piece of rendered text to stdout. Whatever else is printed starts a new line.
+    pub(crate) fn stream(&self, piece: &str) -> Result {
+        if piece.is_empty() {
+            return Ok(());
+        }
+        self.stop_spinner();
+        self.is_line_open.store(!piece.ends_with('\n'), Relaxed);
+        let mut stdout = anstream::stdout().lock();
+        written(stdout.write_all(piece.as_bytes()).and_then(|()| stdout.flush()))
+    }
+
+    /// Ends the line that [`Self::stream`] has left open, if any.
+    pub(crate) fn end_line(&self) {
+        if self.is_line_open.load(Relaxed) {
+            // The piece before it has reported a stream that cannot be written.
+            let _ = self.stream("\n");
         }
     }
 
     /// Writes rendered text to stderr, and ends its last line.
     pub(crate) fn note(&self, text: &str) {
         self.stop_spinner();
+        if io::stdout().is_terminal() {
+            self.end_line();
+        }
         if !self.editor().is_some_and(|editor| editor.print_above(text)) {
             // There is nowhere else to report it.
             let _ = write_lines(anstream::stderr().lock(), text);
@@ -208,6 +228,16 @@ impl Console {
         });
         let theme = *self.theme.lock().unwrap_or_else(PoisonError::into_inner);
         Screen { width, color: choice != ColorChoice::Never, theme }
+    }
+}
+
+fn written(outcome: io::Result<()>) -> Result {
+    match outcome {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::usage(format!("the result cannot be written: {error}")))
+        }
+        _ => Ok(()),
     }
 }
 

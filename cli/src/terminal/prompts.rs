@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use chattree_host::providers::{Consent, ConsentProvider, FilePicker, Providers};
-use chattree_host::{Caller, Capability, ServiceError};
+use chattree_host::{Caller, Capability, Json, ServiceError};
 
-use super::{Console, Turn, capabilities, escape, style};
+use super::{Console, Turn, capabilities, escape, output, style};
 
 /// Consent and files come from the terminal if there is one. Otherwise nobody is asked.
 pub(crate) fn add_providers(console: &Console, providers: Providers) -> Providers {
@@ -85,6 +85,14 @@ impl ConsentProvider for TerminalPrompts {
     async fn confirm(&self, caller: &Caller, question: &str) -> bool {
         let _turn = self.quote(caller, &format!("asks: {question}")).await;
         go_ahead(&self.0).await
+    }
+
+    async fn approve(&self, caller: &Caller, tool: &str, arguments: &Json) -> Consent {
+        let heading = escape::line(&format!("The assistant wants to call {tool} of {} with:", who(caller)));
+        let heading = self.0.stderr().lines(style::STRONG, &heading).join("\n");
+        let _turn = self.introduce(&format!("{heading}\n{}", output::json(arguments.as_str(), true))).await;
+        let choices = [("once", Consent::Once), ("always", Consent::Always), ("no", Consent::NotNow)];
+        choose(&self.0, "Allow?", &choices).await.unwrap_or(Consent::NotNow)
     }
 }
 

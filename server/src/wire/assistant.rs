@@ -125,6 +125,7 @@ fn ending_name(ending: Ending) -> &'static str {
 
 /// A whole turn, for those who do not follow it as it goes.
 #[derive(Debug, Default, Serialize)]
+#[serde(tag = "type", rename = "answer")]
 pub struct Answered {
     /// The model's last message.
     text: String,

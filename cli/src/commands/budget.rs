@@ -1,0 +1,41 @@
+//! `chattree budget`.
+
+use chattree_server::wire;
+use indicatif::HumanCount;
+
+use super::Context;
+use crate::failure::Result;
+use crate::terminal::{Table, style};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A plugin, for the budget of its own calls of a model. Without one, the assistant's is changed
+    #[arg(requires = "change")]
+    plugin: Option<String>,
+    /// The tokens that it may use in a day
+    #[arg(long, value_name = "TOKENS", group = "change")]
+    set: Option<u64>,
+    /// Go back to the default of limits.ai in config.toml
+    #[arg(long, group = "change")]
+    reset: bool,
+}
+
+pub(super) fn execute(context: &Context, args: Args) -> Result {
+    let host = context.host()?;
+    let budgets = match args.set.is_some() || args.reset {
+        true => vec![host.set_token_budget(args.plugin.as_deref(), args.set)?],
+        false => host.token_budgets()?,
+    };
+    context.console.result(&Vec::from_iter(budgets.iter().map(wire::TokenBudget::from)), |screen| {
+        let mut table = Table::with_header(["FOR", "USED TODAY", "DAILY TOKENS"]);
+        for budget in &budgets {
+            let is_spent = budget.used_today >= budget.daily_tokens;
+            table.row([
+                (style::ACCENT, budget.plugin.as_deref().unwrap_or("the assistant")),
+                (if is_spent { style::ERROR } else { style::PLAIN }, &HumanCount(budget.used_today).to_string()),
+                (style::PLAIN, &HumanCount(budget.daily_tokens).to_string()),
+            ]);
+        }
+        table.render(screen)
+    })
+}

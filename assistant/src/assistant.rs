@@ -140,7 +140,8 @@ impl Assistant {
         events: &UnboundedSender<TurnEvent>,
     ) -> Result<ChatReply> {
         let on_text = |text: &str| _ = events.send(TurnEvent::Text(text.to_owned()));
-        let size = |messages: &[ChatMessage]| messages.iter().map(ChatMessage::bytes).sum::<usize>();
+        let size =
+            |messages: &[ChatMessage]| messages.iter().map(ChatMessage::bytes).sum::<usize>();
         let mut window = Window::new(conversation.messages(), *room);
         loop {
             self.announce_trimming(conversation, session, window.left_out).await?;

@@ -47,7 +47,8 @@ impl<'a> Toolbox<'a> {
         let mut allowed = turn.allowed.iter().map(name).collect::<Result<HashSet<_>>>()?;
         if let Some(only) = turn.only {
             let warn = |error: Error| tracing::warn!("{error}");
-            let only: HashSet<_> = only.iter().filter_map(|it| name(it).map_err(warn).ok()).collect();
+            let only: HashSet<_> =
+                only.iter().filter_map(|it| name(it).map_err(warn).ok()).collect();
             catalog.retain(|tool| only.contains(tool.name()));
             allowed = only;
         }

@@ -80,7 +80,8 @@ impl Conversation {
             };
             // One character more than a plugin gets, so that the host marks the cut.
             let text = message.content.chars().take(limits.message_chars.saturating_add(1));
-            let time = message.time.map_or_else(SystemTime::now, SystemTime::from);
+            let time =
+                message.time.and_then(|it| it.try_into().ok()).unwrap_or_else(SystemTime::now);
             Some(Message::new(role, text.collect::<String>()).at(time))
         };
         let newest = self.messages.iter().rev().filter_map(said).take(limits.max_messages);
@@ -123,7 +124,8 @@ mod tests {
         let calls = [json!({"id": "a", "name": "t", "arguments": "{}"})];
         let call = json!({"role": "assistant", "content": "", "toolCalls": calls});
         let result = json!({"role": "tool", "content": "done", "toolCallId": "a"});
-        let read = |messages| Conversation::from_messages(serde_json::from_value(messages).unwrap());
+        let read =
+            |messages| Conversation::from_messages(serde_json::from_value(messages).unwrap());
 
         assert_eq!(read(json!([user, call, result, user])).unwrap().messages().len(), 4);
         for (messages, problem) in [

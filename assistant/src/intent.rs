@@ -30,11 +30,16 @@ impl Assistant {
         if text.is_empty() || text.starts_with(['{', '[']) && text.parse::<Json>().is_ok() {
             return Ok(None);
         }
-        let reply = self.host.ask_model(&*self.model, &self.request(contract, text), &|_| {}).await?;
-        let arguments = first_object(&reply.text).filter(|it| fits(contract, it)).ok_or_else(|| {
-            let reply = cut(reply.text.trim(), 200);
-            Error::new(ErrorKind::Model, format!("the model wrote no usable arguments: {reply:?}"))
-        })?;
+        let reply =
+            self.host.ask_model(&*self.model, &self.request(contract, text), &|_| {}).await?;
+        let arguments =
+            first_object(&reply.text).filter(|it| fits(contract, it)).ok_or_else(|| {
+                let reply = cut(reply.text.trim(), 200);
+                Error::new(
+                    ErrorKind::Model,
+                    format!("the model wrote no usable arguments: {reply:?}"),
+                )
+            })?;
         Ok(Some(Json::from(&arguments.into())))
     }
 

@@ -37,7 +37,9 @@ impl Assistant {
             let mut chats = VecDeque::new();
             while let Some(job) = jobs.recv().await {
                 let outcome = match job {
-                    Job::Channel(rule, message) => self.answer_channel(&mut chats, rule, message).await,
+                    Job::Channel(rule, message) => {
+                        self.answer_channel(&mut chats, rule, message).await
+                    }
                     Job::Cron(rule, plugin, text) => {
                         self.answer_cron(rule, text, |answer| on_cron(&plugin, answer)).await
                     }
@@ -66,7 +68,9 @@ impl Assistant {
                     rule.map(|rule| Job::Cron(rule, plugin, message))
                 }
                 HostEvent::Missed(count) if options.channels.len() + options.cron.len() > 0 => {
-                    tracing::warn!("the assistant missed {count} events, perhaps messages to answer");
+                    tracing::warn!(
+                        "the assistant missed {count} events, perhaps messages to answer"
+                    );
                     None
                 }
                 _ => None,
@@ -90,14 +94,17 @@ impl Assistant {
         let mut chat = match known.and_then(|at| chats.remove(at)) {
             Some(chat) => chat,
             None => {
-                if let Some(oldest) = (chats.len() >= MAX_CHATS).then(|| chats.pop_front()).flatten() {
+                if let Some(oldest) =
+                    (chats.len() >= MAX_CHATS).then(|| chats.pop_front()).flatten()
+                {
                     self.host.end_session(&oldest.session).await?;
                 }
                 let session = Session::new(id).with_channel(&rule.channel);
                 self.start_chat(session.with_chat_id(&message.chat_id)).await?
             }
         };
-        let (mut answer, outcome) = self.answer_alone(&mut chat, message.content, &rule.tools).await;
+        let (mut answer, outcome) =
+            self.answer_alone(&mut chat, message.content, &rule.tools).await;
         chats.push_back(chat);
         if outcome.is_err() {
             answer = format!("{answer}\n\n{APOLOGY}").trim_start().to_owned();
@@ -105,7 +112,12 @@ impl Assistant {
         outcome.and(self.send(&rule.channel, message.chat_id, answer).await)
     }
 
-    async fn answer_cron(&self, rule: &CronRule, text: String, show: impl FnOnce(&str)) -> Result<()> {
+    async fn answer_cron(
+        &self,
+        rule: &CronRule,
+        text: String,
+        show: impl FnOnce(&str),
+    ) -> Result<()> {
         let mut chat = self.start_chat(Session::new(format!("cron:{}", rule.plugin))).await?;
         let (answer, mut outcome) = self.answer_alone(&mut chat, text, &rule.tools).await;
         if !answer.is_empty() {
@@ -125,7 +137,12 @@ impl Assistant {
     }
 
     /// All that a user would have been shown, even if the turn then failed.
-    async fn answer_alone(&self, chat: &mut Chat, text: String, tools: &[String]) -> (String, Result<()>) {
+    async fn answer_alone(
+        &self,
+        chat: &mut Chat,
+        text: String,
+        tools: &[String],
+    ) -> (String, Result<()>) {
         let (mut parts, mut said) = (Vec::new(), String::new());
         let collect = |event| match event {
             TurnEvent::Text(text) => said.push_str(&text),

@@ -61,7 +61,9 @@ fn alternating(messages: impl Iterator<Item = ChatMessage>) -> Vec<ChatMessage> 
     let mut result = Vec::<ChatMessage>::new();
     for message in messages.filter(|it| !is_blank(it)) {
         match result.last_mut().filter(|_| message.role == Role::User) {
-            Some(last) if last.role == Role::User => last.content.extend(["\n\n", &message.content]),
+            Some(last) if last.role == Role::User => {
+                last.content.extend(["\n\n", &message.content])
+            }
             Some(last) if last.role == Role::Tool => {
                 result.extend([ChatMessage::new(Role::Assistant, "(no reply)"), message]);
             }

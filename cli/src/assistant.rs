@@ -137,7 +137,11 @@ pub(crate) async fn slash_request(
 }
 
 /// Answers the channels and cron jobs that `config.toml` names, for as long as it is polled.
-pub(crate) async fn respond(console: &Console, assistant: Option<&Assistant>, events: Events) -> Infallible {
+pub(crate) async fn respond(
+    console: &Console,
+    assistant: Option<&Assistant>,
+    events: Events,
+) -> Infallible {
     if let Some(assistant) = assistant {
         let show = |plugin: &_, answer: &str| {
             let text = format!("to {plugin}: {answer}");

@@ -1,7 +1,7 @@
 //! The `chattree` command.
 
-mod authoring;
 mod assistant;
+mod authoring;
 mod chat;
 mod commands;
 mod failure;

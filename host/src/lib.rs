@@ -57,8 +57,8 @@ pub use serde_json;
 
 pub use background::{Background, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply};
 pub use base::{
-    Answer, Ask, Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json, Level, Message,
-    Output, PluginId, Question, Questions, Result, Session, Shown,
+    Answer, Ask, Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json, Level,
+    Message, Output, PluginId, Question, Questions, Result, Session, Shown,
 };
 pub use caller::{Caller, CallerBuilder, HostCall, Trace};
 pub use dispatch::{Request, Tool};

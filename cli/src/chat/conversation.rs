@@ -52,7 +52,8 @@ impl Conversation {
 
     /// Replaces the file in one step. Only the user can read it.
     pub(super) fn save(&self) -> io::Result<()> {
-        let Some(folder) = self.folder.as_ref().filter(|_| !self.messages.messages().is_empty()) else {
+        let Some(folder) = self.folder.as_ref().filter(|_| !self.messages.messages().is_empty())
+        else {
             return Ok(());
         };
         let mut file = NamedTempFile::new_in(folder)?;

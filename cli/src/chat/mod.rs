@@ -233,8 +233,14 @@ impl<'a> Chat<'a> {
         shown
     }
 
-    async fn call(&self, line: &str, session: &Session, is_private: bool) -> Result<(Output, PluginInfo)> {
-        let ((command, text), assistant) = (first_word(line), self.assistant().filter(|_| !is_private));
+    async fn call(
+        &self,
+        line: &str,
+        session: &Session,
+        is_private: bool,
+    ) -> Result<(Output, PluginInfo)> {
+        let ((command, text), assistant) =
+            (first_word(line), self.assistant().filter(|_| !is_private));
         let request = async |plugin: &PluginInfo, target: &str| {
             assistant::slash_request(self.console, assistant, plugin, (target, command), text).await
         };

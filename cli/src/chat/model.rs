@@ -27,15 +27,20 @@ impl Drop for Draft<'_, '_> {
 
 impl Chat<'_> {
     pub(super) async fn ask_model(&self, model: &Model, text: &str) -> Result {
-        let turn = Turn::new(text).session(self.session()).allow(&model.allowed).tools(self.tools().await?);
+        let turn = Turn::new(text)
+            .session(self.session())
+            .allow(&model.allowed)
+            .tools(self.tools().await?);
         let mut draft = Draft(self, self.conversation.borrow().messages.clone());
         let on_shown = |result: &Output| self.offer_buttons(result);
-        assistant::answer(self.context, &self.host, &model.assistant, &mut draft.1, turn, on_shown).await
+        assistant::answer(self.context, &self.host, &model.assistant, &mut draft.1, turn, on_shown)
+            .await
     }
 
     /// Fails for a misspelt `--allow` at once, and recalls where a resumed conversation stood.
     pub(super) async fn introduce_model(&self) -> Result {
-        if let Some(Model { allowed, .. }) = self.model.as_ref().filter(|it| !it.allowed.is_empty()) {
+        if let Some(Model { allowed, .. }) = self.model.as_ref().filter(|it| !it.allowed.is_empty())
+        {
             let catalog = Catalog::new(self.tools().await?);
             allowed.iter().try_for_each(|name| catalog.require(name).map(drop))?;
         }
@@ -44,7 +49,11 @@ impl Chat<'_> {
         let last_turn = messages.iter().rposition(|it| it.role == Role::User).unwrap_or(0);
         for message in messages[last_turn..].iter().filter(|it| it.role != Role::Tool) {
             let lead = if message.role == Role::User { "› " } else { "" };
-            let lines = self.console.stderr().hanging(lead, style::FAINT, &format!("{:.1000}", message.content));
+            let lines = self.console.stderr().hanging(
+                lead,
+                style::FAINT,
+                &format!("{:.1000}", message.content),
+            );
             self.console.note(&lines.join("\n"));
         }
         Ok(())

@@ -33,7 +33,9 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let assistant = context.home()?.assistant(&host)?;
     let assistant = assistant.ok_or_else(|| assistant::no_model("`ask`", &host))?;
     let text = match args.text.join(" ") {
-        text if text == "-" => read_text(Path::new("-"), host.limits().call.max_payload_bytes).await?,
+        text if text == "-" => {
+            read_text(Path::new("-"), host.limits().call.max_payload_bytes).await?
+        }
         text => text,
     };
     let (text, session) = (text.trim(), session("cli", args.lang.as_deref()));
@@ -43,7 +45,15 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
             run_command(context, &host, &assistant, &session, text).await
         } else {
             let turn = Turn::new(text).session(session.clone()).allow(args.allow);
-            assistant::answer(context, &host, &assistant, &mut Conversation::default(), turn, |_| {}).await
+            assistant::answer(
+                context,
+                &host,
+                &assistant,
+                &mut Conversation::default(),
+                turn,
+                |_| {},
+            )
+            .await
         };
         outcome.and(host.end_session(&session).await.map_err(Into::into))
     };
@@ -63,8 +73,14 @@ async fn run_command(
     host.submit_prompt(&session, line).await?;
     let (command, text) = first_word(line);
     let plugin = host.plugin_for(command).await?;
-    let request =
-        assistant::slash_request(&context.console, Some(assistant), &plugin, (command, command), text).await;
+    let request = assistant::slash_request(
+        &context.console,
+        Some(assistant),
+        &plugin,
+        (command, command),
+        text,
+    )
+    .await;
     let outcome = host.invoke(request.session(session.clone())).await;
     host.fire(Hook::new(HookEvent::AgentStop, &session)).await.map(drop)?;
     context.show_result(&outcome.map_err(|error| context.with_remedy(error, &plugin))?, &plugin)

@@ -29,11 +29,16 @@ pub(super) fn execute(context: &Context, args: Args) -> Result {
     context.console.result(&Vec::from_iter(budgets.iter().map(wire::TokenBudget::from)), |screen| {
         let mut table = Table::with_header(["FOR", "USED TODAY", "DAILY TOKENS"]);
         for budget in &budgets {
-            let is_spent = budget.used_today >= budget.daily_tokens;
+            let is_spent = budget.daily_tokens.is_some_and(|most| budget.used_today >= most);
+            let most =
+                budget.daily_tokens.map_or("no limit".into(), |it| HumanCount(it).to_string());
             table.row([
                 (style::ACCENT, budget.plugin.as_deref().unwrap_or("the assistant")),
-                (if is_spent { style::ERROR } else { style::PLAIN }, &HumanCount(budget.used_today).to_string()),
-                (style::PLAIN, &HumanCount(budget.daily_tokens).to_string()),
+                (
+                    if is_spent { style::ERROR } else { style::PLAIN },
+                    &HumanCount(budget.used_today).to_string(),
+                ),
+                (style::PLAIN, &most),
             ]);
         }
         table.render(screen)

@@ -51,5 +51,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         None if !args.allow.is_empty() => return Err(no_model("--allow", &host)),
         None => None,
     };
-    Chat::new(context, host, DevPlugins::new(args.dev, args.grants), conversation, model)?.run().await
+    Chat::new(context, host, DevPlugins::new(args.dev, args.grants), conversation, model)?
+        .run()
+        .await
 }

@@ -5,8 +5,8 @@ use chattree_server::McpServer;
 
 use super::Context;
 use crate::failure::Result;
-use crate::{assistant, stop};
 use crate::terminal::{Console, event};
+use crate::{assistant, stop};
 
 pub(super) async fn execute(context: &Context) -> Result {
     stop::gracefully(async |stop| {

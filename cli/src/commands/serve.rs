@@ -8,8 +8,8 @@ use tokio::net::TcpListener;
 
 use super::Context;
 use crate::failure::{Failure, Result};
-use crate::{assistant, stop};
 use crate::terminal::escape;
+use crate::{assistant, stop};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

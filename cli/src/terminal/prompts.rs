@@ -88,10 +88,13 @@ impl ConsentProvider for TerminalPrompts {
     }
 
     async fn approve(&self, caller: &Caller, tool: &str, arguments: &Json) -> Consent {
-        let heading = escape::line(&format!("The assistant wants to call {tool} of {} with:", who(caller)));
+        let heading =
+            escape::line(&format!("The assistant wants to call {tool} of {} with:", who(caller)));
         let heading = self.0.stderr().lines(style::STRONG, &heading).join("\n");
-        let _turn = self.introduce(&format!("{heading}\n{}", output::json(arguments.as_str(), true))).await;
-        let choices = [("once", Consent::Once), ("always", Consent::Always), ("no", Consent::NotNow)];
+        let _turn =
+            self.introduce(&format!("{heading}\n{}", output::json(arguments.as_str(), true))).await;
+        let choices =
+            [("once", Consent::Once), ("always", Consent::Always), ("no", Consent::NotNow)];
         choose(&self.0, "Allow?", &choices).await.unwrap_or(Consent::NotNow)
     }
 }

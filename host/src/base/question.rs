@@ -99,7 +99,10 @@ impl Question {
         let is_file = matches!(answer, Answer::File(..) | Answer::Path(_));
         if answer != Answer::No && is_file != matches!(self.ask(), Ask::File { .. }) {
             let wanted = if is_file { "once, always or no" } else { "a file, or no" };
-            return Err(Error::new(ErrorKind::Usage, format!("answer this question with {wanted}")));
+            return Err(Error::new(
+                ErrorKind::Usage,
+                format!("answer this question with {wanted}"),
+            ));
         }
         let sent = self.0.reply.lock().take().and_then(|reply| reply.send(answer).ok());
         self.0.closed.cancel();

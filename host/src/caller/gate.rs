@@ -62,7 +62,12 @@ impl PermissionGate {
     }
 
     /// Asks whether a model may make a call. None means that nobody could be asked.
-    pub(crate) async fn approve(&self, caller: &Caller, tool: &str, arguments: Json) -> Option<Consent> {
+    pub(crate) async fn approve(
+        &self,
+        caller: &Caller,
+        tool: &str,
+        arguments: Json,
+    ) -> Option<Consent> {
         self.put(caller, Ask::Approval { tool: tool.to_owned(), arguments }).await
     }
 
@@ -77,7 +82,9 @@ impl PermissionGate {
                 Ask::Consent { capabilities, action } => {
                     provider.request(caller, capabilities, action).await
                 }
-                Ask::Approval { tool, arguments } => provider.approve(caller, tool, arguments).await,
+                Ask::Approval { tool, arguments } => {
+                    provider.approve(caller, tool, arguments).await
+                }
                 Ask::Confirmation { text } if provider.confirm(caller, text).await => Consent::Once,
                 Ask::Confirmation { .. } | Ask::File { .. } => Consent::NotNow,
             }

@@ -133,8 +133,8 @@ impl<'a> Cleaner<'a> {
                 b',' => self.copy(1),
                 _ => {}
             }
-            let may_change =
-                self.unread.starts_with(['{', '[']) || self.unquotes && self.unread.starts_with('"');
+            let may_change = self.unread.starts_with(['{', '['])
+                || self.unquotes && self.unread.starts_with('"');
             let schemas = if may_change && self.spend(schemas.len()) { schemas } else { &[] };
             let own = schemas.iter().filter_map(|schema| {
                 let in_place = schema["prefixItems"].get(index).or(schema["items"].get(index));

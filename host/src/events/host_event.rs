@@ -183,9 +183,11 @@ fn shown(event: HostEvent) -> Option<Shown> {
     Some(match event {
         HostEvent::Card { card, .. } => Shown::Card(card.into()),
         HostEvent::Alert { alert, .. } => Shown::Alert(alert),
-        HostEvent::Notice { severity, title, message, .. } => {
-            Shown::Alert(Alert { severity, title: Some(title).filter(|it| !it.is_empty()), message })
-        }
+        HostEvent::Notice { severity, title, message, .. } => Shown::Alert(Alert {
+            severity,
+            title: Some(title).filter(|it| !it.is_empty()),
+            message,
+        }),
         HostEvent::Share { text, file, .. } => Shown::Share { text, file },
         _ => return None,
     })

@@ -22,7 +22,8 @@ impl Host {
 
     /// The assistant's budget, and then that of each installed plugin that can use a model.
     pub fn token_budgets(&self) -> Result<Vec<TokenBudget>> {
-        let is_for_models = |(it, _)| matches!(it, Capability::AiContext | Capability::AiEmbeddings);
+        let is_for_models =
+            |(it, _)| matches!(it, Capability::AiContext | Capability::AiEmbeddings);
         let plugins = self.plugins()?;
         let users = plugins.iter().filter(|plugin| plugin.capabilities().any(is_for_models));
         let spenders = [None].into_iter().chain(users.map(|plugin| Some(plugin.id())));
@@ -31,7 +32,11 @@ impl Host {
 
     /// Sets the daily tokens of a plugin, or with none the assistant's. No number goes back to the
     /// default in `limits.ai`.
-    pub fn set_token_budget(&self, plugin: Option<&str>, tokens: Option<u64>) -> Result<TokenBudget> {
+    pub fn set_token_budget(
+        &self,
+        plugin: Option<&str>,
+        tokens: Option<u64>,
+    ) -> Result<TokenBudget> {
         let plugin = plugin.map(|name| self.plugin(name)).transpose()?;
         let (budgets, id) = (&self.0.services.ai.budgets, plugin.as_ref().map(|it| it.id()));
         budgets.set(id, tokens)?;

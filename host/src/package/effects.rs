@@ -32,11 +32,33 @@ enum Reach {
 fn reach(capability: Capability) -> Reach {
     use Capability::*;
     match capability {
-        UiComponents | UiContribute | UiThemes | UiOverlay | ShareText | ShareFile | FilesPick
-        | FilesRead | CalendarRead | ContactsRead | ClipboardRead | LocationCurrent | NotesRead
-        | NotesSearch | RemindersRead | NotificationsRead | NotificationsQuery | ContextRead
-        | HistoryRead | AiContext | NetworkWebhookInbound | BusPlugin | BusRead | ToolsRegister
-        | CommandsRegister | HooksSubscribe | ContextEnrich => Reach::Reads,
+        UiComponents
+        | UiContribute
+        | UiThemes
+        | UiOverlay
+        | ShareText
+        | ShareFile
+        | FilesPick
+        | FilesRead
+        | CalendarRead
+        | ContactsRead
+        | ClipboardRead
+        | LocationCurrent
+        | NotesRead
+        | NotesSearch
+        | RemindersRead
+        | NotificationsRead
+        | NotificationsQuery
+        | ContextRead
+        | HistoryRead
+        | AiContext
+        | NetworkWebhookInbound
+        | BusPlugin
+        | BusRead
+        | ToolsRegister
+        | CommandsRegister
+        | HooksSubscribe
+        | ContextEnrich => Reach::Reads,
         StoragePrivate | DatabaseSql | FilesWrite | SchedulerTask | AiEmbeddings => {
             Reach::ChangesOwnData
         }
@@ -67,7 +89,10 @@ impl Effects {
     }
 
     /// The keys of the annotations that claim less than this.
-    pub(super) fn contradicted(self, claimed: ToolAnnotations) -> impl Iterator<Item = &'static str> {
+    pub(super) fn contradicted(
+        self,
+        claimed: ToolAnnotations,
+    ) -> impl Iterator<Item = &'static str> {
         [
             ("readOnlyHint", claimed.read_only_hint, self.is_read_only),
             ("destructiveHint", claimed.destructive_hint, self.is_destructive),

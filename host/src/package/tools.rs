@@ -89,7 +89,8 @@ pub(crate) fn warnings(manifest: &Manifest, kind: PluginKind) -> Vec<String> {
 impl DeclaredTool {
     fn schemas(&self) -> &[Option<Schema>; 2] {
         let ToolDeclaration { input_schema, output_schema, .. } = &self.declaration;
-        self.schemas.get_or_init(|| [input_schema, output_schema].map(|it| it.clone().map(Schema::new)))
+        self.schemas
+            .get_or_init(|| [input_schema, output_schema].map(|it| it.clone().map(Schema::new)))
     }
 
     /// The schema that arguments are checked against. An `intentContract` is only advice.

@@ -114,7 +114,8 @@ pub struct ChatReply {
 impl ChatRequest {
     /// The size of all its text.
     pub fn bytes(&self) -> usize {
-        let tool = |it: &ChatTool| it.name.len() + it.description.len() + it.parameters.as_str().len();
+        let tool =
+            |it: &ChatTool| it.name.len() + it.description.len() + it.parameters.as_str().len();
         let messages: usize = self.messages.iter().map(ChatMessage::bytes).sum();
         self.instructions.len() + messages + self.tools.iter().map(tool).sum::<usize>()
     }
@@ -144,7 +145,11 @@ impl ChatMessage {
 
 impl ToolCall {
     /// A call of the tool `name`.
-    pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: impl Into<String>) -> Self {
+    pub fn new(
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<String>,
+    ) -> Self {
         Self { id: id.into(), name: name.into(), arguments: arguments.into(), extra: None }
     }
 

@@ -16,7 +16,9 @@ impl Writer<'_> {
     pub(crate) fn allow_tool(self, plugin: &PluginId, tool: &str, is_allowed: bool) -> Result<()> {
         let (sql, action) = match is_allowed {
             true => ("INSERT OR IGNORE INTO allowed_tools VALUES(?, ?)", AuditAction::Granted),
-            false => ("DELETE FROM allowed_tools WHERE plugin = ? AND tool = ?", AuditAction::Revoked),
+            false => {
+                ("DELETE FROM allowed_tools WHERE plugin = ? AND tool = ?", AuditAction::Revoked)
+            }
         };
         let store = self.store;
         self.commit(|db| match db.execute(sql, params![plugin, tool])? {

@@ -37,7 +37,18 @@ pub enum AuditAction {
 impl AuditAction {
     const ALL: [Self; 10] = {
         use AuditAction::*;
-        [Installed, Updated, Uninstalled, Enabled, Disabled, Granted, Revoked, Denied, GrantedOnce, Refused]
+        [
+            Installed,
+            Updated,
+            Uninstalled,
+            Enabled,
+            Disabled,
+            Granted,
+            Revoked,
+            Denied,
+            GrantedOnce,
+            Refused,
+        ]
     };
 
     /// Its stable name, such as `granted`.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{
-    AuditAction, Decisions, Result, Store, Writer, allowed_tools, audit, cache, deliveries, grants, settings,
+    AuditAction, Decisions, Result, Store, Writer, allowed_tools, audit, cache, deliveries, grants,
+    settings,
 };
 use crate::base::CapabilitySet;
 use crate::package::{pending_lifecycle_call, tools};

@@ -52,7 +52,9 @@ impl Writer<'_> {
 }
 
 fn account(db: &Connection, spender: &str, day: &str) -> Result<TokenAccount> {
-    const SELECT: &str = "SELECT budget, iif(day = ?, used, 0) FROM token_accounts WHERE spender = ?";
-    let row = db.prepare_cached(SELECT)?.query_row([day, spender], |row| row.try_into()).optional()?;
+    const SELECT: &str =
+        "SELECT budget, iif(day = ?, used, 0) FROM token_accounts WHERE spender = ?";
+    let row =
+        db.prepare_cached(SELECT)?.query_row([day, spender], |row| row.try_into()).optional()?;
     Ok(row.map(|(budget, used)| TokenAccount { budget, used }).unwrap_or_default())
 }

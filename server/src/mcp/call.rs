@@ -9,8 +9,8 @@ use chattree_host::{Error, ErrorKind, Json, Output, Question, Questions, Shown};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ClientResult, ElicitRequest, InputRequest, InputRequiredResult,
-    ProgressNotificationParam, ProtocolVersion, ServerRequest,
+    CallToolRequestParams, CallToolResponse, ClientResult, ElicitRequest, InputRequest,
+    InputRequiredResult, ProgressNotificationParam, ProtocolVersion, ServerRequest,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
@@ -87,7 +87,8 @@ impl Exchange<'_> {
             Ok(place) => place,
             Err(error) => return self.complete(&tool, Err(error), Vec::new()).await,
         };
-        let (session, questions) = match self.takes_forms().then(|| host.questions(session.clone())) {
+        let (session, questions) = match self.takes_forms().then(|| host.questions(session.clone()))
+        {
             Some((session, questions)) => (session, Some(questions)),
             None => (session.clone(), None),
         };
@@ -153,7 +154,9 @@ impl Exchange<'_> {
         loop {
             // A question that is dropped counts as one that nobody could be asked.
             let question = questions.next().await;
-            let Some(form) = elicitation::request(&question, self.shared.is_local()) else { continue };
+            let Some(form) = elicitation::request(&question, self.shared.is_local()) else {
+                continue;
+            };
             if self.version() >= ProtocolVersion::V_2026_07_28 {
                 return (question, form);
             }
@@ -181,7 +184,9 @@ impl Exchange<'_> {
         outcome: chattree_host::Result<Output>,
         shown: Vec<Shown>,
     ) -> Result<CallToolResponse, ErrorData> {
-        Ok(results::describe(self.shared, tool.tool(), outcome, shown, &self.version()).await?.into())
+        Ok(results::describe(self.shared, tool.tool(), outcome, shown, &self.version())
+            .await?
+            .into())
     }
 
     /// Plugins do not say how far they are, so this counts seconds. It also keeps a client from timing
@@ -214,5 +219,7 @@ fn in_background(
     work: BoxFuture<'static, chattree_host::Result<Output>>,
 ) -> BoxFuture<'static, chattree_host::Result<Output>> {
     let failed = |error| Err(Error::new(ErrorKind::Trap, format!("the call failed: {error}")));
-    AbortOnDropHandle::new(tokio::spawn(work)).map(move |ended| ended.unwrap_or_else(failed)).boxed()
+    AbortOnDropHandle::new(tokio::spawn(work))
+        .map(move |ended| ended.unwrap_or_else(failed))
+        .boxed()
 }

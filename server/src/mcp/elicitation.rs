@@ -19,7 +19,8 @@ pub(super) fn request(question: &Question, is_local: bool) -> Option<ElicitReque
         }
         _ => {
             let choices = ["once", "always", "no"];
-            let answer = json!({"type": "string", "title": "Allow it", "enum": choices, "default": "once"});
+            let answer =
+                json!({"type": "string", "title": "Allow it", "enum": choices, "default": "once"});
             json!({"type": "object", "properties": {"answer": answer}})
         }
     };

@@ -40,7 +40,8 @@ impl Files {
         let (mut blocks, mut contents, mut room) = (Vec::new(), Vec::new(), MAX_INLINE_BYTES);
         for file in files {
             let resource = self.offer(file);
-            let inline = if file.size <= room { inline(file, &resource.uri, version).await } else { None };
+            let inline =
+                if file.size <= room { inline(file, &resource.uri, version).await } else { None };
             room -= inline.as_ref().map_or(0, |_| file.size);
             if *version >= ProtocolVersion::V_2025_06_18 {
                 blocks.push(ContentBlock::resource_link(resource));

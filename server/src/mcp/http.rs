@@ -55,19 +55,26 @@ impl Endpoint {
     }
 
     /// The caller has checked the token and the origin.
-    pub(crate) async fn handle(&self, mut head: Parts, mut body: Vec<u8>) -> Result<Response, JoinError> {
+    pub(crate) async fn handle(
+        &self,
+        mut head: Parts,
+        mut body: Vec<u8>,
+    ) -> Result<Response, JoinError> {
         body.push(b'\n');
         let (body, arguments) = input::prepare_aside(body).await?;
         head.extensions.insert(arguments);
         self.note_use(&head.headers).await;
-        let response = Box::pin(self.service.handle(Request::from_parts(head, Body::from(body)))).await;
+        let response =
+            Box::pin(self.service.handle(Request::from_parts(head, Body::from(body)))).await;
         self.note_use(response.headers()).await;
         self.end_surplus_sessions().await;
         Ok(response.map(Body::new))
     }
 
     async fn note_use(&self, headers: &HeaderMap) {
-        let Some(id) = headers.get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok()) else { return };
+        let Some(id) = headers.get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok()) else {
+            return;
+        };
         let open = self.sessions.sessions.read().await;
         let Some((id, _)) = open.get_key_value(id) else { return };
         let mut last_used = self.last_used.lock().await;

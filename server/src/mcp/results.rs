@@ -65,7 +65,9 @@ fn success(shared: &Shared, tool: &Tool, output: &Output) -> CallToolResult {
     let structured = if is_text { None } else { structured(shared, output) };
     // A client would refuse the whole result, and the model would not learn that the call was made.
     if let Some(problem) = misfit(tool, output, structured.is_some()) {
-        let notice = format!("the call was made, but its result does not fit the tool's outputSchema: {problem}");
+        let notice = format!(
+            "the call was made, but its result does not fit the tool's outputSchema: {problem}"
+        );
         content.push(ContentBlock::text(notice));
         return CallToolResult::error(content);
     }

@@ -111,7 +111,8 @@ fn describe(tool: &ModelTool) -> model::Tool {
         .read_only(effects.is_read_only)
         .destructive(effects.is_destructive)
         .open_world(effects.is_open_world);
-    let mut described = model::Tool::new(tool.name().to_owned(), description.clone(), tool.input_schema());
+    let mut described =
+        model::Tool::new(tool.name().to_owned(), description.clone(), tool.input_schema());
     described.output_schema = tool.data_schema().map(|data| results::output_schema(data).into());
     described.with_title(tool.title()).with_annotations(annotations)
 }

@@ -28,7 +28,8 @@ pub(super) fn new(
     shared: Arc<Shared>,
 ) -> impl Transport<RoleServer, Error = io::Error> + 'static {
     // With room to spare, an input that is too large fails as a call, which says why.
-    let max_line = shared.host.limits().call.max_payload_bytes.saturating_mul(2).max(2 * MAX_PARSED_BYTES);
+    let max_line =
+        shared.host.limits().call.max_payload_bytes.saturating_mul(2).max(2 * MAX_PARSED_BYTES);
     let arguments = HeldArguments::default();
     let input = input::prepared(input, max_line, arguments.clone());
     let lines = AsyncRwTransport::new_server(input, output.as_writer())

@@ -72,7 +72,13 @@ impl CallResult {
     fn new(call: ToolCall, outcome: &host::Result<host::Output>) -> Self {
         let (output, failure) = (outcome.as_ref().ok(), outcome.as_ref().err());
         let ToolCall { id, name, arguments, .. } = call;
-        Self { id, name, arguments, output: output.map(Into::into), failure: failure.map(Into::into) }
+        Self {
+            id,
+            name,
+            arguments,
+            output: output.map(Into::into),
+            failure: failure.map(Into::into),
+        }
     }
 }
 
@@ -156,7 +162,8 @@ impl Answered {
 pub struct TokenBudget {
     /// Null for the assistant.
     plugin: Option<String>,
-    daily_tokens: u64,
+    /// Null for any number.
+    daily_tokens: Option<u64>,
     used_today: u64,
 }
 

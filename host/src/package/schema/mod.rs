@@ -142,7 +142,8 @@ mod tests {
         });
         let found = problems(written, json!({"rows": [{"n": "x"}, {}], "colour": 1}));
         assert_eq!(found.len(), 3, "{found:?}");
-        for named in ["`rows[0].n` is not of type \"integer\"", "`rows[1].n` is missing", "colour"] {
+        for named in ["`rows[0].n` is not of type \"integer\"", "`rows[1].n` is missing", "colour"]
+        {
             assert!(found.iter().any(|it| it.contains(named)), "{found:?}");
         }
     }

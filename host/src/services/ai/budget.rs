@@ -73,19 +73,24 @@ impl Budgets {
     ) -> Result<T> {
         let (day, name) = (self.today(), spender(plugin).to_owned());
         let narrow = |tokens: u64| u32::try_from(tokens).unwrap_or(u32::MAX);
-        self.store.writer().await?.reserve_tokens(&name, &day, narrow(input), |account| {
-            match self.limit(plugin, account) {
+        self.store.writer().await?.reserve_tokens(
+            &name,
+            &day,
+            narrow(input),
+            |account| match self.limit(plugin, account) {
                 Some(limit) if account.used + input.max(1) > limit => {
                     Err(exhausted(plugin, account.used, limit, input).into())
                 }
                 _ => Ok(()),
-            }
-        })?;
+            },
+        )?;
         let answer = request.await;
         let change = i64::from(narrow(cost(&answer))) - i64::from(narrow(input));
         if change != 0
-            && let Err(error) =
-                self.store.write_to_completion(move |it| it.correct_tokens(&name, &day, change)).await
+            && let Err(error) = self
+                .store
+                .write_to_completion(move |it| it.correct_tokens(&name, &day, change))
+                .await
         {
             tracing::warn!("some tokens of {} are not counted: {error}", spender(plugin));
         }

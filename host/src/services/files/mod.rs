@@ -70,7 +70,9 @@ impl Files {
         };
         let max_bytes = self.limits.files.file_bytes;
         let (name, content) = match answer {
-            Answer::Path(path) => blocking(move || picked::load(&path, &extensions, max_bytes)).await?,
+            Answer::Path(path) => {
+                blocking(move || picked::load(&path, &extensions, max_bytes)).await?
+            }
             Answer::File(name, content) => (picked::name(name.as_ref(), &extensions)?, content),
             _ => return Ok(None),
         };

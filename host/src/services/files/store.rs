@@ -50,7 +50,10 @@ impl FileStore {
     pub(crate) fn find(&self, plugin: &PluginId, handle: &str) -> Result<Attachment> {
         let found = self.handles.lock().get(handle).cloned();
         found.filter(|(owner, _)| owner == plugin).map(|(_, file)| file).ok_or_else(|| {
-            ServiceError::NotFound(format!("no file has the handle {}; a handle works for one plugin, until the host stops", quoted(handle)))
+            ServiceError::NotFound(format!(
+                "no file has the handle {}; a handle works for one plugin, until the host stops",
+                quoted(handle)
+            ))
         })
     }
 

@@ -18,7 +18,8 @@ pub(super) async fn chat(api: Api, Body(mut chat): Body<Chat>) -> Result<EventSt
         let message = "there is no model to talk to; add [ai.chat] to config.toml, and restart";
         ApiError::new(StatusCode::NOT_IMPLEMENTED, "no-model", message)
     })?;
-    let last = chat.messages.pop().filter(|it| it.role == Role::User && !it.content.trim().is_empty());
+    let last =
+        chat.messages.pop().filter(|it| it.role == Role::User && !it.content.trim().is_empty());
     let last = last.ok_or_else(|| ApiError::usage("end `messages` with the user's new message"))?;
     let mut conversation = Conversation::from_messages(chat.messages)?;
     let permit = api.turns.clone().try_acquire_owned();
@@ -66,7 +67,10 @@ pub(super) async fn budgets(api: Api, (): ()) -> Result<Json<List<TokenBudget>>>
     Ok(super::list(&api.host.token_budgets()?))
 }
 
-pub(super) async fn set_budget(api: Api, Body(change): Body<BudgetChange>) -> Result<Json<TokenBudget>> {
+pub(super) async fn set_budget(
+    api: Api,
+    Body(change): Body<BudgetChange>,
+) -> Result<Json<TokenBudget>> {
     let write = move || api.host.set_token_budget(change.plugin.as_deref(), change.daily_tokens);
     let budget = tokio::task::spawn_blocking(write).await.map_err(ApiError::panicked)??;
     Ok(Json((&budget).into()))

@@ -15,7 +15,8 @@ use crate::wire::tools::{Invocation, Reader, Tool, ToolQuery};
 pub(super) async fn tools(api: Api, Query(query): Query<ToolQuery>) -> Result<Json<List<Tool>>> {
     let tools = api.host.tools().await?;
     let Some(Reader::Model) = query.r#for else { return Ok(super::list(tools)) };
-    let describe = |tool: &ModelTool| Ok(Tool::for_model(tool, api.host.is_tool_allowed(tool.tool())?));
+    let describe =
+        |tool: &ModelTool| Ok(Tool::for_model(tool, api.host.is_tool_allowed(tool.tool())?));
     Ok(super::list(Catalog::new(tools).tools().iter().map(describe).collect::<Result<Vec<_>>>()?))
 }
 
@@ -49,16 +50,19 @@ pub(super) async fn invoke(api: Api, Body(mut call): Body<Invocation>) -> Result
 fn request(call: &mut Invocation) -> Result<(String, Request)> {
     let line_target = call.line.as_deref().and_then(|line| line.split_whitespace().next());
     let target = line_target.or(call.target.as_deref()).unwrap_or_default().to_owned();
-    let request = match (call.line.take(), call.target.take(), call.text.take(), call.arguments.take()) {
-        (Some(line), None, None, None) => Request::line(&line),
-        (None, Some(target), text, None) => Request::text(target, text.unwrap_or_default()),
-        (None, Some(target), None, Some(arguments)) => Request::json_arguments(target, arguments),
-        _ => {
-            return Err(ApiError::usage(
-                "give `line`, or else `target` with at most one of `text` and `arguments`",
-            ));
-        }
-    };
+    let request =
+        match (call.line.take(), call.target.take(), call.text.take(), call.arguments.take()) {
+            (Some(line), None, None, None) => Request::line(&line),
+            (None, Some(target), text, None) => Request::text(target, text.unwrap_or_default()),
+            (None, Some(target), None, Some(arguments)) => {
+                Request::json_arguments(target, arguments)
+            }
+            _ => {
+                return Err(ApiError::usage(
+                    "give `line`, or else `target` with at most one of `text` and `arguments`",
+                ));
+            }
+        };
     Ok((target, with(request, call.tool.take(), Request::tool)))
 }
 
@@ -69,7 +73,8 @@ async fn model_request(api: &Api, call: &mut Invocation) -> Result<(String, Requ
     let tool = ModelTool::find(&api.host, name).await?.ok_or_else(|| {
         ApiError::not_found(format!("there is no tool `{name:.64}`; see /v1/tools?for=model"))
     })?;
-    let arguments = call.arguments.take().unwrap_or_else(|| host::Json::from(&serde_json::json!({})));
+    let arguments =
+        call.arguments.take().unwrap_or_else(|| host::Json::from(&serde_json::json!({})));
     Ok((tool.tool().plugin.to_string(), tool.json_request(arguments).validate()))
 }
 
@@ -92,8 +97,7 @@ pub(super) async fn download(api: Api, Path(handle): Path) -> Result<Download> {
     let missing =
         |cause: &str| ApiError::not_found(format!("{cause}; call the tool again for a new file"));
     let file = api.host.file(&handle);
-    let file =
-        file.ok_or_else(|| missing("no file has this handle, or it has expired"))?;
+    let file = file.ok_or_else(|| missing("no file has this handle, or it has expired"))?;
     match tokio::fs::File::open(&file.path).await {
         Ok(content) => Ok(Download(file, content)),
         Err(error) => Err(missing(&format!("the file cannot be read: {error}"))),

@@ -65,7 +65,8 @@ impl OpenAiModel {
     }
 
     fn rejected(&self, rejection: &Rejection) -> Error {
-        let kind = if rejection.is_too_long() { ErrorKind::InputTooLarge } else { ErrorKind::Model };
+        let kind =
+            if rejection.is_too_long() { ErrorKind::InputTooLarge } else { ErrorKind::Model };
         Error::new(kind, rejection.explain(&self.endpoint, &self.model).message())
     }
 

@@ -208,7 +208,11 @@ impl EmbeddingProvider for OpenAiModel {
 
     async fn embed(&self, caller: &Caller, texts: &[String]) -> Result<Vec<Vec<f32>>> {
         let reply = self
-            .post_with_fallbacks(|| caller.time_left(), &["embeddings"], |it| request::embeddings(texts, it))
+            .post_with_fallbacks(
+                || caller.time_left(),
+                &["embeddings"],
+                |it| request::embeddings(texts, it),
+            )
             .await?;
         let reply = reply.map_err(|rejection| {
             let error = rejection.explain(&self.endpoint, &self.model);

@@ -52,13 +52,17 @@ impl Filter {
         while !self.has_answer_begun {
             if let Some(close) = self.closing {
                 let Some((_, after)) = rest.split_once(close) else {
-                    rest = &rest[rest.floor_char_boundary(rest.len().saturating_sub(close.len()))..];
+                    rest =
+                        &rest[rest.floor_char_boundary(rest.len().saturating_sub(close.len()))..];
                     break;
                 };
                 (rest, self.closing) = (after, None);
             }
             rest = rest.trim_start();
-            match DELIMITERS.iter().find(|(open, _)| rest.starts_with(open) || open.starts_with(rest)) {
+            match DELIMITERS
+                .iter()
+                .find(|(open, _)| rest.starts_with(open) || open.starts_with(rest))
+            {
                 Some((open, close)) if rest.starts_with(open) => self.closing = Some(close),
                 Some(_) => break,
                 None => self.has_answer_begun = true,

@@ -85,7 +85,8 @@ impl Rejection {
     /// llama.cpp and Ollama report this under 500.
     pub(super) fn is_too_long(&self) -> bool {
         self.is("context_length_exceeded")
-            || self.is_bad_request() && self.mentions(&["maximum context length", "prompt is too long"])
+            || self.is_bad_request()
+                && self.mentions(&["maximum context length", "prompt is too long"])
             || self.is("exceed_context_size_error")
             || self.status == StatusCode::PAYLOAD_TOO_LARGE
             || self.status == StatusCode::INTERNAL_SERVER_ERROR

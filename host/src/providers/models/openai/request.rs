@@ -86,7 +86,8 @@ pub(super) fn conversation(request: &ChatRequest, refused: &[Parameter]) -> Map<
     // An empty list is an error to OpenAI.
     if !request.tools.is_empty() {
         let tools = request.tools.iter().map(|ChatTool { name, description, parameters }| {
-            let function = json!({"name": name, "description": description, "parameters": parameters});
+            let function =
+                json!({"name": name, "description": description, "parameters": parameters});
             json!({"type": "function", "function": function})
         });
         body.insert("tools".into(), tools.collect());

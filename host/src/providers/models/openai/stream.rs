@@ -52,7 +52,8 @@ impl<'a> PartialReply<'a> {
     /// id and the name with each piece.
     fn add_to_call(&mut self, piece: &Value) -> Result<(), Fault> {
         let (index, function) = (piece["index"].as_u64(), &piece["function"]);
-        let [id, name] = [&piece["id"], &function["name"]].map(|it| it.as_str().unwrap_or_default());
+        let [id, name] =
+            [&piece["id"], &function["name"]].map(|it| it.as_str().unwrap_or_default());
         let arguments = match &function["arguments"] {
             Value::Null => String::new(),
             Value::String(text) => text.clone(),
@@ -138,7 +139,12 @@ mod tests {
     #[test]
     fn calls_are_put_together_however_the_server_numbers_them() {
         for pieces in [
-            json!([[0, "x", "a", ""], [1, "y", "b", "{"], [0, null, null, "{}"], [1, null, null, "}"]]),
+            json!([
+                [0, "x", "a", ""],
+                [1, "y", "b", "{"],
+                [0, null, null, "{}"],
+                [1, null, null, "}"]
+            ]),
             json!([[0, "x", "a", "{}"], [0, "y", "b", "{}"]]),
             json!([[null, "", "a", {}], [null, "", "b", {}]]),
             json!([[0, "x", "a", "{"], [0, "x", "a", "}"], [1, "x", "b", "{"], [1, "z", "", "}"]]),

@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail by panicking too")]
 
 mod ai;
+#[cfg(unix)]
+mod assistant;
 mod authoring;
 mod background;
 #[cfg(unix)]

@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-pub(super) struct Asked {
-    pub(super) uri: String,
-    pub(super) authorization: Option<String>,
-    pub(super) body: Value,
+pub(crate) struct Asked {
+    pub(crate) uri: String,
+    pub(crate) authorization: Option<String>,
+    pub(crate) body: Value,
 }
 
 #[derive(Default)]
@@ -22,16 +22,16 @@ struct Script {
     asked: Vec<Asked>,
 }
 
-pub(super) struct Mock {
+pub(crate) struct Mock {
     /// Such as `http://127.0.0.1:4000/v1`.
-    pub(super) url: String,
+    pub(crate) url: String,
     script: Arc<Mutex<Script>>,
     _server: AbortOnDropHandle<std::io::Result<()>>,
 }
 
 impl Mock {
     /// A request that has no reply in the script is never answered.
-    pub(super) async fn start() -> Self {
+    pub(crate) async fn start() -> Self {
         let script = Arc::new(Mutex::new(Script::default()));
         let shared = script.clone();
         let answer = move |uri: Uri, headers: HeaderMap, body: String| async move {
@@ -52,11 +52,11 @@ impl Mock {
     }
 
     /// Adds a reply that asks for no wait before a retry.
-    pub(super) fn reply(&self, status: u16, body: impl ToString) -> &Self {
+    pub(crate) fn reply(&self, status: u16, body: impl ToString) -> &Self {
         self.reply_with(status, ("retry-after", "0"), body)
     }
 
-    pub(super) fn reply_with(
+    pub(crate) fn reply_with(
         &self,
         status: u16,
         header: (&str, &str),
@@ -65,36 +65,36 @@ impl Mock {
         self.reply_bytes(status, header, body.to_string().into_bytes())
     }
 
-    pub(super) fn reply_bytes(&self, status: u16, header: (&str, &str), body: Vec<u8>) -> &Self {
+    pub(crate) fn reply_bytes(&self, status: u16, header: (&str, &str), body: Vec<u8>) -> &Self {
         let reply = (StatusCode::from_u16(status).unwrap(), [header], body);
         self.script.lock().unwrap().replies.push_back(reply.into_response());
         self
     }
 
     /// The requests since the last time.
-    pub(super) fn take_asked(&self) -> Vec<Asked> {
+    pub(crate) fn take_asked(&self) -> Vec<Asked> {
         std::mem::take(&mut self.script.lock().unwrap().asked)
     }
 }
 
-pub(super) fn chat(message: Value, finish_reason: &str) -> Value {
+pub(crate) fn chat(message: Value, finish_reason: &str) -> Value {
     json!({
         "id": "chatcmpl-1", "object": "chat.completion", "model": "small-2026",
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
     })
 }
 
-pub(super) fn answer(text: &str) -> Value {
+pub(crate) fn answer(text: &str) -> Value {
     chat(json!({"role": "assistant", "content": text, "refusal": null}), "stop")
 }
 
-pub(super) fn vectors(vectors: Value) -> Value {
+pub(crate) fn vectors(vectors: Value) -> Value {
     let items = vectors.as_array().unwrap().iter().enumerate();
     let data: Value =
         items.map(|(index, vector)| json!({"index": index, "embedding": vector})).collect();
     json!({"object": "list", "data": data, "model": "small"})
 }
 
-pub(super) fn error(kind: &str, code: &str, param: Option<&str>, message: &str) -> Value {
+pub(crate) fn error(kind: &str, code: &str, param: Option<&str>, message: &str) -> Value {
     json!({"error": {"message": message, "type": kind, "param": param, "code": code}})
 }

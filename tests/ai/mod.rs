@@ -5,7 +5,7 @@ mod config;
 mod embeddings;
 #[cfg(feature = "local-embeddings")]
 mod local;
-mod mock;
+pub(crate) mod mock;
 pub(crate) mod models;
 mod openai;
 mod refusals;

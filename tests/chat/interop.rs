@@ -217,3 +217,26 @@ fn dev_reloads_while_a_line_is_being_typed() {
     tmux.keys(&["l", "o", "Enter"]);
     tmux.shows("› /hello\nthe second");
 }
+
+#[test]
+#[ignore = "interop"]
+fn a_models_call_shows_its_arguments_and_waits_for_approval() {
+    let (cli, model) = crate::assistant::home("");
+    cli.add_echo(json!({"capabilities": ["network.http"]}));
+    let tmux = Tmux::open(&cli, 80, "");
+    for (word, answer) in [("first", Some("n")), ("second", Some("a")), ("third", None)] {
+        model.calls(&[("echo", json!({"input": word}))]).says(&format!("After the {word}."));
+        tmux.enter("Go");
+        if let Some(answer) = answer {
+            tmux.shows(&format!("\"input\": \"{word}\""));
+            tmux.answer(CONFIRM, answer);
+        }
+        let screen = tmux.shows(&format!("After the {word}."));
+        assert_eq!(screen.contains(&format!("\n{word}\n")), answer != Some("n"), "{screen}");
+    }
+    // The model has no more to say, so this waits until it is cancelled.
+    tmux.enter("And now?");
+    tmux.shows("Working");
+    tmux.keys(&["C-c"]);
+    tmux.shows("Cancelled.");
+}

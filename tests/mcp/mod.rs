@@ -4,6 +4,8 @@ mod calls;
 mod interop;
 #[cfg(target_os = "linux")]
 mod memory;
+mod questions;
+mod results;
 mod session;
 mod tools;
 
@@ -31,9 +33,13 @@ impl Client {
     }
 
     fn connect_as(cli: &Chattree, version: &str) -> Self {
+        Self::connect_with(cli, version, json!({}))
+    }
+
+    fn connect_with(cli: &Chattree, version: &str, capabilities: Value) -> Self {
         let mut client = Self::start(cli);
         let info = json!({"name": "test", "version": "1"});
-        let hello = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": info});
+        let hello = json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": info});
         let answer = client.ask("initialize", hello);
         assert_eq!(answer["protocolVersion"], version);
         assert_eq!(answer["capabilities"]["tools"]["listChanged"], true);

@@ -5,13 +5,16 @@ mod access;
 mod bad_input;
 mod bridge;
 mod calls;
+mod chat;
 mod conformance;
 mod extensions;
 mod interop;
 mod lifetime;
+mod mcp;
 #[cfg(target_os = "linux")]
 mod memory;
 mod plugins;
+mod questions;
 mod webhooks;
 
 use std::io::{BufRead, BufReader, Read, Write};
@@ -25,8 +28,8 @@ use crate::cli::resident::{PATIENCE, Resident};
 
 pub(crate) struct Server {
     process: Resident,
-    address: String,
-    token: String,
+    pub(crate) address: String,
+    pub(crate) token: String,
     pub(crate) description: Value,
 }
 
@@ -128,14 +131,21 @@ impl Server {
             .take()
     }
 
-    /// HTTP/1.0 spares the tests from decoding chunks.
     fn follow(&self, path: &str) -> EventStream<'_> {
-        let stream = self.raw(format!("GET {path} HTTP/1.0\r\n{}\r\n", self.authorization()));
+        self.stream("GET", path, "")
+    }
+
+    /// HTTP/1.0 spares the tests from decoding chunks.
+    fn stream(&self, method: &str, path: &str, body: &str) -> EventStream<'_> {
+        let (authorization, length) = (self.authorization(), body.len());
+        let head = format!("{method} {path} HTTP/1.0\r\n{authorization}Content-Length: {length}");
+        let stream = self.raw(format!("{head}\r\n\r\n{body}"));
         let mut lines = BufReader::new(stream).lines();
         let head: String =
             lines.by_ref().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
         assert!(head.contains("200 OK") && head.contains("text/event-stream"), "{head}");
-        let content = &self.description["paths"][path]["get"]["responses"]["200"]["content"];
+        let operation = &self.description["paths"][path][method.to_lowercase()];
+        let content = &operation["responses"]["200"]["content"];
         EventStream {
             lines,
             schema: &content["text/event-stream"]["schema"],

@@ -46,7 +46,9 @@ fn an_update_that_can_do_more_is_asked_about_again() {
 #[test]
 fn a_misspelt_tool_is_refused_before_the_model_is_asked() {
     let (cli, model) = home("");
-    for args in [&["ask", "Go", "--allow", "helo"][..], &["chat", "--allow", "helo"], &["allow", "helo"]] {
+    for args in
+        [&["ask", "Go", "--allow", "helo"][..], &["chat", "--allow", "helo"], &["allow", "helo"]]
+    {
         assert_contains(cli.error(args, 2, "not-found"), "the tools are: hello");
     }
     assert!(model.asked().is_empty());

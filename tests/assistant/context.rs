@@ -12,7 +12,8 @@ const TOO_LONG: (&str, &str) = ("context_length_exceeded", "maximum context leng
 fn the_user_sees_a_whole_result_and_the_model_what_fits() {
     let (cli, model) = home("assistant.context_tokens = 4000");
     cli.add_probe(json!({}));
-    let output = json!({"content": {"Text": {"$repeat": ["é", 50_000]}}, "files": [], "audience": "User"});
+    let output =
+        json!({"content": {"Text": {"$repeat": ["é", 50_000]}}, "files": [], "audience": "User"});
     model.calls(&[("probe", input(json!([["return", {"Ok": output}]])))]).says("Done.");
 
     assert_eq!(cli.ok(&["ask", "Go"]).matches('é').count(), 50_000);
@@ -28,7 +29,10 @@ fn a_request_that_the_model_finds_too_long_is_sent_again_with_less() {
     model.says(&"long".repeat(500)).fails(400, TOO_LONG.0, TOO_LONG.1).says("Short.");
     finish(&mut cli.command(&["chat"]), "One\nTwo\n").expect(0);
     let asked = model.asked();
-    assert_eq!([said(&asked[1], "user"), said(&asked[2], "user")], [vec!["One", "Two"], vec!["Two"]]);
+    assert_eq!(
+        [said(&asked[1], "user"), said(&asked[2], "user")],
+        [vec!["One", "Two"], vec!["Two"]]
+    );
     assert_contains(std::fs::read_to_string(cli.path("home/conversation.json")).unwrap(), "One");
 
     model.fails(400, TOO_LONG.0, TOO_LONG.1);

@@ -22,7 +22,10 @@ fn continue_resumes_a_conversation_that_a_failure_has_not_lost() {
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
     model.says("Ada.");
-    assert_eq!(finish(&mut cli.command(&["chat", "--continue"]), "Well?\n").expect(0).stdout, "Ada.\n");
+    assert_eq!(
+        finish(&mut cli.command(&["chat", "--continue"]), "Well?\n").expect(0).stdout,
+        "Ada.\n"
+    );
     let last = model.asked().pop().unwrap();
     assert_eq!(said(&last, "user"), ["I am Ada", "/hello you", "Who am I?\n\nWell?"]);
     assert_eq!(said(&last, "assistant"), ["Hi, Ada.", "Hello, you"]);
@@ -31,7 +34,10 @@ fn continue_resumes_a_conversation_that_a_failure_has_not_lost() {
     finish(&mut cli.command(&["chat", "--continue"]), "/new\nAnd now?\n").expect(0);
     assert_eq!(said(&model.asked()[0], "user"), ["And now?"]);
     std::fs::write(file, "{\"messages\": [").unwrap();
-    assert_contains(cli.error(&["chat", "--continue"], 2, "usage"), "conversation.json cannot be read");
+    assert_contains(
+        cli.error(&["chat", "--continue"], 2, "usage"),
+        "conversation.json cannot be read",
+    );
 }
 
 #[test]
@@ -58,7 +64,8 @@ fn a_turn_fires_its_hooks_and_takes_enrichers() {
     let events = ["SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "AgentStop"];
     let mut steps: Vec<_> = events.map(|event| json!(["hooks.subscribe", event, "", 1])).into();
     steps.push(json!(["hooks.subscribe", "PostToolUse", "hello", 1]));
-    steps.extend([json!(["hooks.add-enricher", "facts", 2]), returning(2, json!("Ada likes tea."))]);
+    steps
+        .extend([json!(["hooks.add-enricher", "facts", 2]), returning(2, json!("Ada likes tea."))]);
     cli.add_extension("ext", &["hooks.subscribe", "context.enrich"], steps.into());
     model.calls(&[("hello", input("Ada"))]).says(&"long".repeat(1000)).says("Short.");
 
@@ -76,7 +83,10 @@ fn a_turn_fires_its_hooks_and_takes_enrichers() {
 #[test]
 fn a_prompt_that_a_hook_denies_never_reaches_the_model() {
     let (cli, model) = home("");
-    let deny = json!([["hooks.subscribe", "UserPromptSubmit", "", 1], returning(1, json!({"Deny": "not today"}))]);
+    let deny = json!([
+        ["hooks.subscribe", "UserPromptSubmit", "", 1],
+        returning(1, json!({"Deny": "not today"}))
+    ]);
     cli.add_extension("ext", &["hooks.subscribe"], deny);
     assert_contains(finish(&mut cli.command(&["chat"]), "Hi\n").expect(1).stderr, "not today");
     assert!(model.asked().is_empty() && !cli.path("home/conversation.json").exists());

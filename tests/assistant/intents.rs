@@ -20,7 +20,8 @@ fn home_with_examples() -> (Chattree, Model) {
 #[test]
 fn the_model_turns_the_text_into_arguments() {
     let (cli, model) = home_with_examples();
-    for (args, stdin) in [(&["ask", "/echo three dice"][..], ""), (&["chat"], "/echo three dice\n")] {
+    for (args, stdin) in [(&["ask", "/echo three dice"][..], ""), (&["chat"], "/echo three dice\n")]
+    {
         model.says("```json\n{\"intent\": \"roll\", \"dice\": 3}\n```");
         assert_contains(finish(&mut cli.command(args), stdin).expect(0).stdout, r#""dice":3"#);
         let asked = model.asked().remove(0);

@@ -17,7 +17,10 @@ use model::Model;
 /// A home with `/hello` and a model. `config` is added to its `config.toml`.
 pub(crate) fn home(config: &str) -> (Chattree, Model) {
     let (cli, model) = (Chattree::with_shared_cache(), Model::start());
-    cli.write("home/config.toml", format!("{config}\n[ai.chat]\nurl = '{}'\nmodel = 'small'", model.url()));
+    cli.write(
+        "home/config.toml",
+        format!("{config}\n[ai.chat]\nurl = '{}'\nmodel = 'small'", model.url()),
+    );
     cli.ok(&["install", repository().join("examples/hello").to_str().unwrap()]);
     (cli, model)
 }
@@ -40,7 +43,10 @@ pub(crate) fn with_amount() -> Value {
 /// The text of a request's messages that have this role.
 fn said<'a>(request: &'a Value, role: &str) -> Vec<&'a str> {
     let messages = request["messages"].as_array().unwrap().iter();
-    messages.filter(|it| it["role"] == role).map(|it| it["content"].as_str().unwrap_or("")).collect()
+    messages
+        .filter(|it| it["role"] == role)
+        .map(|it| it["content"].as_str().unwrap_or(""))
+        .collect()
 }
 
 /// The callbacks that the probe extension `/ext` has had since the last time, in its journal's form.

@@ -40,8 +40,13 @@ impl Model {
     }
 
     /// Without an `ending`, the stream breaks off.
-    pub(crate) fn streams(&self, deltas: impl IntoIterator<Item = Value>, ending: Option<&str>) -> &Self {
-        let mut chunks: Vec<_> = deltas.into_iter().map(|it| json!({"choices": [{"delta": it}]})).collect();
+    pub(crate) fn streams(
+        &self,
+        deltas: impl IntoIterator<Item = Value>,
+        ending: Option<&str>,
+    ) -> &Self {
+        let mut chunks: Vec<_> =
+            deltas.into_iter().map(|it| json!({"choices": [{"delta": it}]})).collect();
         chunks.extend(ending.map(|reason| {
             json!({"choices": [{"delta": {}, "finish_reason": reason}], "usage": {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000}})
         }));

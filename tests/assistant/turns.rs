@@ -43,11 +43,23 @@ fn whatever_is_wrong_with_a_call_goes_back_to_the_model() {
     model.calls(&calls).says("Done.");
 
     let answer = cli.json(&["ask", "Go"], 0);
-    assert_eq!([&answer["type"], &answer["text"], &answer["ending"]], ["answer", "Done.", "finished"]);
+    assert_eq!(
+        [&answer["type"], &answer["text"], &answer["ending"]],
+        ["answer", "Done.", "finished"]
+    );
     let asked = model.asked();
-    assert_eq!(asked[0]["tools"][0]["function"]["parameters"]["properties"]["amount"], json!({"type": "integer"}));
+    assert_eq!(
+        asked[0]["tools"][0]["function"]["parameters"]["properties"]["amount"],
+        json!({"type": "integer"})
+    );
     let results = said(&asked[1], "tool");
-    let expected = ["`amount` is not of type", "no JSON object", "are: echo, hello, probe", "crashed", r#""amount":3"#];
+    let expected = [
+        "`amount` is not of type",
+        "no JSON object",
+        "are: echo, hello, probe",
+        "crashed",
+        r#""amount":3"#,
+    ];
     results.iter().zip(expected).for_each(|(result, part)| assert_contains(result, part));
     assert_contains(cli.error(&["run", "probe", r#"[["trap"]]"#], 1, "trap"), "backtrace");
     assert!(!results[3].contains("backtrace"), "{}", results[3]);
@@ -59,7 +71,11 @@ fn whatever_is_wrong_with_a_call_goes_back_to_the_model() {
 fn calls_to_different_plugins_overlap_and_those_to_one_keep_their_order() {
     let ((cli, model), gate) = (home(""), Gate::new());
     cli.add_relay();
-    cli.add("other", crate::support::relay_wat(1 << 20), json!({"capabilities": ["network.http", "network.local"]}));
+    cli.add(
+        "other",
+        crate::support::relay_wat(1 << 20),
+        json!({"capabilities": ["network.http", "network.local"]}),
+    );
     let set = request("storage.set", json!({"key": "k", "value": "written"}));
     let get = request("storage.get", json!({"key": "k"}));
     let calls = [("relay", gate.text()), ("relay", set), ("relay", get), ("other", gate.text())];
@@ -110,7 +126,10 @@ fn the_daily_budget_is_counted_shown_and_kept() {
     let (cli, model) = home("");
     model.says("One.");
     cli.ok(&["ask", "Hi"]);
-    assert_eq!(cli.json(&["budget"], 0), json!([{"plugin": null, "dailyTokens": 2_000_000, "usedToday": 1000}]));
+    assert_eq!(
+        cli.json(&["budget"], 0),
+        json!([{"plugin": null, "dailyTokens": 2_000_000, "usedToday": 1000}])
+    );
 
     cli.ok(&["budget", "--set", "1010"]);
     assert_contains(cli.error(&["ask", "Hi"], 1, "budget"), "1000 of its 1010");
@@ -123,7 +142,10 @@ fn the_daily_budget_is_counted_shown_and_kept() {
 #[test]
 fn a_plugin_has_a_budget_of_its_own() {
     let (cli, model) = (Chattree::with_shared_cache(), super::Model::start());
-    cli.write("home/config.toml", format!("[ai.completion]\nurl = '{}'\nmodel = 'small'", model.url()));
+    cli.write(
+        "home/config.toml",
+        format!("[ai.completion]\nurl = '{}'\nmodel = 'small'", model.url()),
+    );
     cli.relay(json!({"capabilities": ["ai.context"]}));
     cli.ok(&["install", "./relay", "--grant-all"]);
     let complete = || cli.reply(&["relay"], "ai.complete", json!({"prompt": "Count to ten"}));

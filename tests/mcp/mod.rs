@@ -39,7 +39,8 @@ impl Client {
     fn connect_with(cli: &Chattree, version: &str, capabilities: Value) -> Self {
         let mut client = Self::start(cli);
         let info = json!({"name": "test", "version": "1"});
-        let hello = json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": info});
+        let hello =
+            json!({"protocolVersion": version, "capabilities": capabilities, "clientInfo": info});
         let answer = client.ask("initialize", hello);
         assert_eq!(answer["protocolVersion"], version);
         assert_eq!(answer["capabilities"]["tools"]["listChanged"], true);

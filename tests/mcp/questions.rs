@@ -66,7 +66,8 @@ fn earlier_versions_are_asked_in_the_middle_of_the_call() {
             (accept(json!({"answer": "once"})), true),
             (accept(json!({})), true),
         ] {
-            let (form, result) = client.call_answering(order(&format!("{version}{answer}")), answer);
+            let (form, result) =
+                client.call_answering(order(&format!("{version}{answer}")), answer);
             assert_contains(&form["message"], "chat.history.read");
             assert_eq!(was_granted(&result), is_yes);
         }

@@ -28,7 +28,8 @@ fn annotations_follow_capabilities_and_a_manifest_can_only_add_caution() {
     }
     let tools = Client::connect(&cli).ask("tools/list", json!({}))["tools"].take();
     for (tool, (command, _, hints)) in tools.as_array().unwrap().iter().zip(cases) {
-        let given = ["readOnlyHint", "destructiveHint", "openWorldHint"].map(|it| tool["annotations"][it].clone());
+        let given = ["readOnlyHint", "destructiveHint", "openWorldHint"]
+            .map(|it| tool["annotations"][it].clone());
         assert_eq!((&tool["title"], given), (&json!(command), hints.map(Value::from)));
         assert!(tool.get("outputSchema").is_none());
     }
@@ -43,7 +44,9 @@ fn arguments_and_declared_results_are_checked() {
     let mut client = Client::connect(&cli);
     let schema = client.ask("tools/list", json!({}))["tools"][0]["outputSchema"].take();
     assert_eq!(schema["properties"]["data"]["properties"]["amount"]["maximum"], 9);
-    let mut call = |arguments: Value| client.ask("tools/call", json!({"name": "echo", "arguments": arguments}));
+    let mut call = |arguments: Value| {
+        client.ask("tools/call", json!({"name": "echo", "arguments": arguments}))
+    };
 
     assert_eq!(call(json!({"amount": "3"}))["structuredContent"]["data"], json!({"amount": 3}));
     let refused = call(json!({"amount": "many"}));
@@ -63,16 +66,27 @@ fn small_files_come_inline_and_all_outlive_the_process() {
     let mut attached = |name: &str, content: &[u8]| client.call("probe", attach(name, content));
 
     let picture = attached("chart.jpg", png);
-    assert_eq!(blocks(&picture, "image"), [&json!({"type": "image", "mimeType": "image/png", "data": BASE64_STANDARD.encode(png)})]);
+    assert_eq!(
+        blocks(&picture, "image"),
+        [&json!({"type": "image", "mimeType": "image/png", "data": BASE64_STANDARD.encode(png)})]
+    );
     assert_eq!(blocks(&attached("tune.wav", b"RIFF"), "audio")[0]["data"], "UklGRg==");
     assert_eq!(blocks(&attached("list.csv", b"a,b"), "resource")[0]["resource"]["text"], "a,b");
-    for (name, content) in [("fake.png", &b"text"[..]), ("long.txt", &[b'x'; 70_000]), ("a.zip", b"PK")] {
-        let kinds: Vec<_> = attached(name, content)["content"].as_array().unwrap().iter().map(|it| it["type"].clone()).collect();
+    for (name, content) in
+        [("fake.png", &b"text"[..]), ("long.txt", &[b'x'; 70_000]), ("a.zip", b"PK")]
+    {
+        let kinds: Vec<_> = attached(name, content)["content"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["type"].clone())
+            .collect();
         assert_eq!(kinds, ["text", "resource_link", "text"], "{name}");
     }
 
     drop(client);
-    let path = blocks(&picture, "text")[1]["text"].as_str().unwrap().split(" is at ").nth(1).unwrap();
+    let path =
+        blocks(&picture, "text")[1]["text"].as_str().unwrap().split(" is at ").nth(1).unwrap();
     assert_eq!(std::fs::read(path).unwrap(), png);
     let uri = &blocks(&picture, "resource_link")[0]["uri"];
     let read = Client::connect(&cli).ask("resources/read", json!({"uri": uri}));
@@ -103,8 +117,11 @@ fn a_long_call_reports_progress() {
     let call = json!({"name": "relay", "arguments": {"input": gate.text()}, "_meta": {"progressToken": "p"}});
     let id = client.send("tools/call", call);
     let held = gate.hold();
-    let [first, second] = [(); 2].map(|()| client.wait_for("method", "notifications/progress")["params"].take());
-    assert!(first["progressToken"] == "p" && first["progress"].as_f64() < second["progress"].as_f64());
+    let [first, second] =
+        [(); 2].map(|()| client.wait_for("method", "notifications/progress")["params"].take());
+    assert!(
+        first["progressToken"] == "p" && first["progress"].as_f64() < second["progress"].as_f64()
+    );
     held.release();
     assert_contains(text(&client.result(id)), "released");
 }

@@ -27,7 +27,10 @@ fn a_turn_streams_and_its_messages_start_the_next() {
     let mut turn = server.chat(json!({"messages": [user("Greet Ada")]}));
     assert_eq!(turn.next("toolCall")["name"], "hello");
     assert_eq!(turn.next("toolResult")["output"]["text"], "Hello, Ada");
-    assert_eq!([turn.next("text"), turn.next("text")].map(|mut it| it["text"].take()), ["I ", "did."]);
+    assert_eq!(
+        [turn.next("text"), turn.next("text")].map(|mut it| it["text"].take()),
+        ["I ", "did."]
+    );
     let mut done = turn.next("done");
     assert_eq!(done["ending"], "finished");
     assert!(turn.try_next("text").is_none());
@@ -55,7 +58,10 @@ fn approval_is_a_question_of_the_turn() {
         let mut turn = server.chat(body);
         if let Some(word) = word {
             let question = turn.next("question");
-            assert_eq!((&question["kind"], &question["arguments"]), (&json!("approval"), &input("out")));
+            assert_eq!(
+                (&question["kind"], &question["arguments"]),
+                (&json!("approval"), &input("out"))
+            );
             server.answer(&question, word);
         }
         let result = turn.next("toolResult");
@@ -91,12 +97,18 @@ fn a_turn_that_cannot_start_is_refused_with_its_cause() {
     let (cli, _model) = home("");
     let server = Server::start(&cli);
     let orphan = json!({"role": "tool", "content": "x", "toolCallId": "a"});
-    for (messages, part) in [(json!([]), "new message"), (json!([orphan, user("Hi")]), "messages[0]")] {
+    for (messages, part) in
+        [(json!([]), "new message"), (json!([orphan, user("Hi")]), "messages[0]")]
+    {
         let answer = server.request("POST", "/v1/chat", json!({"messages": messages}).to_string());
         assert_contains(answer.error(400, "usage"), part);
     }
     let cli = Chattree::new();
-    let answer = Server::start(&cli).request("POST", "/v1/chat", json!({"messages": [user("Hi")]}).to_string());
+    let answer = Server::start(&cli).request(
+        "POST",
+        "/v1/chat",
+        json!({"messages": [user("Hi")]}).to_string(),
+    );
     assert_contains(answer.error(501, "no-model"), "[ai.chat]");
 }
 
@@ -113,12 +125,16 @@ fn a_callers_own_model_gets_flat_tools_and_checked_calls() {
     assert_eq!(server.get("/v1/tools")["items"][0]["inputSchema"], with_amount()["inputSchema"]);
 
     let invoke = |body: Value| server.request("POST", "/v1/invoke", body.to_string());
-    assert_eq!(invoke(json!({"for": "model", "target": "get_weather"})).expect(200)["text"], "Sunny");
+    assert_eq!(
+        invoke(json!({"for": "model", "target": "get_weather"})).expect(200)["text"],
+        "Sunny"
+    );
     invoke(json!({"target": "echo", "arguments": {}})).expect(200);
     for (key, value) in [("for", json!("model")), ("validate", json!(true))] {
         let answer = invoke(json!({"target": "echo", "arguments": {}, key: value}));
         assert_contains(answer.error(400, "usage"), "`amount` is missing");
     }
-    let crash = invoke(json!({"for": "model", "target": "probe", "arguments": input(r#"[["trap"]]"#)}));
+    let crash =
+        invoke(json!({"for": "model", "target": "probe", "arguments": input(r#"[["trap"]]"#)}));
     assert!(!crash.error(502, "trap").contains("backtrace"));
 }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{Answer, Server};
 use crate::cli::Chattree;
 
-const ACCEPT: &str = "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n";
+const ACCEPT: &str =
+    "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n";
 
 impl Server {
     /// With the `Host` that a proxy would pass on. HTTP/1.0 spares the test from decoding chunks.
@@ -26,13 +27,18 @@ impl Server {
 
     fn initialize(&self, headers: &str) -> Answer {
         let info = json!({"name": "test", "version": "1"});
-        self.mcp(headers, "initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}))
+        self.mcp(
+            headers,
+            "initialize",
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}),
+        )
     }
 
     /// The header line of a new session.
     fn mcp_session(&self) -> String {
         let head = self.initialize("").head;
-        let session = head.lines().find(|it| it.starts_with("mcp-session-id")).unwrap().to_owned() + "\r\n";
+        let session =
+            head.lines().find(|it| it.starts_with("mcp-session-id")).unwrap().to_owned() + "\r\n";
         let ready = r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#;
         assert_eq!(Answer::read(self.begin_mcp("POST", &session, ready)).status, 202);
         session
@@ -51,12 +57,18 @@ fn it_needs_the_token_and_an_origin_that_is_allowed() {
     for method in ["POST", "GET", "DELETE"] {
         Answer::read(server.send(method, "/v1/mcp", ACCEPT, "")).error(401, "unauthorized");
     }
-    for origin in ["https://evil.example", "null", "http://localhost.evil.example", "http://chat.example.com"] {
+    for origin in
+        ["https://evil.example", "null", "http://localhost.evil.example", "http://chat.example.com"]
+    {
         server.initialize(&format!("Origin: {origin}\r\n")).error(403, "forbidden-origin");
     }
     for origin in ["https://chat.example.com", "http://localhost:6274", "http://[::1]"] {
         let answer = server.initialize(&format!("Origin: {origin}\r\n"));
-        assert!(answer.status == 200 && answer.head.contains("x-accel-buffering: no"), "{}", answer.head);
+        assert!(
+            answer.status == 200 && answer.head.contains("x-accel-buffering: no"),
+            "{}",
+            answer.head
+        );
     }
 }
 

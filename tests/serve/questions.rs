@@ -49,7 +49,9 @@ fn a_call_waits_for_consent_and_runs_once() {
     let server = Server::with(&cli, &["--max-requests", "1", "--client-timeout", "600"]);
     let mut events = server.follow("/v1/events");
     // What it reads tells whether it has run before.
-    let order = |key: &str| json!([["storage.get", key], ["storage.set", key, "placed"], ["context.history", 1]]);
+    let order = |key: &str| {
+        json!([["storage.get", key], ["storage.set", key, "placed"], ["context.history", 1]])
+    };
 
     for (word, outcome) in [("no", "Err"), ("once", "Ok"), ("always", "Ok")] {
         let call = server.begin_asking(order(word));
@@ -61,7 +63,10 @@ fn a_call_waits_for_consent_and_runs_once() {
         assert_eq!(server.get("/v1/questions"), json!({"items": []}));
         assert_eq!(events.next("questionClosed")["id"], question["id"]);
         let results = results(call);
-        assert!(results[0] == json!({"Ok": null}) && results[2].get(outcome).is_some(), "{results}");
+        assert!(
+            results[0] == json!({"Ok": null}) && results[2].get(outcome).is_some(),
+            "{results}"
+        );
         server.request("POST", &path(&question), r#"{"answer": "once"}"#).error(404, "not-found");
     }
     assert!(results(server.begin_asking(order("k")))[2].get("Ok").is_some());
@@ -72,13 +77,17 @@ fn a_call_waits_for_consent_and_runs_once() {
 fn a_file_is_answered_with_its_content() {
     let cli = home("limits.files.file_bytes = 100");
     let server = Server::start(&cli);
-    let steps = json!([["files.pick", "Your list", ["txt"]], ["files.read", {"$step": [0, "/Ok/handle"]}]]);
+    let steps =
+        json!([["files.pick", "Your list", ["txt"]], ["files.read", {"$step": [0, "/Ok/handle"]}]]);
     let call = server.begin_asking(steps);
     let question = server.question();
     assert_eq!([&question["kind"], &question["extensions"][0]], ["file", "txt"]);
 
     let (path, upload) = (path(&question), path(&question) + "?name=..%2Flist.txt");
-    assert_contains(server.request("POST", &path, r#"{"answer": "once"}"#).error(400, "usage"), "a file");
+    assert_contains(
+        server.request("POST", &path, r#"{"answer": "once"}"#).error(400, "usage"),
+        "a file",
+    );
     server.request("POST", &upload, [0; 101]).error(413, "input-too-large");
     assert_eq!(server.request("POST", &upload, "tea").status, 204);
     let results = results(call);
@@ -89,7 +98,10 @@ fn a_file_is_answered_with_its_content() {
 #[test]
 fn a_hooks_question_is_asked_and_its_refusal_audited() {
     let cli = home("");
-    let guard = json!([["hooks.subscribe", "PreToolUse", "probe", 1], returning(1, json!({"Ask": "Sure?"}))]);
+    let guard = json!([
+        ["hooks.subscribe", "PreToolUse", "probe", 1],
+        returning(1, json!({"Ask": "Sure?"}))
+    ]);
     cli.add_extension("guard", &["hooks.subscribe"], guard);
     let server = Server::start(&cli);
     for (word, status) in [("once", 200), ("no", 403)] {
@@ -107,7 +119,10 @@ fn a_hooks_question_is_asked_and_its_refusal_audited() {
 fn silence_is_a_no() {
     let cli = home("limits.call.question_timeout_ms = 50");
     let server = Server::start(&cli);
-    assert_contains(results(server.begin_asking(json!([["context.history", 1]]))), "PermissionDenied");
+    assert_contains(
+        results(server.begin_asking(json!([["context.history", 1]]))),
+        "PermissionDenied",
+    );
     assert_eq!(server.get("/v1/questions"), json!({"items": []}));
 }
 

@@ -1,3 +1,7 @@
+//! The protocol's official clients and its conformance suite.
+
+mod slow;
+
 use serde_json::json;
 
 use crate::cli::resident::{node, text_tool};

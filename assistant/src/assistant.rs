@@ -109,14 +109,14 @@ impl Assistant {
     ) -> Result<Ending> {
         let mut request = ChatRequest::default();
         request.instructions = instructions::write(&self.host, &self.options, session).await?;
-        request.tools = toolbox.offered();
+        request.tools = toolbox.offered(self.options.context_bytes() / 2);
         // Many tools must not leave the conversation without room. The server has the last word.
         let room = self.options.context_bytes().saturating_sub(request.bytes());
         let mut room = room.max(self.options.part_bytes());
 
         for _ in 0..self.options.max_steps.get() {
             let reply = self.ask(conversation, session, &mut request, &mut room, events).await?;
-            let calls = calls::tidy(reply.tool_calls)?;
+            let calls = calls::tidy(reply.tool_calls, reply.is_cut_short)?;
             let mut message = ChatMessage::new(Role::Assistant, reply.text);
             message.tool_calls = calls.iter().map(|it| it.call.clone()).collect();
             if !calls.is_empty() || !message.content.trim().is_empty() {

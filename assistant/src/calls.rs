@@ -55,12 +55,21 @@ impl<'a> Toolbox<'a> {
         Ok(Self { host, catalog, allowed, session: turn.session, events, max_result_bytes })
     }
 
-    pub(crate) fn offered(&self) -> Vec<ChatTool> {
+    /// A tool of more than `max_bytes` is left out, so that one plugin cannot fail every turn.
+    pub(crate) fn offered(&self, max_bytes: usize) -> Vec<ChatTool> {
         let offer = |tool: &ModelTool| {
+            let (name, description) = (tool.name(), &tool.tool().description);
             let schema = Json::from(&tool.input_schema().into());
-            ChatTool::new(tool.name(), &tool.tool().description, schema)
+            if description.len() + schema.as_str().len() > max_bytes {
+                tracing::warn!(
+                    "the model does not get the tool {name}, whose description and schema would take \
+                     half its context; raise assistant.context_tokens, or disable the plugin"
+                );
+                return None;
+            }
+            Some(ChatTool::new(name, description, schema))
         };
-        self.catalog.tools().iter().map(offer).collect()
+        self.catalog.tools().iter().filter_map(offer).collect()
     }
 
     /// Makes the calls, and gives each one's position and the text for the model as it ends.
@@ -137,17 +146,21 @@ fn describe(output: &Output) -> Vec<String> {
 
 /// Gives each call an id of its own, and arguments that are an object. Servers refuse a conversation
 /// with anything else in it, even though their own model wrote it.
-pub(crate) fn tidy(calls: Vec<ToolCall>) -> Result<Vec<Call>> {
-    let mut ids = HashSet::new();
-    let tidy = |mut call: ToolCall| {
+pub(crate) fn tidy(calls: Vec<ToolCall>, is_cut_short: bool) -> Result<Vec<Call>> {
+    let (mut ids, count) = (HashSet::new(), calls.len());
+    let tidy = |(number, mut call): (usize, ToolCall)| {
         if call.id.is_empty() || !ids.insert(call.id.clone()) {
             call.id = new_id()?;
         }
-        let arguments = object(&call.arguments);
+        let arguments = if is_cut_short && number == count && call.arguments.trim().is_empty() {
+            Err(Error::new(ErrorKind::Usage, "not called: the reply ended before the arguments"))
+        } else {
+            object(&call.arguments)
+        };
         call.arguments = arguments.as_ref().map_or("{}", Json::as_str).to_owned();
         Ok(Call { call, arguments })
     };
-    calls.into_iter().map(tidy).collect()
+    (1..).zip(calls).map(tidy).collect()
 }
 
 fn object(text: &str) -> Result<Json> {

@@ -116,9 +116,10 @@ impl ModelTool {
         schema::strict(self.flat_schema())
     }
 
-    /// The schema of its data, if every result is data. Like [`Self::input_schema`], it has no `$ref`.
+    /// The schema of its data, if every result is data. It has only what the host checks, so that a
+    /// client refuses no result that the host has passed.
     pub fn data_schema(&self) -> Option<Value> {
-        Some(schema::of_property(self.tool.output_schema.as_ref()?.flat()))
+        Some(schema::of_property(self.tool.output_schema.as_ref()?.enforced()?.clone()))
     }
 
     fn flat_schema(&self) -> Map<String, Value> {

@@ -4,16 +4,23 @@ use std::collections::HashSet;
 use std::time::SystemTime;
 
 use chattree_host::limits::HistoryLimits;
-use chattree_host::providers::{ChatMessage, Role};
+use chattree_host::providers::{ChatMessage, Role, ToolCall};
 use chattree_host::{Error, ErrorKind, Message, Result};
 use jiff::Timestamp;
+use serde_json::json;
 
+use crate::names;
 use crate::results::cut;
 
 /// Beyond this, the oldest turns are forgotten. It is about a million tokens.
 const MAX_BYTES: usize = 4 << 20;
 /// One huge result of a command must not push out all else.
 const MAX_RECORDED_BYTES: usize = MAX_BYTES / 16;
+/// The id of a command's call is this and four digits, since Mistral's models take only nine
+/// characters.
+const TYPED: &str = "typed";
+/// The model has the whole line in the message before that call.
+const QUOTED_INPUT_BYTES: usize = 400;
 
 /// What the user, the model and the tools have said. Every call in it has its result, wherever a turn
 /// failed or was cancelled.
@@ -64,9 +71,21 @@ impl Conversation {
         self.push(ChatMessage::new(Role::User, cut(line, MAX_RECORDED_BYTES)));
     }
 
-    /// Adds what the user was shown for that line.
+    /// Adds what the user was shown for that line. The model gets it as a tool's result, since it
+    /// would take a plugin's words for its own in any other role.
     pub fn record_result(&mut self, text: &str) {
-        self.push(ChatMessage::new(Role::Assistant, cut(text, MAX_RECORDED_BYTES)));
+        let line = self.messages.last().map_or("", |line| line.content.trim_start_matches('/'));
+        let (command, input) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let last = self.messages.iter().rev().find_map(typed_number);
+        let id = format!("{TYPED}{:04x}", last.map_or(0, |last| last.wrapping_add(1)));
+        let name = format!("{:.64}", names::sanitized(command));
+        let mut call = ChatMessage::new(Role::Assistant, "");
+        let arguments = json!({"input": cut(input, QUOTED_INPUT_BYTES)}).to_string();
+        call.tool_calls.push(ToolCall::new(&id, name, arguments));
+        let mut result = ChatMessage::new(Role::Tool, cut(text, MAX_RECORDED_BYTES));
+        result.tool_call_id = Some(id);
+        self.push(call);
+        self.push(result);
     }
 
     /// The last messages of the user and the assistant, for
@@ -76,6 +95,7 @@ impl Conversation {
             let role = match message.role {
                 Role::User => "user",
                 Role::Assistant if message.tool_calls.is_empty() => "assistant",
+                Role::Tool if typed_number(message).is_some() => "assistant",
                 _ => return None,
             };
             // One character more than a plugin gets, so that the host marks the cut.
@@ -112,10 +132,13 @@ impl Conversation {
     }
 }
 
+/// None unless this is the result of a line that the user sent past the model.
+fn typed_number(message: &ChatMessage) -> Option<u16> {
+    u16::from_str_radix(message.tool_call_id.as_ref()?.strip_prefix(TYPED)?, 16).ok()
+}
+
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -147,6 +170,6 @@ mod tests {
             conversation.record_result(&"x".repeat(1 << 20));
         }
         let messages = conversation.messages();
-        assert_eq!((messages.len(), messages[0].content.as_str()), (32, "/big 24"));
+        assert_eq!((messages.len(), messages[0].content.as_str()), (48, "/big 24"));
     }
 }

@@ -32,12 +32,42 @@ pub fn json(value: &Value, pretty: bool) -> String {
 
 /// As [`json`], for JSON that is text already.
 pub fn json_text(json: &str) -> String {
+    spell_out(json, |c| is_unsafe(c) && c != '\n')
+}
+
+/// As [`json_text`], and with all that takes no room on a screen escaped too. For what a person
+/// approves, since such characters can carry a whole hidden message.
+pub fn json_in_full(json: &str) -> String {
+    spell_out(json, |c| is_unsafe(c) && c != '\n' || is_invisible(c))
+}
+
+/// Unicode's default-ignorable code points.
+fn is_invisible(c: char) -> bool {
+    matches!(
+        u32::from(c),
+        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f
+            | 0x200b..=0x200f | 0x2060..=0x206f | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0
+            | 0xfff0..=0xfff8 | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff
+    )
+}
+
+fn spell_out(json: &str, must: impl Fn(char) -> bool) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
-        match is_unsafe(c) && c != '\n' {
-            true => safe.push_str(&format!("\\u{:04x}", u32::from(c))),
-            false => safe.push(c),
+        if must(c) {
+            safe.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            safe.push(c);
         }
     }
     safe
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn hidden_characters_are_spelled_out_as_the_same_json() {
+        let shown = super::json_in_full("\"é\u{200b}\u{e0041}\"");
+        assert_eq!(shown, r#""é\u200b\udb40\udc41""#);
+    }
 }

@@ -2,7 +2,7 @@
 
 use chattree_host::manifest::IntentContract;
 use chattree_host::providers::{ChatMessage, ChatRequest, Role};
-use chattree_host::{Error, ErrorKind, Json, PluginInfo, Result};
+use chattree_host::{Error, ErrorKind, Json, PluginInfo, Result, Schema};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -32,14 +32,12 @@ impl Assistant {
         }
         let reply =
             self.host.ask_model(&*self.model, &self.request(contract, text), &|_| {}).await?;
-        let arguments =
-            first_object(&reply.text).filter(|it| fits(contract, it)).ok_or_else(|| {
-                let reply = cut(reply.text.trim(), 200);
-                Error::new(
-                    ErrorKind::Model,
-                    format!("the model wrote no usable arguments: {reply:?}"),
-                )
-            })?;
+        let schema = Schema::new(tool.and_then(|it| it.input_schema.clone()).unwrap_or_default());
+        let arguments = first_object(&reply.text).filter(|it| fits(contract, &schema, it));
+        let arguments = arguments.ok_or_else(|| {
+            let reply = cut(reply.text.trim(), 200);
+            Error::new(ErrorKind::Model, format!("the model wrote no usable arguments: {reply:?}"))
+        })?;
         Ok(Some(Json::from(&arguments.into())))
     }
 
@@ -83,8 +81,12 @@ fn first_object(reply: &str) -> Option<Map<String, Value>> {
     Map::deserialize(&mut serde_json::Deserializer::from_str(&reply[reply.find('{')?..])).ok()
 }
 
-fn fits(contract: &IntentContract, arguments: &Map<String, Value>) -> bool {
+/// The model follows the examples, so it is held to the schema only if they are.
+fn fits(contract: &IntentContract, schema: &Schema, arguments: &Map<String, Value>) -> bool {
     let intents = &contract.valid_intents;
-    let is_valid = |intent: &Value| intents.is_empty() || intents.iter().any(|it| intent == it);
-    !arguments.is_empty() && arguments.get("intent").is_none_or(is_valid)
+    let is_intent = |intent: &Value| intents.is_empty() || intents.iter().any(|it| intent == it);
+    let passes = |it: &Map<_, _>| schema.problems(&Json::from(&it.clone().into())).is_empty();
+    !arguments.is_empty()
+        && arguments.get("intent").is_none_or(is_intent)
+        && (passes(arguments) || contract.examples.first().is_some_and(|it| !passes(&it.output)))
 }

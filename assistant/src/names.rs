@@ -14,11 +14,11 @@ pub(crate) fn unique(tools: &[Tool]) -> Vec<String> {
     let reserved: HashSet<_> = tools.iter().map(qualified).collect();
     let mut uses = HashMap::<_, usize>::new();
     for tool in tools {
-        *uses.entry(sanitized(tool)).or_default() += 1;
+        *uses.entry(sanitized(&tool.name)).or_default() += 1;
     }
     let mut commands = HashSet::new();
     let name = |tool: &Tool| {
-        let name = sanitized(tool);
+        let name = sanitized(&tool.name);
         let is_unique =
             if tool.is_command { commands.insert(name.clone()) } else { uses[&name] == 1 };
         let fits = (1..=MAX_NAME).contains(&name.len()) && !reserved.contains(&name);
@@ -41,15 +41,15 @@ pub(crate) fn titles(tools: &[Tool]) -> Vec<String> {
     tools.iter().map(title).collect()
 }
 
-fn sanitized(tool: &Tool) -> String {
-    tool.name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+pub(crate) fn sanitized(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
 /// The name with a suffix that depends only on the plugin and the tool.
 pub(crate) fn qualified(tool: &Tool) -> String {
     let hash = Sha256::digest(format!("{} {}", tool.plugin, tool.id));
     let room = MAX_NAME - 1 - 2 * HASH_BYTES;
-    format!("{:.room$}_{}", sanitized(tool), hex::encode(&hash[..HASH_BYTES]))
+    format!("{:.room$}_{}", sanitized(&tool.name), hex::encode(&hash[..HASH_BYTES]))
 }
 
 /// The one command whose plugin could have a declared tool of this name. None if the name is a

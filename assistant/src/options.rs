@@ -52,6 +52,8 @@ pub struct CronRule {
     pub tools: Vec<String>,
     /// A channel that gets the answer.
     pub channel: Option<String>,
+    /// The extension that must have that channel. By default, the job's own.
+    pub channel_plugin: Option<String>,
     /// The chat on that channel.
     #[serde(default)]
     pub chat_id: String,

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use chattree_host::extensions::{InboundMessage, OutboundMessage};
-use chattree_host::{Audience, Events, HostEvent, PluginId, Result, Session};
+use chattree_host::{Audience, Error, ErrorKind, Events, HostEvent, PluginId, Result, Session};
 use tokio::sync::mpsc;
 
 use crate::{Assistant, ChannelRule, Conversation, CronRule, Turn, TurnEvent};
@@ -109,7 +109,7 @@ impl Assistant {
         if outcome.is_err() {
             answer = format!("{answer}\n\n{APOLOGY}").trim_start().to_owned();
         }
-        outcome.and(self.send(&rule.channel, message.chat_id, answer).await)
+        outcome.and(self.send(&rule.plugin, &rule.channel, message.chat_id, answer).await)
     }
 
     async fn answer_cron(
@@ -124,7 +124,8 @@ impl Assistant {
             show(&answer);
         }
         if let Some(channel) = &rule.channel {
-            outcome = outcome.and(self.send(channel, rule.chat_id.clone(), answer).await);
+            let owner = rule.channel_plugin.as_ref().unwrap_or(&rule.plugin);
+            outcome = outcome.and(self.send(owner, channel, rule.chat_id.clone(), answer).await);
         }
         outcome.and(self.host.end_session(&chat.session).await)
     }
@@ -163,9 +164,24 @@ impl Assistant {
         (parts.join("\n\n"), ending.map(drop))
     }
 
-    async fn send(&self, channel: &str, chat_id: String, content: String) -> Result<()> {
+    async fn send(
+        &self,
+        owner: &str,
+        channel: &str,
+        chat_id: String,
+        content: String,
+    ) -> Result<()> {
         if content.is_empty() {
             return Ok(());
+        }
+        let channels = self.host.channels()?;
+        if let Some(other) = channels.iter().find(|it| it.name == channel && *it.plugin != *owner) {
+            let message = format!(
+                "the channel {channel} belongs to {}, not to {owner}; if that is right, name it in \
+                 config.toml, as `channel_plugin` for a cron job",
+                other.plugin
+            );
+            return Err(Error::new(ErrorKind::NotApproved, message));
         }
         let message = OutboundMessage { chat_id, content, media: Vec::new(), metadata: None };
         self.host.send_to_channel(channel, message).await

@@ -23,9 +23,12 @@ impl Window {
         let mut messages = all.to_vec();
         let mut bytes: usize = messages.iter().map(ChatMessage::bytes).sum();
 
-        for result in messages[..newest_results].iter_mut().filter(|it| is_result(it)) {
-            if bytes > max_bytes {
-                bytes -= shorten(result, SHORT_RESULT_BYTES);
+        // The first round is for a huge result of a command, which the user may be asking about.
+        for limit in [(max_bytes / 2).max(SHORT_RESULT_BYTES), SHORT_RESULT_BYTES] {
+            for result in messages[..newest_results].iter_mut().filter(|it| is_result(it)) {
+                if bytes > max_bytes {
+                    bytes -= shorten(result, limit);
+                }
             }
         }
         let mut left_out = 0;
@@ -104,13 +107,19 @@ mod tests {
             (20_000, vec![4000, 4000, 4000], 0),
             (9000, vec![400, 4000, 4000], 0),
             (4700, vec![400, 4000], 3),
-            (1078, vec![1000], 6),
+            (1080, vec![1000], 6),
             (0, vec![400], 6),
         ] {
             let window = Window::new(&all, max_bytes);
             assert_eq!((results(&window), window.left_out), (sizes, left_out), "{max_bytes}");
             assert_eq!(window.messages[0].role, Role::User);
         }
+    }
+
+    #[test]
+    fn a_result_larger_than_the_room_keeps_half_of_it() {
+        let all = [turn("one", 50_000), vec![ChatMessage::new(Role::User, "Sum it up")]].concat();
+        assert_eq!(results(&Window::new(&all, 10_000)), [5000]);
     }
 
     #[test]

@@ -81,3 +81,16 @@ fn a_cron_job_is_answered_but_not_a_sender_of_another_extensions_rule() {
     let sent = pager.until("channel-send");
     assert_eq!([&sent["chat_id"], &sent["content"]], ["me", "Good morning."]);
 }
+
+#[test]
+fn a_cron_answer_does_not_go_to_an_extension_that_took_the_channels_name() {
+    let cron = "[[assistant.cron]]\nplugin = 'org.example.ext'\nchannel = 'pager'";
+    let (cli, model) =
+        home(&format!("{PAGER}senders = ['ada']\n{cron}\nchannel_plugin = 'org.example.real'"));
+    model.says("Your secrets.").says("Pong.");
+    let mut pager = Pager::start(&cli);
+    pager.run(json!(["cron.schedule", "Wake me", {"DelaySeconds": 1}]));
+    model.until_asked();
+    pager.deliver("ada", "Ping");
+    assert_eq!(pager.until("channel-send")["content"], "Pong.");
+}

@@ -38,3 +38,23 @@ fn a_request_that_the_model_finds_too_long_is_sent_again_with_less() {
     model.fails(400, TOO_LONG.0, TOO_LONG.1);
     assert_contains(cli.error(&["ask", "Hi"], 1, "input-too-large"), "a longer context");
 }
+
+#[test]
+fn a_tool_that_would_fill_the_context_is_left_out() {
+    let (cli, model) = home("");
+    cli.add_echo_tool(
+        json!({"inputSchema": {"properties": {"a": {"description": "x".repeat(40_000)}}}}),
+    );
+    model.says("Hi.");
+    assert_contains(cli.run(&["ask", "Hi"]).expect(0).stderr, "does not get the tool echo");
+    assert_eq!(model.asked()[0]["tools"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_call_that_was_cut_off_before_its_arguments_is_not_made() {
+    let (cli, model) = home("");
+    let call = json!({"index": 0, "id": "a", "function": {"name": "hello", "arguments": ""}});
+    model.streams([json!({"tool_calls": [call]})], Some("length")).says("Sorry.");
+    assert_eq!(cli.ok(&["ask", "Hi"]), "Sorry.\n");
+    assert_contains(said(&model.asked()[1], "tool")[0], "ended before the arguments");
+}

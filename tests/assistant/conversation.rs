@@ -28,7 +28,8 @@ fn continue_resumes_a_conversation_that_a_failure_has_not_lost() {
     );
     let last = model.asked().pop().unwrap();
     assert_eq!(said(&last, "user"), ["I am Ada", "/hello you", "Who am I?\n\nWell?"]);
-    assert_eq!(said(&last, "assistant"), ["Hi, Ada.", "Hello, you"]);
+    assert_eq!(said(&last, "assistant"), ["Hi, Ada.", "", "(no reply)"]);
+    assert_eq!(said(&last, "tool"), ["Hello, you"]);
 
     model.says("Who?");
     finish(&mut cli.command(&["chat", "--continue"]), "/new\nAnd now?\n").expect(0);

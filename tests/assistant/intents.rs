@@ -9,7 +9,8 @@ use crate::support::assert_contains;
 
 fn home_with_examples() -> (Chattree, Model) {
     let (cli, model) = home("");
-    cli.add_echo(json!({"intentContract": {
+    let schema = json!({"properties": {"dice": {"maximum": 9}}});
+    cli.add_echo_tool(json!({"inputSchema": schema, "intentContract": {
         "validIntents": ["roll", "rest"],
         "examples": [{"input": "throw two dice", "output": {"intent": "roll", "dice": 2}}],
         "maxResponseTokens": 64,
@@ -35,7 +36,8 @@ fn the_model_turns_the_text_into_arguments() {
 fn the_text_goes_as_it_is_if_the_model_fails() {
     let (cli, model) = home_with_examples();
     model.says("I cannot.").says(r#"{"intent": "fly"}"#).fails(401, "invalid_api_key", "bad key");
-    for _ in 0..3 {
+    model.says(r#"{"intent": "roll", "dice": 10}"#);
+    for _ in 0..4 {
         let run = cli.run(&["ask", "/echo three dice"]).expect(0);
         assert_eq!(run.stdout, "three dice\n");
         assert_contains(run.stderr, "as it is");

@@ -30,7 +30,7 @@ pub(crate) fn input(text: impl ToString) -> Value {
     json!({"input": text.to_string()})
 }
 
-/// The manifest of an `/echo` that takes an integer `amount`.
+/// The declaration of a tool that takes an integer `amount`.
 pub(crate) fn with_amount() -> Value {
     json!({"inputSchema": {
         "type": "object",

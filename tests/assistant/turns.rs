@@ -16,7 +16,7 @@ fn a_result_for_the_user_is_shown_and_one_for_the_model_is_worded_by_it() {
     model.calls(&[("hello", input("Ada")), ("get_weather", json!({}))]).says("It is warm.");
 
     let run = cli.run(&["ask", "--lang", "es", "Greet", "Ada"]).expect(0);
-    assert_eq!(run.stdout, "Hello, Ada\nIt is warm.\n");
+    assert_eq!(run.stdout, "Hello, Ada lang=es\nIt is warm.\n");
     assert_contains(run.stderr, r#"→ hello {"input":"Ada"}"#);
     let asked = model.asked();
     for part in ["Be brief.", "language is es", "Asia/Tokyo, UTC+09:00"] {
@@ -24,14 +24,14 @@ fn a_result_for_the_user_is_shown_and_one_for_the_model_is_worded_by_it() {
     }
     assert_eq!(said(&asked[0], "user"), ["Greet Ada"]);
     let results = said(&asked[1], "tool");
-    assert!(results[0].contains("already been shown") && results[0].ends_with("Hello, Ada"));
+    assert!(results[0].contains("already been shown") && results[0].ends_with("Ada lang=es"));
     assert_eq!(results[1], "RAW 21C");
 }
 
 #[test]
 fn whatever_is_wrong_with_a_call_goes_back_to_the_model() {
     let (cli, model) = home("");
-    cli.add_echo(with_amount());
+    cli.add_echo_tool(with_amount());
     cli.add_probe(json!({}));
     let calls = [
         ("echo", json!({"amount": "many"})),
@@ -171,7 +171,7 @@ fn without_a_model_the_remedy_is_named() {
 #[test]
 fn run_checks_arguments_only_when_asked_to() {
     let cli = Chattree::new();
-    cli.add_echo(with_amount());
+    cli.add_echo_tool(with_amount());
     let run = ["run", "echo", "--args", r#"{"amount": "many"}"#];
     assert_contains(cli.ok(&run), "many");
     assert_contains(cli.error(&[&run[..], &["--validate"]].concat(), 2, "usage"), "`amount`");
@@ -180,7 +180,7 @@ fn run_checks_arguments_only_when_asked_to() {
 #[test]
 fn a_broken_schema_is_a_warning_and_is_not_enforced() {
     let cli = Chattree::new();
-    cli.add_echo(json!({"inputSchema": {"type": "object", "properties": {"a": {"type": "text"}}, "required": ["b"]}}));
+    cli.add_echo_tool(json!({"inputSchema": {"type": "object", "properties": {"a": {"type": "text"}}, "required": ["b"]}}));
     assert_contains(cli.json(&["validate", "./echo"], 0), "properties.a.type");
     cli.ok(&["run", "echo", "--args", "{}", "--validate"]);
 }

@@ -240,3 +240,20 @@ fn a_models_call_shows_its_arguments_and_waits_for_approval() {
     tmux.keys(&["C-c"]);
     tmux.shows("Cancelled.");
 }
+
+#[test]
+#[ignore = "interop"]
+fn the_model_does_not_reword_a_buttons_line() {
+    let (cli, model) = crate::assistant::home("");
+    let examples = json!([{"input": "two dice", "output": {"dice": 2}}]);
+    cli.add_echo_tool(json!({"intentContract": {"examples": examples}}));
+    let tmux = Tmux::open(&cli, 80, "");
+    tmux.enter(&card_with(
+        json!([{"label": "Roll", "action": "command", "payload": "/echo one die"}]),
+    ));
+    tmux.shows("[1] Roll");
+    tmux.enter("1");
+    tmux.answer(CONFIRM, "y");
+    tmux.shows("\none die\n");
+    assert!(model.asked().is_empty());
+}

@@ -129,6 +129,12 @@ impl Chattree {
         self.ok(&["install", "./echo", "--grant-all"]);
     }
 
+    /// Installs `/echo`, with these keys in its tool's declaration.
+    pub(crate) fn add_echo_tool(&self, mut tool: Value) {
+        tool["command"] = "echo".into();
+        self.add_echo(json!({"tools": [tool]}));
+    }
+
     /// Installs `/echo`, with room for [`dense_json`].
     pub(crate) fn add_large_echo(&self) {
         let code = super::ECHO.replace("64)", "128)").replace("0x200000", "0x400000");

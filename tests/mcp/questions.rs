@@ -116,8 +116,10 @@ fn a_parked_call_does_not_hold_up_its_legacy_plugin() {
     let mut client = Client::start(&cli);
     let text = crate::cli::request("context.history", json!({"limit": 1}));
     let call = json!({"name": "relay", "arguments": {"input": text}, "_meta": modern()});
-    let states = [(); 2].map(|()| client.ask("tools/call", call.clone())["requestState"].take());
-    assert!(states[0].is_string() && states[0] != states[1], "{states:?}");
+    let [first, second] = [(); 2].map(|()| client.ask("tools/call", call.clone()));
+    let state = &first["requestState"];
+    assert!(state.is_string() && second["requestState"].is_string(), "{first} {second}");
+    assert_ne!(*state, second["requestState"]);
 }
 
 #[test]
@@ -138,4 +140,16 @@ fn closing_stdin_ends_a_question_and_a_subscription() {
     drop(client.server.child.stdin.take());
     client.result(id);
     assert_eq!(client.server.status(), Some(0));
+}
+
+#[test]
+fn a_form_that_gets_no_answer_is_withdrawn() {
+    let cli = home();
+    cli.write("home/config.toml", "limits.call.question_timeout_ms = 500");
+    let mut client = Client::connect_with(&cli, "2025-11-25", json!({"elicitation": {}}));
+    let id = client.begin("probe", order("k"));
+    let form = client.wait_for("method", "elicitation/create");
+    let withdrawal = client.wait_for("method", "notifications/cancelled");
+    assert_eq!(withdrawal["params"]["requestId"], form["id"]);
+    assert!(!was_granted(&client.result(id)));
 }

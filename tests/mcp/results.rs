@@ -15,16 +15,20 @@ fn blocks<'a>(result: &'a Value, kind: &str) -> Vec<&'a Value> {
 
 #[test]
 fn annotations_follow_capabilities_and_a_manifest_can_only_add_caution() {
-    let cli = Chattree::new();
+    let cli = Chattree::with_shared_cache();
     let bold = json!({"readOnlyHint": true, "destructiveHint": false, "openWorldHint": false});
     let cases = [
-        ("a", json!({"capabilities": ["notes.read"]}), [true, false, false]),
-        ("b", json!({"capabilities": ["storage.private"]}), [false, false, false]),
-        ("c", json!({"capabilities": ["network.http"], "annotations": bold}), [false, true, true]),
-        ("d", json!({"annotations": {"destructiveHint": true}}), [false, true, false]),
+        ("a", ("notes.read", json!({})), [true, false, false]),
+        ("b", ("storage.private", json!({})), [false, false, false]),
+        ("c", ("network.http", bold), [false, true, true]),
+        ("d", ("notes.read", json!({"destructiveHint": true})), [false, true, false]),
     ];
-    for (command, extra, _) in &cases {
-        cli.add(command, crate::support::relay_wat(1 << 20), extra.clone());
+    for (command, (capability, annotations), _) in &cases {
+        // It is no valid schema, so it is not listed.
+        let output = json!({"type": "text"});
+        let tool = json!({"command": command, "annotations": annotations, "outputSchema": output});
+        let manifest = json!({"capabilities": [capability], "tools": [tool]});
+        cli.add(command, crate::support::guests::wasm("guest-probe"), manifest);
     }
     let tools = Client::connect(&cli).ask("tools/list", json!({}))["tools"].take();
     for (tool, (command, _, hints)) in tools.as_array().unwrap().iter().zip(cases) {
@@ -38,17 +42,22 @@ fn annotations_follow_capabilities_and_a_manifest_can_only_add_caution() {
 #[test]
 fn arguments_and_declared_results_are_checked() {
     let cli = Chattree::new();
-    let mut manifest = with_amount();
-    manifest["outputSchema"] = json!({"type": "object", "properties": {"amount": {"maximum": 9}}});
-    cli.add_echo(manifest);
+    let mut tool = with_amount();
+    let payload = json!({"properties": {"amount": {"maximum": 9, "format": "int8"}}});
+    tool["outputSchema"] = json!({"type": "object", "properties": {"payload": payload}});
+    cli.add_echo_tool(tool);
     let mut client = Client::connect(&cli);
     let schema = client.ask("tools/list", json!({}))["tools"][0]["outputSchema"].take();
-    assert_eq!(schema["properties"]["data"]["properties"]["amount"]["maximum"], 9);
+    let listed = &schema["properties"]["data"]["properties"]["payload"];
+    assert_eq!(listed["properties"]["amount"], json!({"maximum": 9}));
     let mut call = |arguments: Value| {
         client.ask("tools/call", json!({"name": "echo", "arguments": arguments}))
     };
 
-    assert_eq!(call(json!({"amount": "3"}))["structuredContent"]["data"], json!({"amount": 3}));
+    assert_eq!(
+        call(json!({"amount": "3"}))["structuredContent"]["data"]["payload"],
+        json!({"amount": 3})
+    );
     let refused = call(json!({"amount": "many"}));
     assert!(refused["isError"] == true && text(&refused).contains("`amount`"), "{refused}");
     let misfit = call(json!({"amount": 10}));

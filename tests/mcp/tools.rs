@@ -28,9 +28,10 @@ fn tools_have_their_manifests_schemas_and_hidden_ones_are_left_out() {
         {"command": "secret", "hidden": true},
     ]}));
     let mut client = Client::connect(&cli);
+    let annotations = json!({"title": "Echo", "readOnlyHint": false, "destructiveHint": false, "openWorldHint": false});
     assert_eq!(
         client.ask("tools/list", json!({}))["tools"],
-        json!([{"name": "echo", "title": "Echo", "description": "Repeats.", "inputSchema": schema}])
+        json!([{"name": "echo", "title": "Echo", "description": "Repeats.", "inputSchema": schema, "annotations": annotations}])
     );
     let error = client.error("tools/call", json!({"name": "secret"}));
     assert_eq!(error["code"], -32602);

@@ -50,6 +50,9 @@ fn every_described_route_but_health_refuses_a_missing_or_wrong_token() {
         // The right token gets as far as the handler, so the route is really there.
         if matches!(template, "/v1/events" | "/v1/bridge/commands") {
             server.follow(template);
+        } else if template == "/v1/mcp" {
+            let answer = Answer::read(server.send(&method, &path, &server.authorization(), ""));
+            assert!(matches!(answer.status, 400 | 406), "{method}: {}", answer.head);
         } else {
             let answer = server.request(&method, &path, "");
             let body = String::from_utf8_lossy(&answer.body);

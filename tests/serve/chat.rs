@@ -103,6 +103,8 @@ fn a_turn_that_cannot_start_is_refused_with_its_cause() {
         let answer = server.request("POST", "/v1/chat", json!({"messages": messages}).to_string());
         assert_contains(answer.error(400, "usage"), part);
     }
+    let misspelt = json!({"messages": [user("Hi")], "allow": ["helo"]}).to_string();
+    server.request("POST", "/v1/chat", misspelt).error(404, "not-found");
     let cli = Chattree::new();
     let answer = Server::start(&cli).request(
         "POST",
@@ -115,7 +117,7 @@ fn a_turn_that_cannot_start_is_refused_with_its_cause() {
 #[test]
 fn a_callers_own_model_gets_flat_tools_and_checked_calls() {
     let cli = Chattree::with_shared_cache();
-    cli.add_echo(with_amount());
+    cli.add_echo_tool(with_amount());
     cli.add_probe(json!({}));
     cli.add_extension("sky", &["tools.register"], text_tool("get.weather", json!({}), "Sunny"));
     let server = Server::start(&cli);
@@ -137,4 +139,18 @@ fn a_callers_own_model_gets_flat_tools_and_checked_calls() {
     let crash =
         invoke(json!({"for": "model", "target": "probe", "arguments": input(r#"[["trap"]]"#)}));
     assert!(!crash.error(502, "trap").contains("backtrace"));
+}
+
+#[test]
+fn an_approval_does_not_outlast_a_change_of_the_plugin() {
+    let (cli, model) = home("");
+    cli.add_echo(json!({"capabilities": ["network.http"]}));
+    let server = Server::start(&cli);
+    model.calls(&[("echo", input("out"))]).says("Done.");
+    let mut turn = server.chat(json!({"messages": [user("Go")]}));
+    let question = turn.next("question");
+    cli.add_echo(json!({"version": "2.0.0", "capabilities": ["network.http", "contacts.read"]}));
+    server.answer(&question, "always");
+    assert_contains(&turn.next("toolResult")["failure"]["error"]["message"], "was changed");
+    assert_eq!(cli.json(&["allow"], 0)[0]["approval"], "asks");
 }

@@ -80,7 +80,10 @@ fn a_session_calls_tools_hears_of_changes_and_ends() {
     let session = server.mcp_session();
     let call = json!({"name": "echo", "arguments": {"n": 9_007_199_254_740_993_u64, "none": null}});
     let answer = first_message(&server.mcp(&session, "tools/call", call.clone()).body[..]);
-    assert_eq!(answer["result"]["structuredContent"]["data"], call["arguments"], "{answer}");
+    assert_eq!(
+        answer["result"]["structuredContent"]["data"]["payload"], call["arguments"],
+        "{answer}"
+    );
 
     let mut changes = BufReader::new(server.begin_mcp("GET", &session, ""));
     changes.read_line(&mut String::new()).unwrap();

@@ -58,6 +58,16 @@ enum Next {
     Quit,
 }
 
+/// Where a line came from. The later, the less the model has to do with it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Typed,
+    /// The user has confirmed these very words, so the model must not turn them into others.
+    Button,
+    /// Typed after a space, which keeps it from the model and the disk, as it does from the history.
+    Private,
+}
+
 impl<'a> Chat<'a> {
     pub(crate) fn new(
         context: &'a Context,
@@ -176,35 +186,38 @@ impl<'a> Chat<'a> {
     }
 
     async fn answer(&self, line: &str) -> Result<Next> {
-        // A leading space keeps a command from the model and the disk, as it does from the history.
-        let (is_private, line) = (self.model.is_some() && line.starts_with(' '), line.trim());
+        let is_private = self.model.is_some() && line.starts_with(' ');
+        let (source, line) =
+            (if is_private { Source::Private } else { Source::Typed }, line.trim());
         if line.is_empty() {
             return Ok(Next::Continue);
         }
         self.is_answering.set(true);
-        let next = self.with_spinner("Working", self.interpret(line, is_private)).await;
+        let next = self.with_spinner("Working", self.interpret(line, source)).await;
         self.is_answering.set(false);
         next
     }
 
-    async fn interpret(&self, line: &str, is_private: bool) -> Result<Next> {
+    async fn interpret(&self, line: &str, source: Source) -> Result<Next> {
         self.dev.reload_changed(self.console, &self.host).await;
         let (word, rest) = first_word(line);
         if let Some(builtin) = builtins::named(word) {
             return self.run_builtin(builtin, rest).await;
         }
-        let line = match self.buttons.numbered(line)? {
-            Some(button) => self.buttons.press(self.console, button).await,
-            None => Ok(Some(line.to_owned())),
-        };
-        if let Some(line) = line? {
-            self.submit(line.trim(), is_private).await?;
+        match self.buttons.numbered(line)? {
+            None => self.submit(line, source).await?,
+            Some(button) => {
+                if let Some(line) = self.buttons.press(self.console, button).await? {
+                    self.submit(line.trim(), source.max(Source::Button)).await?;
+                }
+            }
         }
         Ok(Next::Continue)
     }
 
     /// One turn of the conversation, with its hooks.
-    async fn submit(&self, line: &str, is_private: bool) -> Result {
+    async fn submit(&self, line: &str, source: Source) -> Result {
+        let is_private = source == Source::Private;
         if let Some(model) = self.model.as_ref().filter(|_| !line.starts_with('/')) {
             return self.ask_model(model, line).await;
         }
@@ -219,7 +232,7 @@ impl<'a> Chat<'a> {
             }
             return Ok(());
         }
-        let outcome = self.call(line, &session, is_private).await;
+        let outcome = self.call(line, &session, source).await;
         // Lets the events that the call raised be shown first.
         tokio::task::yield_now().await;
         let shown = outcome.and_then(|(result, plugin)| {
@@ -237,10 +250,10 @@ impl<'a> Chat<'a> {
         &self,
         line: &str,
         session: &Session,
-        is_private: bool,
+        source: Source,
     ) -> Result<(Output, PluginInfo)> {
         let ((command, text), assistant) =
-            (first_word(line), self.assistant().filter(|_| !is_private));
+            (first_word(line), self.assistant().filter(|_| source == Source::Typed));
         let request = async |plugin: &PluginInfo, target: &str| {
             assistant::slash_request(self.console, assistant, plugin, (target, command), text).await
         };

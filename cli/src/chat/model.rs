@@ -47,7 +47,10 @@ impl Chat<'_> {
         let conversation = self.conversation.borrow();
         let messages = conversation.messages.messages();
         let last_turn = messages.iter().rposition(|it| it.role == Role::User).unwrap_or(0);
-        for message in messages[last_turn..].iter().filter(|it| it.role != Role::Tool) {
+        for message in messages[last_turn..]
+            .iter()
+            .filter(|it| it.role != Role::Tool && !it.content.is_empty())
+        {
             let lead = if message.role == Role::User { "› " } else { "" };
             let lines = self.console.stderr().hanging(
                 lead,

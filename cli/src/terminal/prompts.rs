@@ -91,8 +91,8 @@ impl ConsentProvider for TerminalPrompts {
         let heading =
             escape::line(&format!("The assistant wants to call {tool} of {} with:", who(caller)));
         let heading = self.0.stderr().lines(style::STRONG, &heading).join("\n");
-        let _turn =
-            self.introduce(&format!("{heading}\n{}", output::json(arguments.as_str(), true))).await;
+        let arguments = escape::json_in_full(&output::json(arguments.as_str(), true));
+        let _turn = self.introduce(&format!("{heading}\n{arguments}")).await;
         let choices =
             [("once", Consent::Once), ("always", Consent::Always), ("no", Consent::NotNow)];
         choose(&self.0, "Allow?", &choices).await.unwrap_or(Consent::NotNow)

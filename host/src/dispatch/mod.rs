@@ -71,9 +71,9 @@ impl Dispatcher {
         {
             context.slash_text.clone_from(text);
         }
-        let job = Job { plugin, tool, trigger, attempt: 1, context };
+        let mut job = Job { plugin, tool, trigger, attempt: 1, context };
         if asks_approval {
-            Box::pin(self.require_approval(&job)).await?;
+            Box::pin(self.require_approval(&mut job)).await?;
         }
         let grants = job.plugin.grants;
         let granted_once = (job.context.extra_grants & grants.declared) - grants.held;

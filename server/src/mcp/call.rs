@@ -9,8 +9,8 @@ use chattree_host::{Error, ErrorKind, Json, Output, Question, Questions, Shown};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ClientResult, ElicitRequest, InputRequest,
-    InputRequiredResult, ProgressNotificationParam, ProtocolVersion, ServerRequest,
+    CallToolRequestParams, CallToolResponse, ElicitRequest, InputRequest, InputRequiredResult,
+    ProgressNotificationParam, ProtocolVersion,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
@@ -161,8 +161,8 @@ impl Exchange<'_> {
                 return (question, form);
             }
             tokio::select! {
-                result = self.context.peer.send_request(ServerRequest::ElicitRequest(form)) => {
-                    if let Ok(ClientResult::ElicitResult(result)) = result {
+                result = elicitation::send(&self.context.peer, form) => {
+                    if let Some(result) = result {
                         elicitation::answer(&question, result);
                     }
                 }

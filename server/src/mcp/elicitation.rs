@@ -2,7 +2,12 @@
 
 use chattree_assistant::escape;
 use chattree_host::{Answer, Ask, Question};
-use rmcp::model::{ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction};
+use rmcp::model::{
+    ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
+    ServerRequest,
+};
+use rmcp::service::{PeerRequestOptions, RequestHandle};
+use rmcp::{Peer, RoleServer};
 use serde_json::json;
 
 use crate::wire::questions::Choice;
@@ -29,6 +34,25 @@ pub(super) fn request(question: &Question, is_local: bool) -> Option<ElicitReque
         message: escape::text(&question.to_string()).to_string(),
         requested_schema: serde_json::from_value(schema).ok()?,
     }))
+}
+
+/// Asks a client before protocol version 2026-07-28. Dropping the future has it close the form.
+pub(super) async fn send(client: &Peer<RoleServer>, form: ElicitRequest) -> Option<ElicitResult> {
+    let (request, options) = (ServerRequest::ElicitRequest(form), PeerRequestOptions::no_options());
+    let mut open = OpenForm(client.send_cancellable_request(request, options).await.ok());
+    let result = (&mut open.0.as_mut()?.rx).await;
+    open.0 = None;
+    if let Ok(Ok(ClientResult::ElicitResult(result))) = result { Some(result) } else { None }
+}
+
+struct OpenForm(Option<RequestHandle<RoleServer>>);
+
+impl Drop for OpenForm {
+    fn drop(&mut self) {
+        if let Some(request) = self.0.take() {
+            tokio::spawn(request.cancel(Some("the call no longer waits for an answer".into())));
+        }
+    }
 }
 
 /// Lets the call go on. Whatever is not clearly a yes is a no.

@@ -86,7 +86,7 @@ fn structured(shared: &Shared, output: &Output) -> Option<Value> {
 }
 
 fn misfit(tool: &Tool, output: &Output, is_structured: bool) -> Option<String> {
-    let schema = tool.output_schema.as_ref()?;
+    let schema = tool.output_schema.as_ref().filter(|schema| schema.enforced().is_some())?;
     match &output.content {
         Content::Json(_) if !is_structured => {
             Some("it has more values than limits.call.json_nodes".into())

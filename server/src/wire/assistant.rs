@@ -57,6 +57,7 @@ pub(crate) enum ChatEvent {
 
 /// A model's call, with either its `output` or its `failure`.
 #[derive(Debug, Serialize, JsonSchema)]
+#[schemars(inline)]
 pub(crate) struct CallResult {
     id: String,
     name: String,

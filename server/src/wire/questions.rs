@@ -7,6 +7,7 @@ use serde_json::Value;
 
 /// What a call waits on. Its text comes from a plugin or a model: escape it.
 #[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
 pub(crate) struct Question {
     id: String,
     plugin: String,

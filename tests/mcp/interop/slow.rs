@@ -61,7 +61,7 @@ const SCENARIOS: [(&[&str], &[&str]); 3] = [
 /// Has a client make calls with a question, a picture and an `outputSchema`, over both transports.
 fn check_client(modes: &[&str], run: impl Fn(&Chattree, &str) -> Value) {
     let cli = home();
-    cli.add_echo(json!({"outputSchema": {"type": "object", "required": ["n"]}}));
+    cli.add_echo_tool(json!({"outputSchema": {"type": "object", "required": ["payload"]}}));
     cli.add(
         "files",
         crate::support::guests::wasm("guest-probe"),
@@ -85,7 +85,7 @@ fn check_client(modes: &[&str], run: impl Fn(&Chattree, &str) -> Value) {
         assert_contains(&seen["questions"][0], "chat.history.read");
         assert!(was_granted(&seen["results"][0]), "{mode} {server}: {seen}");
         assert_eq!(seen["results"][1]["content"][2]["mimeType"], "image/png");
-        assert_eq!(seen["results"][2]["structuredContent"]["data"], json!({"n": 1}));
+        assert_eq!(seen["results"][2]["structuredContent"]["data"]["payload"], json!({"n": 1}));
     }
 }
 

@@ -18,10 +18,16 @@ const MAX_STEPS: usize = 1_000_000;
 const MAX_BYTE_STEPS: usize = 200_000_000;
 /// A check of more than this would hold up a worker's other tasks.
 const SLOW_BYTE_STEPS: usize = 100_000;
-const STEPS_PER_PATTERN: usize = 200;
-const PATTERN_BYTES: usize = 256 * 1024;
+/// The validator collects all errors before it gives the first.
+const MAX_ERROR_BYTES: usize = 64 << 20;
+/// Sizes of a compiled pattern. For each byte of text, it may take a step for each of its states.
+const PATTERN_BYTES: [usize; 2] = [8 * 1024, 256 * 1024];
+const BYTES_PER_STATE: usize = 32;
 
 pub(super) struct Checker {
+    /// What `validator` was made of.
+    pub(super) schema: Map<String, Value>,
+    schema_bytes: usize,
     validator: Validator,
     steps: usize,
     steps_per_byte: usize,
@@ -41,26 +47,22 @@ impl Checker {
         };
         jsonschema::meta::validate(&written.clone().into()).map_err(fault)?;
         let Flat { mut schema, is_exact } = flatten(&written);
-        let is_usable_pattern = |pattern: &str| compile(&json!({"pattern": pattern})).is_ok();
-        let mut loosener = Loosener { is_exact, is_usable_pattern, steps: 0, patterns: 0 };
+        let mut loosener = Loosener::new(is_exact, pattern_steps);
         loosener.loosen(&mut schema);
+        let value = Value::from(schema.clone());
         Ok(Self {
-            validator: compile(&schema.into()).map_err(fault)?,
+            schema,
+            schema_bytes: value.to_string().len(),
+            validator: compile(&value, PATTERN_BYTES[1]).map_err(fault)?,
             steps: loosener.steps,
-            steps_per_byte: loosener.steps + STEPS_PER_PATTERN * loosener.patterns,
+            steps_per_byte: loosener.steps + loosener.pattern_steps,
         })
     }
 
     pub(super) fn problems(&self, json: &Json) -> Vec<String> {
-        let check = || {
-            let mut problems = Vec::new();
-            let value = json.to_value(MAX_STEPS / self.steps);
-            if let Some(value) = value.filter(|value| !self.validator.is_valid(value)) {
-                for error in self.validator.iter_errors(&value).take(MAX_PROBLEMS) {
-                    describe(&error, &mut problems);
-                }
-            }
-            problems
+        let check = || match json.to_value(MAX_STEPS / self.steps) {
+            Some(value) if !self.validator.is_valid(&value) => self.explain(&value),
+            _ => Vec::new(),
         };
         match json.as_str().len().saturating_mul(self.steps_per_byte) {
             ..SLOW_BYTE_STEPS => check(),
@@ -68,11 +70,37 @@ impl Checker {
             _ => Vec::new(),
         }
     }
+
+    fn explain(&self, value: &Value) -> Vec<String> {
+        if self.error_bytes(value, 0) > MAX_ERROR_BYTES {
+            return vec!["the value does not fit, and is too large to say where".into()];
+        }
+        let mut problems = Vec::new();
+        for error in self.validator.iter_errors(value).take(MAX_PROBLEMS) {
+            describe(&error, &mut problems);
+        }
+        problems
+    }
+
+    /// The most that errors could hold, since each copies its field's path and a part of the schema.
+    fn error_bytes(&self, value: &Value, path_bytes: usize) -> usize {
+        let members = value.as_object().into_iter().flatten().map(|(key, it)| (key.len(), it));
+        let items = value.as_array().into_iter().flatten().map(|it| (0, it));
+        let own = self.schema_bytes.saturating_add(self.steps.saturating_mul(path_bytes));
+        let inner = |(key_bytes, it)| self.error_bytes(it, path_bytes + key_bytes + 1);
+        members.chain(items).map(inner).fold(own, usize::saturating_add)
+    }
+}
+
+/// None for a pattern that is too large, or that the engine does not know.
+fn pattern_steps(pattern: &str) -> Option<usize> {
+    let fits = |&bytes: &usize| compile(&json!({"pattern": pattern}), bytes).is_ok();
+    PATTERN_BYTES.into_iter().find(fits).map(|bytes| bytes / BYTES_PER_STATE)
 }
 
 /// Patterns run on an engine that never backtracks.
-fn compile(schema: &Value) -> Result<Validator, ValidationError<'static>> {
-    let patterns = PatternOptions::regex().size_limit(PATTERN_BYTES);
+fn compile(schema: &Value, pattern_bytes: usize) -> Result<Validator, ValidationError<'static>> {
+    let patterns = PatternOptions::regex().size_limit(pattern_bytes);
     jsonschema::options().offline().with_pattern_options(patterns).build(schema)
 }
 

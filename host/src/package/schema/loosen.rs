@@ -13,16 +13,23 @@ const UNCHECKED: [&str; 5] =
 /// A schema that accepts more would make these accept less.
 const INVERTING: [&str; 3] = ["not", "if", "contains"];
 
-pub(super) struct Loosener<F> {
+pub(super) struct Loosener {
     /// Whether the flat schema means what the original does.
-    pub(super) is_exact: bool,
-    pub(super) is_usable_pattern: F,
+    is_exact: bool,
+    /// A pattern's steps for each byte, if it can be used.
+    steps_of: fn(&str) -> Option<usize>,
+    patterns: usize,
     /// About the steps that checking one value may take.
     pub(super) steps: usize,
-    pub(super) patterns: usize,
+    /// What its patterns add to that for each byte.
+    pub(super) pattern_steps: usize,
 }
 
-impl<F: Fn(&str) -> bool> Loosener<F> {
+impl Loosener {
+    pub(super) fn new(is_exact: bool, steps_of: fn(&str) -> Option<usize>) -> Self {
+        Self { is_exact, steps_of, patterns: 0, steps: 0, pattern_steps: 0 }
+    }
+
     /// Says whether it changed anything.
     pub(super) fn loosen(&mut self, schema: &mut Map<String, Value>) -> bool {
         let mut has_changed = false;
@@ -56,6 +63,8 @@ impl<F: Fn(&str) -> bool> Loosener<F> {
 
     fn admit(&mut self, pattern: &str) -> bool {
         self.patterns += 1;
-        self.patterns <= MAX_PATTERNS && (self.is_usable_pattern)(pattern)
+        let steps = if self.patterns <= MAX_PATTERNS { (self.steps_of)(pattern) } else { None };
+        self.pattern_steps += steps.unwrap_or(0);
+        steps.is_some()
     }
 }

@@ -61,6 +61,11 @@ impl Schema {
         self.checker().as_ref().map(|checker| checker.problems(value)).unwrap_or_default()
     }
 
+    /// The flat schema that [`Self::problems`] checks against. None if this is no valid schema.
+    pub fn enforced(&self) -> Option<&Map<String, Value>> {
+        self.checker().as_ref().ok().map(|checker| &checker.schema)
+    }
+
     /// Why the schema is not enforced, if it is not.
     pub(crate) fn fault(&self) -> Option<&str> {
         self.checker().as_ref().err().map(String::as_str)
@@ -164,6 +169,26 @@ mod tests {
             let found = problems(written, json!({"a": "a", "b": "b"}));
             assert_eq!(found, ["`b` does not match \"^x\""], "{unclear}");
         }
+    }
+
+    #[test]
+    fn errors_that_would_fill_the_memory_are_not_listed() {
+        let long = "x".repeat(200_000);
+        for (written, value) in [
+            (json!({"items": {"required": [long]}}), json!(vec![json!({}); 100_000])),
+            (json!({"additionalProperties": {"items": false}}), json!({long: vec![0; 100_000]})),
+        ] {
+            let found = problems(written, value);
+            assert_eq!(found, ["the value does not fit, and is too large to say where"]);
+        }
+    }
+
+    #[test]
+    fn a_large_pattern_is_tried_only_on_short_text() {
+        let count =
+            |pattern, bytes| problems(json!({"pattern": pattern}), json!("a".repeat(bytes))).len();
+        let large = "[ab]*a[ab]{1000}c";
+        assert_eq!([count(large, 100), count(large, 100_000), count("c$", 100_000)], [1, 0, 1]);
     }
 
     #[test]

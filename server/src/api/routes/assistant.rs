@@ -22,6 +22,10 @@ pub(super) async fn chat(api: Api, Body(mut chat): Body<Chat>) -> Result<EventSt
         chat.messages.pop().filter(|it| it.role == Role::User && !it.content.trim().is_empty());
     let last = last.ok_or_else(|| ApiError::usage("end `messages` with the user's new message"))?;
     let mut conversation = Conversation::from_messages(chat.messages)?;
+    if !chat.allow.is_empty() {
+        let catalog = Catalog::new(api.host.tools().await?);
+        chat.allow.iter().try_for_each(|name| catalog.require(name).map(drop))?;
+    }
     let permit = api.turns.clone().try_acquire_owned();
     let permit = permit.map_err(|_| ApiError::busy("turns in progress"))?;
     let (session, questions) = api.host.questions(chat.session.into());

@@ -12,7 +12,7 @@ use crate::support::assert_contains;
 #[test]
 fn a_result_for_the_user_is_shown_and_one_for_the_model_is_worded_by_it() {
     let (cli, model) = home("time_zone = 'Asia/Tokyo'\nassistant.instructions = 'Be brief.'");
-    cli.add_extension("sky", &["tools.register"], text_tool("get.weather", json!({}), "RAW 21C"));
+    cli.add_extension("sky", &["tools.register"], text_tool("get_weather", json!({}), "RAW 21C"));
     model.calls(&[("hello", input("Ada")), ("get_weather", json!({}))]).says("It is warm.");
 
     let run = cli.run(&["ask", "--lang", "es", "Greet", "Ada"]).expect(0);

@@ -114,7 +114,7 @@ fn a_parked_call_does_not_hold_up_its_legacy_plugin() {
     cli.relay(json!({"capabilities": ["chat.history.read"]}));
     cli.ok(&["install", "./relay"]);
     let mut client = Client::start(&cli);
-    let text = crate::cli::request("context.history", json!({"limit": 1}));
+    let text = crate::cli::request("chattree.context.history", json!({"limit": 1}));
     let call = json!({"name": "relay", "arguments": {"input": text}, "_meta": modern()});
     let [first, second] = [(); 2].map(|()| client.ask("tools/call", call.clone()));
     let state = &first["requestState"];

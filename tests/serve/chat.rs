@@ -119,7 +119,7 @@ fn a_callers_own_model_gets_flat_tools_and_checked_calls() {
     let cli = Chattree::with_shared_cache();
     cli.add_echo_tool(with_amount());
     cli.add_probe(json!({}));
-    cli.add_extension("sky", &["tools.register"], text_tool("get.weather", json!({}), "Sunny"));
+    cli.add_extension("sky", &["tools.register"], text_tool("get_weather", json!({}), "Sunny"));
     let server = Server::start(&cli);
     let tools = server.get("/v1/tools?for=model")["items"].take();
     assert_eq!(tools[0]["inputSchema"]["properties"], json!({"amount": {"type": "integer"}}));

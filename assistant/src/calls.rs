@@ -58,7 +58,7 @@ impl<'a> Toolbox<'a> {
     /// A tool of more than `max_bytes` is left out, so that one plugin cannot fail every turn.
     pub(crate) fn offered(&self, max_bytes: usize) -> Vec<ChatTool> {
         let offer = |tool: &ModelTool| {
-            let (name, description) = (tool.name(), &tool.tool().description);
+            let (name, description) = (tool.name(), tool.description());
             let schema = Json::from(&tool.input_schema().into());
             if description.len() + schema.as_str().len() > max_bytes {
                 tracing::warn!(

@@ -105,7 +105,12 @@ impl ModelTool {
         &self.title
     }
 
-    /// The tool as its plugin declares it, with its description.
+    /// What it does, or its title if its plugin does not say. Some clients refuse a tool without one.
+    pub fn description(&self) -> &str {
+        if self.tool.description.trim().is_empty() { &self.title } else { &self.tool.description }
+    }
+
+    /// The tool as its plugin declares it.
     pub fn tool(&self) -> &Tool {
         &self.tool
     }

@@ -105,14 +105,17 @@ impl ToolList {
 }
 
 fn describe(tool: &ModelTool) -> model::Tool {
-    let Tool { description, effects, .. } = tool.tool();
+    let effects = tool.tool().effects;
     // Before 2025-06-18, a tool has its title only here.
     let annotations = ToolAnnotations::with_title(tool.title())
         .read_only(effects.is_read_only)
         .destructive(effects.is_destructive)
         .open_world(effects.is_open_world);
-    let mut described =
-        model::Tool::new(tool.name().to_owned(), description.clone(), tool.input_schema());
+    let mut described = model::Tool::new(
+        tool.name().to_owned(),
+        tool.description().to_owned(),
+        tool.input_schema(),
+    );
     described.output_schema = tool.data_schema().map(|data| results::output_schema(data).into());
     described.with_title(tool.title()).with_annotations(annotations)
 }

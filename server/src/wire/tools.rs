@@ -57,6 +57,7 @@ impl Tool {
         let mut described = Self::from(tool.tool().clone());
         described.summary.name = tool.name().to_owned();
         described.summary.title = tool.title().to_owned();
+        described.summary.description = tool.description().to_owned();
         described.summary.input_schema = tool.input_schema();
         described.needs_approval = Some(tool.tool().effects.needs_approval && !is_allowed);
         described

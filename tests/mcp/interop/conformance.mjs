@@ -1,11 +1,11 @@
-// Runs scenarios of the conformance suite, and prints the report of each one that fails.
+// Runs scenarios of the conformance suite, and prints their checks as [[status, id, scenario]].
 // Its argument is JSON: {address, token, scenarios: [[version, name]]}.
 // @ts-check
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
 import process from "node:process";
-import { promisify } from "node:util";
+import { promisify, stripVTControlCharacters } from "node:util";
 
 const { address, token, scenarios } = JSON.parse(process.argv.at(-1) ?? "");
 
@@ -24,14 +24,15 @@ const proxy = http.createServer((request, response) => {
 await once(proxy.listen(0, "127.0.0.1"), "listening");
 const { port } = /** @type {import("node:net").AddressInfo} */ (proxy.address());
 
-/** @type {Record<string, string>} */
-const failures = {};
+const checks = [];
 for (const [version, name] of scenarios) {
   const url = `http://127.0.0.1:${port}/plugins/v1/mcp`;
   const args = ["server", "--url", url, "--spec-version", version, "--scenario", name];
-  await promisify(execFile)(process.execPath, ["node_modules/.bin/conformance", ...args]).catch(
-    (error) => (failures[`${version} ${name}`] = error.stdout + error.stderr),
-  );
+  const run = promisify(execFile)(process.execPath, ["node_modules/.bin/conformance", ...args]);
+  const report = stripVTControlCharacters((await run.catch((failed) => failed)).stdout);
+  const found = [...report.matchAll(/^\S+ \[(\S+) *\] ([A-Z]+) /gm)];
+  if (found.length === 0) throw new Error(`${name} ran no check:\n${report}`);
+  checks.push(...found.map(([, id, status]) => [status, id, `${version} ${name}`]));
 }
 proxy.close().closeAllConnections();
-process.stdout.write(JSON.stringify(failures));
+process.stdout.write(JSON.stringify(checks));

@@ -8,8 +8,8 @@ use crate::serve::Server;
 use crate::support::{assert_contains, repository};
 
 /// The scenarios for what we offer, as a client of each version runs them. The others are for prompts,
-/// completion, logging, sampling, roots, tasks, resources with fixed addresses, and forms or schemas of
-/// a fixed shape.
+/// completion, logging, sampling, roots, tasks, resources with fixed addresses, forms with fixed keys,
+/// and schemas that keep their `$defs`.
 const SCENARIOS: [(&[&str], &[&str]); 3] = [
     (
         &["2025-11-25", "2026-07-28"],
@@ -44,18 +44,26 @@ const SCENARIOS: [(&[&str], &[&str]); 3] = [
             "sep-2164-resource-not-found",
             "caching",
             "http-header-validation",
-            "input-required-result-basic-elicitation",
             "input-required-result-request-state",
             "input-required-result-multi-round",
             "input-required-result-missing-input-response",
             "input-required-result-result-type",
             "input-required-result-unsupported-methods",
             "input-required-result-tampered-state",
-            "input-required-result-capability-check",
             "input-required-result-ignore-extra-params",
             "input-required-result-validate-input",
         ],
     ),
+];
+
+/// Checks within those scenarios for what we do not offer: a tool that needs sampling, prompts, a tool
+/// that closes its own stream, and taking an answer without the `requestState` of its question.
+const NOT_OFFERED: [&str; 5] = [
+    "sep-2575-server-rejects-undeclared-capability",
+    "sep-2575-missing-capability-http-400",
+    "sep-2549-prompts-list-caching-hints",
+    "server-sse-disconnect-resume",
+    "sep-2322-ignore-unexpected-params",
 ];
 
 /// Has a client make calls with a question, a picture and an `outputSchema`, over both transports.
@@ -132,9 +140,15 @@ fn the_conformance_suite_passes_behind_a_proxy() {
     let (picture, text) = (("a.png", &b"\x89PNG"[..]), ("a.txt", &b"text"[..]));
     let fetch =
         json!(["network.send", {"method": "GET", "url": slow_url(), "headers": [], "body": []}]);
-    let asking = ["elicitation", "request_state", "multi_round", "tampered_state", "capabilities"];
+    let tool = |name: &str| json!({"name": name, "description": "", "input_schema": "{}"});
+    // Each call registers another tool, and leaves the rest of the steps to the next.
+    let add_a_tool = ["a", "b", "c", "d"].iter().fold(json!([]), |later, name| {
+        json!([["tools.register-tool", tool(name), 98], ["script", 1, later]])
+    });
+    let asking = ["elicitation", "request_state", "multi_round", "tampered_state"];
     let tools = [
-        ("test_simple_text".to_owned(), attaching(&[])),
+        ("test_trigger_tool_change".to_owned(), add_a_tool),
+        ("test_simple_text".into(), attaching(&[])),
         ("test_image_content".into(), attaching(&[picture])),
         ("test_audio_content".into(), attaching(&[("a.wav", b"RIFF")])),
         ("test_embedded_resource".into(), attaching(&[text])),
@@ -142,16 +156,22 @@ fn the_conformance_suite_passes_behind_a_proxy() {
         ("test_error_handling".into(), json!([["return", {"Err": {"Failed": "no luck"}}]])),
         ("test_tool_with_progress".into(), json!([fetch])),
         ("test_elicitation".into(), attaching(&[])),
+        ("test_streaming_elicitation".into(), attaching(&[])),
+        ("test_logging_tool".into(), attaching(&[])),
     ];
     let asking = asking.map(|name| (format!("test_input_required_result_{name}"), attaching(&[])));
     let mut steps = vec![returning(99, json!({"Ask": "Sure?"}))];
-    for matcher in ["test_elicitation", "test_input_required*"] {
+    for matcher in [
+        "test_elicitation",
+        "test_streaming*",
+        "test_input_required*",
+        "test_input_required_result_multi*",
+    ] {
         steps.push(json!(["hooks.subscribe", "PreToolUse", matcher, 99]));
     }
     for (handler, (name, script)) in (1..).zip(tools.into_iter().chain(asking)) {
-        let tool = json!({"name": name, "description": "For a scenario", "input_schema": "{}"});
         steps.extend([
-            json!(["tools.register-tool", tool, handler]),
+            json!(["tools.register-tool", tool(&name), handler]),
             json!(["script", handler, script]),
         ]);
     }
@@ -168,9 +188,10 @@ fn the_conformance_suite_passes_behind_a_proxy() {
         );
     }
     let job = json!({"address": server.address, "token": server.token, "scenarios": scenarios});
-    let failures = node(&cli, include_str!("conformance.mjs"), &[&job.to_string()]);
-    for (scenario, report) in failures.as_object().unwrap() {
-        println!("{scenario}\n{}", report.as_str().unwrap());
-    }
-    assert!(failures == json!({}));
+    let checks = node(&cli, include_str!("conformance.mjs"), &[&job.to_string()]);
+    let with =
+        |status: &'static str| checks.as_array().unwrap().iter().filter(move |it| it[0] == status);
+    println!("{} checks of {} runs passed", with("SUCCESS").count(), scenarios.len());
+    let failed: Vec<_> = with("FAILURE").chain(with("WARNING")).collect();
+    assert!(failed.iter().map(|check| &check[1]).eq(NOT_OFFERED), "{failed:#?}");
 }

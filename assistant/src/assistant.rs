@@ -11,7 +11,9 @@ use futures::StreamExt;
 use serde_json::json;
 use tokio::sync::mpsc::{self, UnboundedSender};
 
-use crate::calls::{self, Call, Toolbox};
+use crate::calls::Toolbox;
+use crate::tidy::{Call, tidy};
+use crate::unfinished::UnfinishedReply;
 use crate::window::Window;
 use crate::{AssistantOptions, Conversation, Ending, Turn, TurnEvent, instructions};
 
@@ -116,7 +118,7 @@ impl Assistant {
 
         for _ in 0..self.options.max_steps.get() {
             let reply = self.ask(conversation, session, &mut request, &mut room, events).await?;
-            let calls = calls::tidy(reply.tool_calls, reply.is_cut_short)?;
+            let calls = tidy(reply.tool_calls, reply.is_cut_short)?;
             let mut message = ChatMessage::new(Role::Assistant, reply.text);
             message.tool_calls = calls.iter().map(|it| it.call.clone()).collect();
             if !calls.is_empty() || !message.content.trim().is_empty() {
@@ -139,14 +141,13 @@ impl Assistant {
         room: &mut usize,
         events: &UnboundedSender<TurnEvent>,
     ) -> Result<ChatReply> {
-        let on_text = |text: &str| _ = events.send(TurnEvent::Text(text.to_owned()));
         let size =
             |messages: &[ChatMessage]| messages.iter().map(ChatMessage::bytes).sum::<usize>();
         let mut window = Window::new(conversation.messages(), *room);
         loop {
             self.announce_trimming(conversation, session, window.left_out).await?;
             request.messages = window.messages;
-            let error = match self.host.ask_model(&*self.model, request, &on_text).await {
+            let error = match self.stream_reply(conversation, request, events).await {
                 Err(error) if error.kind() == ErrorKind::InputTooLarge => error,
                 reply => return reply,
             };
@@ -162,6 +163,22 @@ impl Assistant {
                 return Err(Error::new(ErrorKind::InputTooLarge, message));
             }
         }
+    }
+
+    async fn stream_reply(
+        &self,
+        conversation: &mut Conversation,
+        request: &ChatRequest,
+        events: &UnboundedSender<TurnEvent>,
+    ) -> Result<ChatReply> {
+        let mut unfinished = UnfinishedReply::new(conversation);
+        let on_text = |text: &str| {
+            unfinished.add(text);
+            _ = events.send(TurnEvent::Text(text.to_owned()));
+        };
+        let reply = self.host.ask_model(&*self.model, request, &on_text).await;
+        unfinished.end(reply.is_ok());
+        reply
     }
 
     /// Tells hooks when the model stops seeing messages that it saw before.

@@ -3,18 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::mpsc;
 
-use chattree_host::providers::{ChatTool, ToolCall};
+use chattree_host::providers::ChatTool;
 use chattree_host::{Audience, Error, ErrorKind, Host, Json, Output, Result, Session};
 use futures::stream::{self, BoxStream, StreamExt};
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::remedies::{AskTheUser, denial_notice};
 use crate::results::cut;
+use crate::tidy::{Call, require_listed_keys};
 use crate::{Catalog, ModelTool, Turn, TurnEvent, failure_text, result_text, shown_text};
 
 const MAX_CALLS_PER_STEP: usize = 32;
-/// How much of broken arguments is quoted back to the model.
-const QUOTED_BYTES: usize = 500;
 
 pub(crate) struct Toolbox<'a> {
     host: &'a Host,
@@ -24,12 +23,6 @@ pub(crate) struct Toolbox<'a> {
     session: Session,
     events: &'a UnboundedSender<TurnEvent>,
     max_result_bytes: usize,
-}
-
-/// A call as it goes into the conversation.
-pub(crate) struct Call {
-    pub(crate) call: ToolCall,
-    arguments: Result<Json>,
 }
 
 impl<'a> Toolbox<'a> {
@@ -126,7 +119,9 @@ impl<'a> Toolbox<'a> {
     ) -> Result<Output> {
         let tool = self.catalog.require(name)?;
         let (events, plugin) = (self.events.clone(), tool.tool().plugin.clone());
-        let request = tool.json_request(arguments?).session(self.session.clone()).validate();
+        let arguments = arguments?;
+        require_listed_keys(tool, &arguments)?;
+        let request = tool.json_request(arguments).session(self.session.clone()).validate();
         let request = request.on_shown(move |shown| {
             _ = on_shown.send(shown_text(&shown));
             _ = events.send(TurnEvent::Shown { plugin: plugin.clone(), shown });
@@ -142,42 +137,4 @@ fn describe(output: &Output) -> Vec<String> {
     let seen = (output.audience == Audience::User)
         .then(|| "[The user has already been shown this result. Do not repeat it.]".to_owned());
     files.chain(seen).chain([result_text(output)]).collect()
-}
-
-/// Gives each call an id of its own, and arguments that are an object. Servers refuse a conversation
-/// with anything else in it, even though their own model wrote it.
-pub(crate) fn tidy(calls: Vec<ToolCall>, is_cut_short: bool) -> Result<Vec<Call>> {
-    let (mut ids, count) = (HashSet::new(), calls.len());
-    let tidy = |(number, mut call): (usize, ToolCall)| {
-        if call.id.is_empty() || !ids.insert(call.id.clone()) {
-            call.id = new_id()?;
-        }
-        let arguments = if is_cut_short && number == count && call.arguments.trim().is_empty() {
-            Err(Error::new(ErrorKind::Usage, "not called: the reply ended before the arguments"))
-        } else {
-            object(&call.arguments)
-        };
-        call.arguments = arguments.as_ref().map_or("{}", Json::as_str).to_owned();
-        Ok(Call { call, arguments })
-    };
-    (1..).zip(calls).map(tidy).collect()
-}
-
-fn object(text: &str) -> Result<Json> {
-    let text = if matches!(text.trim(), "" | "null") { "{}" } else { text.trim() };
-    let problem = match text.parse::<Json>() {
-        Ok(json) if text.starts_with('{') => return Ok(json),
-        Ok(_) => String::new(),
-        Err(error) => format!(" ({error})"),
-    };
-    let text = cut(text, QUOTED_BYTES);
-    Err(Error::new(ErrorKind::Usage, format!("the arguments are no JSON object{problem}: {text}")))
-}
-
-/// Nine letters and digits, the only form that Mistral's models take.
-fn new_id() -> Result<String> {
-    let number = getrandom::u32().map_err(|error| {
-        Error::new(ErrorKind::Model, format!("the system gives no random numbers: {error}"))
-    })?;
-    Ok(format!("c{number:08x}"))
 }

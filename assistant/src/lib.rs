@@ -42,7 +42,9 @@ pub mod remedies;
 mod responder;
 mod results;
 mod schema;
+mod tidy;
 mod turn;
+mod unfinished;
 mod window;
 
 pub use assistant::Assistant;

@@ -50,7 +50,10 @@ pub(crate) async fn answer(
     };
     let ending = assistant.answer(conversation, turn, on_event).await;
     console.end_line();
-    let ending = printed.and(ending.map_err(Failure::from))?;
+    let ending = printed.and(ending.map_err(|error| {
+        let raise = || format!("run: {} TOKENS", context.command_line(&["budget", "--set"]));
+        Failure::Error { hint: (error.kind() == ErrorKind::Budget).then(raise), error }
+    }))?;
     if console.is_json() {
         console.print_json(&answered.ended(ending, conversation))?;
     } else if !has_shown && ending == Ending::Finished {

@@ -21,6 +21,7 @@ fn continue_resumes_a_conversation_that_a_failure_has_not_lost() {
     let file = cli.path("home/conversation.json");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
+    finish(&mut cli.command(&["chat"]), "/hello in between\n").expect(0);
     model.says("Ada.");
     assert_eq!(
         finish(&mut cli.command(&["chat", "--continue"]), "Well?\n").expect(0).stdout,
@@ -49,8 +50,7 @@ fn an_interrupt_cancels_the_call_and_leaves_a_conversation_that_can_go_on() {
     let mut chat = Resident::start(&mut cli.command(&["chat", "--allow", "relay"]));
     chat.child.stdin.as_mut().unwrap().write_all(b"Fetch it\n").unwrap();
     let held = gate.hold();
-    let interrupt = format!("kill -INT {}", chat.child.id());
-    assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+    interrupt(&chat);
     held.assert_abandoned();
     assert_eq!(chat.status(), Some(130));
 
@@ -102,4 +102,32 @@ fn a_plugin_in_development_is_offered_in_place_of_the_installed_one() {
     let run = finish(&mut cli.command(&["chat", "--dev", "./hello"]), "Go\n").expect(0);
     assert_eq!(run.stdout, "echoed\nDone.\n");
     assert_eq!(model.asked()[0]["tools"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn the_model_learns_where_a_reply_was_cut_off_or_cancelled() {
+    let (cli, model) = home("");
+    model.streams([json!({"content": "Once upon"})], None);
+    finish(&mut cli.command(&["chat"]), "Tell\n").expect(1);
+    model.asked();
+    // The model has nothing to say, so the turn waits until it is cancelled.
+    let mut chat = Resident::start(&mut cli.command(&["chat", "--continue"]));
+    chat.child.stdin.as_mut().unwrap().write_all(b"Wipe it\n").unwrap();
+    model.until_asked();
+    interrupt(&chat);
+    assert_eq!(chat.status(), Some(130));
+
+    model.says("Fine.");
+    finish(&mut cli.command(&["chat", "--continue"]), "Hi\n").expect(0);
+    let asked = model.asked();
+    let replies = said(&asked[0], "assistant");
+    assert!(
+        replies[0].starts_with("Once upon\n[") && replies[1].contains("cancelled"),
+        "{replies:?}"
+    );
+}
+
+fn interrupt(chat: &Resident) {
+    let command = format!("kill -INT {}", chat.child.id());
+    assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
 }

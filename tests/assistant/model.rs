@@ -52,7 +52,11 @@ impl Model {
         }));
         let mut body: String = chunks.iter().map(|chunk| format!("data: {chunk}\n\n")).collect();
         body.extend(ending.map(|_| "data: [DONE]\n\n"));
-        self.mock.reply_with(200, ("content-type", "text/event-stream"), body);
+        self.sends(&body)
+    }
+
+    pub(crate) fn sends(&self, events: &str) -> &Self {
+        self.mock.reply_with(200, ("content-type", "text/event-stream"), events.to_owned());
         self
     }
 

@@ -39,6 +39,8 @@ fn whatever_is_wrong_with_a_call_goes_back_to_the_model() {
         ("ecko", json!({})),
         ("probe", input(json!([["trap"]]))),
         ("echo", json!({"amount": "3"})),
+        ("hello", json!({"name": "Ada"})),
+        ("hello", json!({"input": 5})),
     ];
     model.calls(&calls).says("Done.");
 
@@ -59,6 +61,8 @@ fn whatever_is_wrong_with_a_call_goes_back_to_the_model() {
         "are: echo, hello, probe",
         "crashed",
         r#""amount":3"#,
+        "takes only `input`",
+        "`input` is no string",
     ];
     results.iter().zip(expected).for_each(|(result, part)| assert_contains(result, part));
     assert_contains(cli.error(&["run", "probe", r#"[["trap"]]"#], 1, "trap"), "backtrace");
@@ -107,6 +111,10 @@ fn a_turn_that_does_not_finish_says_why() {
     let run = cli.run(&["ask", "Tell"]).expect(1);
     assert_eq!(run.stdout, "Once upon\n");
     assert_contains(run.stderr, "broke off");
+    model.streams([json!({"content": "Once upon"})], Some("abort"));
+    assert_contains(cli.error(&["ask", "Tell"], 1, "model"), "gave up");
+    model.sends("error: {\"code\": 500, \"message\": \"no context shift\"}\n\ndata: [DONE]\n\n");
+    assert_contains(cli.error(&["ask", "Tell"], 1, "model"), "no context shift");
     model.fails(404, "model_not_found", "model 'small' not found");
     assert_contains(cli.error(&["ask", "Tell"], 1, "model"), "small");
 }
@@ -133,6 +141,8 @@ fn the_daily_budget_is_counted_shown_and_kept() {
 
     cli.ok(&["budget", "--set", "1010"]);
     assert_contains(cli.error(&["ask", "Hi"], 1, "budget"), "1000 of its 1010");
+    assert_contains(cli.run(&["ask", "Hi"]).expect(1).stderr, "run: chattree budget --set");
+    assert_contains(cli.error(&["budget", "hello", "--set", "1"], 2, "usage"), "uses no model");
     assert_eq!(model.asked().len(), 1);
     cli.ok(&["budget", "--reset"]);
     model.says("Two.");
@@ -153,6 +163,7 @@ fn a_plugin_has_a_budget_of_its_own() {
     model.answers_whole("1 2 3");
     assert_contains(complete(), "1 2 3");
     let used = cli.json(&["budget", "relay", "--set", "1"], 0)[0]["usedToday"].as_u64().unwrap();
+    assert_eq!(cli.json(&["budget", "relay"], 0)[0]["dailyTokens"], 1);
     assert!(used > 1 && cli.json(&["budget"], 0)[0]["usedToday"] == 0);
     assert_contains(complete(), "of its 1 tokens");
     assert_eq!(model.asked().len(), 1);

@@ -42,6 +42,7 @@ fn a_turn_streams_and_its_messages_start_the_next() {
     assert_eq!(failed["messages"][4]["content"], "Again");
     assert_eq!(model.asked()[2]["messages"][3]["tool_call_id"], "call0");
 
+    assert_contains(server.request("PUT", "/v1/budgets", "{}").error(400, "usage"), "dailyTokens");
     let budget = server.ok("PUT", "/v1/budgets", json!({"dailyTokens": 5}));
     assert_eq!(budget, json!({"plugin": null, "dailyTokens": 5, "usedToday": 2000}));
     assert_eq!(server.get("/v1/budgets")["items"], json!([budget]));

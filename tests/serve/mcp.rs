@@ -91,7 +91,7 @@ fn a_session_calls_tools_hears_of_changes_and_ends() {
     assert_eq!(first_message(&mut changes)["method"], "notifications/tools/list_changed");
 
     let other = server.mcp_session();
-    assert!(Answer::read(server.begin_mcp("DELETE", &other, "")).status < 300);
+    assert_eq!(Answer::read(server.begin_mcp("DELETE", &other, "")).status, 204);
     assert_eq!(server.mcp(&other, "tools/list", json!({})).status, 404);
     // The open stream does not keep the server from stopping.
     server.process.terminate();

@@ -22,6 +22,8 @@ pub(crate) struct Conversation {
     limits: HistoryLimits,
     /// Where it is saved.
     folder: Option<PathBuf>,
+    /// Until the model has taken part, commands alone must not replace the last conversation.
+    pub(super) involves_model: bool,
 }
 
 #[derive(Deserialize)]
@@ -31,12 +33,19 @@ struct Saved {
 
 impl Conversation {
     pub(crate) fn new(language: Option<String>, limits: HistoryLimits) -> Self {
-        Self { language, id: new_id(), messages: Messages::default(), limits, folder: None }
+        Self {
+            language,
+            id: new_id(),
+            messages: Messages::default(),
+            limits,
+            folder: None,
+            involves_model: false,
+        }
     }
 
     /// Has [`Self::save`] write to `folder`. With `resume`, it goes on from what is there.
     pub(crate) fn keep_in(&mut self, folder: &Path, resume: bool) -> Result {
-        self.folder = Some(folder.to_owned());
+        (self.folder, self.involves_model) = (Some(folder.to_owned()), resume);
         if resume {
             let path = folder.join(FILE);
             self.messages = read(&path).map_err(|error| match error.kind() {
@@ -52,8 +61,8 @@ impl Conversation {
 
     /// Replaces the file in one step. Only the user can read it.
     pub(super) fn save(&self) -> io::Result<()> {
-        let Some(folder) = self.folder.as_ref().filter(|_| !self.messages.messages().is_empty())
-        else {
+        let is_worth_keeping = self.involves_model && !self.messages.messages().is_empty();
+        let Some(folder) = self.folder.as_ref().filter(|_| is_worth_keeping) else {
             return Ok(());
         };
         let mut file = NamedTempFile::new_in(folder)?;
@@ -67,7 +76,7 @@ impl Conversation {
     }
 
     pub(super) fn restart(&mut self) {
-        (self.id, self.messages) = (new_id(), Messages::default());
+        (self.id, self.messages, self.involves_model) = (new_id(), Messages::default(), false);
     }
 
     pub(super) fn session(&self) -> Session {

@@ -31,6 +31,7 @@ impl Chat<'_> {
             .session(self.session())
             .allow(&model.allowed)
             .tools(self.tools().await?);
+        self.conversation.borrow_mut().involves_model = true;
         let mut draft = Draft(self, self.conversation.borrow().messages.clone());
         let on_shown = |result: &Output| self.offer_buttons(result);
         assistant::answer(self.context, &self.host, &model.assistant, &mut draft.1, turn, on_shown)

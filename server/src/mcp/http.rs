@@ -9,7 +9,7 @@ use axum::response::Response;
 use chattree_assistant::remedies::AskTheUser;
 use chattree_host::Host;
 use http::request::Parts;
-use http::{HeaderMap, Request};
+use http::{HeaderMap, Method, Request, StatusCode};
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{
@@ -64,8 +64,13 @@ impl Endpoint {
         let (body, arguments) = input::prepare_aside(body).await?;
         head.extensions.insert(arguments);
         self.note_use(&head.headers).await;
-        let response =
+        let is_delete = head.method == Method::DELETE;
+        let mut response =
             Box::pin(self.service.handle(Request::from_parts(head, Body::from(body)))).await;
+        // The official Python client takes 202 for a failure.
+        if is_delete && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         self.note_use(response.headers()).await;
         self.end_surplus_sessions().await;
         Ok(response.map(Body::new))

@@ -40,7 +40,7 @@ pub(crate) enum ChatEvent {
     /// The model calls a tool. `arguments` is JSON text.
     ToolCall { id: String, name: String, arguments: String },
     /// A call has ended. Show an `output` whose audience is the user.
-    ToolResult(CallResult),
+    ToolResult(Box<CallResult>),
     /// A tool shows a card, apart from its result.
     Card { plugin: String, card: Card },
     /// A tool shows a short message.
@@ -92,7 +92,7 @@ impl ChatEvent {
                 Self::ToolCall { id, name, arguments }
             }
             TurnEvent::ToolResult { call, outcome, .. } => {
-                Self::ToolResult(CallResult::new(call, &outcome))
+                Self::ToolResult(CallResult::new(call, &outcome).into())
             }
             TurnEvent::Shown { plugin, shown, .. } => Self::from_shown(plugin.to_string(), shown)?,
             _ => return None,
@@ -178,9 +178,11 @@ impl From<&host::TokenBudget> for TokenBudget {
 /// A new daily budget.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(extend("required" = ["dailyTokens"]))]
 pub(crate) struct BudgetChange {
     /// Left out for the assistant.
     pub(crate) plugin: Option<String>,
-    /// Left out for the default.
+    /// Null for the default. It is required, so that a client's slip cannot lift a limit.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub(crate) daily_tokens: Option<u64>,
 }

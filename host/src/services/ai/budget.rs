@@ -133,7 +133,7 @@ fn exhausted(plugin: Option<&PluginId>, used: u64, limit: u64, input: u64) -> Er
     let who = plugin.map_or("the assistant", PluginId::as_str);
     let message = format!(
         "{who} has used {used} of its {limit} tokens for today, and this needs about {input}; \
-         wait until midnight, or have the user raise its budget"
+         wait until midnight, or raise its budget"
     );
     Error::new(ErrorKind::Budget, message)
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use http::Response;
+use serde_json::json;
 
 use super::endpoint::{self, Reply};
 use super::rejection::Rejection;
@@ -43,11 +44,13 @@ impl OpenAiModel {
                 Ok(None) => break "the stream ended early".to_owned(),
                 Err(error) => break error.to_string(),
             };
-            let data = line.trim_start_matches('\u{feff}').strip_prefix("data:").map(str::trim);
-            let chunk = match data {
-                None | Some("") => continue,
-                Some("[DONE]") => return Ok(()),
-                Some(data) => endpoint::parse(data),
+            let field = line.trim_start_matches('\u{feff}').split_once(':');
+            let chunk = match field.map(|(name, value)| (name, value.trim())) {
+                Some(("data", "[DONE]")) => return Ok(()),
+                Some(("data", data)) if !data.is_empty() => endpoint::parse(data),
+                // Older versions of llama.cpp have a field of their own for this.
+                Some(("error", error)) => json!({"error": endpoint::parse(error)}),
+                _ => continue,
             };
             if let Some(rejection) = Rejection::of(&Response::default(), &chunk) {
                 return Err(self.rejected(&rejection));

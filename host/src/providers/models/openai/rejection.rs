@@ -153,6 +153,7 @@ impl Rejection {
                 "check the model's name and the URL, which usually ends in /v1, in the host's \
                  configuration",
             )),
+            200 => Failed(say("failed after it had taken the request", &later)),
             408 | 504 => Timeout(say("timed out", &later)),
             429 => LimitExceeded(say("is rate-limited", &later)),
             500.. => Failed(say("failed or is overloaded", &later)),

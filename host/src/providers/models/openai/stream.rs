@@ -113,6 +113,7 @@ impl<'a> PartialReply<'a> {
         self.show(&held_back);
         match self.finish_reason.as_deref() {
             Some("content_filter") => Err("stopped the reply with a content filter; reword it"),
+            Some("abort" | "error") => Err("gave up its reply; try again"),
             reason => Ok(ChatReply { is_cut_short: reason == Some("length"), ..self.reply }),
         }
     }

@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// How long a client may dawdle over sending a request or reading an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     client_timeout: u16,
-    /// Let web pages of this origin use /v1/mcp, such as https://example.com. May be repeated
+    /// Let web pages of this origin use /v1/mcp, such as `https://example.com`. May be repeated
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<Origin>,
 }

@@ -246,7 +246,8 @@ fn a_models_call_shows_its_arguments_and_waits_for_approval() {
 fn the_model_does_not_reword_a_buttons_line() {
     let (cli, model) = crate::assistant::home("");
     let examples = json!([{"input": "two dice", "output": {"dice": 2}}]);
-    cli.add_echo_tool(json!({"intentContract": {"examples": examples}}));
+    let tool = json!({"intentContract": {"examples": examples}, "capabilities": ["ui.components"]});
+    cli.add_echo_tool(tool);
     let tmux = Tmux::open(&cli, 80, "");
     tmux.enter(&card_with(
         json!([{"label": "Roll", "action": "command", "payload": "/echo one die"}]),

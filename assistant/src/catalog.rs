@@ -53,6 +53,11 @@ impl Catalog {
         })
     }
 
+    /// As [`Self::require`], for each name. It fails at the first unknown one.
+    pub fn require_all(&self, names: &[String]) -> Result<Vec<&ModelTool>> {
+        names.iter().map(|name| self.require(name)).collect()
+    }
+
     /// The first names, for a message.
     fn names(&self) -> String {
         const MAX_NAMES: usize = 100;

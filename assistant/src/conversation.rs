@@ -9,7 +9,7 @@ use chattree_host::{Error, ErrorKind, Message, Result};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::names;
+use crate::names::{MAX_NAME, sanitized};
 use crate::results::cut;
 
 /// Beyond this, the oldest turns are forgotten. It is about a million tokens.
@@ -78,7 +78,7 @@ impl Conversation {
         let (command, input) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let last = self.messages.iter().rev().find_map(typed_number);
         let id = format!("{TYPED}{:04x}", last.map_or(0, |last| last.wrapping_add(1)));
-        let name = format!("{:.64}", names::sanitized(command));
+        let name = format!("{:.MAX_NAME$}", sanitized(command));
         let mut call = ChatMessage::new(Role::Assistant, "");
         let arguments = json!({"input": cut(input, QUOTED_INPUT_BYTES)}).to_string();
         call.tool_calls.push(ToolCall::new(&id, name, arguments));

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use chattree_host::Tool;
 use sha2::{Digest, Sha256};
 
-const MAX_NAME: usize = 64;
+pub(crate) const MAX_NAME: usize = 64;
 const HASH_BYTES: usize = 6;
 
 /// A name for each tool. A command keeps its own, since only one plugin can have it. Other tools that

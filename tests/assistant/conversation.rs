@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use serde_json::json;
 
@@ -50,7 +49,7 @@ fn an_interrupt_cancels_the_call_and_leaves_a_conversation_that_can_go_on() {
     let mut chat = Resident::start(&mut cli.command(&["chat", "--allow", "relay"]));
     chat.child.stdin.as_mut().unwrap().write_all(b"Fetch it\n").unwrap();
     let held = gate.hold();
-    interrupt(&chat);
+    chat.signal("INT");
     held.assert_abandoned();
     assert_eq!(chat.status(), Some(130));
 
@@ -114,7 +113,7 @@ fn the_model_learns_where_a_reply_was_cut_off_or_cancelled() {
     let mut chat = Resident::start(&mut cli.command(&["chat", "--continue"]));
     chat.child.stdin.as_mut().unwrap().write_all(b"Wipe it\n").unwrap();
     model.until_asked();
-    interrupt(&chat);
+    chat.signal("INT");
     assert_eq!(chat.status(), Some(130));
 
     model.says("Fine.");
@@ -125,9 +124,4 @@ fn the_model_learns_where_a_reply_was_cut_off_or_cancelled() {
         replies[0].starts_with("Once upon\n[") && replies[1].contains("cancelled"),
         "{replies:?}"
     );
-}
-
-fn interrupt(chat: &Resident) {
-    let command = format!("kill -INT {}", chat.child.id());
-    assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
 }

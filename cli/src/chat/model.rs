@@ -42,8 +42,7 @@ impl Chat<'_> {
     pub(super) async fn introduce_model(&self) -> Result {
         if let Some(Model { allowed, .. }) = self.model.as_ref().filter(|it| !it.allowed.is_empty())
         {
-            let catalog = Catalog::new(self.tools().await?);
-            allowed.iter().try_for_each(|name| catalog.require(name).map(drop))?;
+            Catalog::new(self.tools().await?).require_all(allowed)?;
         }
         let conversation = self.conversation.borrow();
         let messages = conversation.messages.messages();

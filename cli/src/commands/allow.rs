@@ -31,8 +31,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let tools = host.tools().await;
     host.stop_extensions().await;
     let catalog = Catalog::new(tools?);
-    let mut chosen =
-        args.tools.iter().map(|name| catalog.require(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut chosen = catalog.require_all(&args.tools)?;
     chosen.iter().try_for_each(|tool| host.allow_tool(tool.tool(), !args.remove))?;
     if chosen.is_empty() {
         chosen.extend(catalog.tools());

@@ -23,8 +23,8 @@ pub(super) async fn chat(api: Api, Body(mut chat): Body<Chat>) -> Result<EventSt
     let last = last.ok_or_else(|| ApiError::usage("end `messages` with the user's new message"))?;
     let mut conversation = Conversation::from_messages(chat.messages)?;
     if !chat.allow.is_empty() {
-        let catalog = Catalog::new(api.host.tools().await?);
-        chat.allow.iter().try_for_each(|name| catalog.require(name).map(drop))?;
+        // The turn checks this too, but only after the response's status has gone out.
+        Catalog::new(api.host.tools().await?).require_all(&chat.allow)?;
     }
     let permit = api.turns.clone().try_acquire_owned();
     let permit = permit.map_err(|_| ApiError::busy("turns in progress"))?;

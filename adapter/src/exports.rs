@@ -23,6 +23,7 @@ pub struct Entry {
 
 pub(crate) struct Exports {
     pub(crate) memory: ModuleExport,
+    pub(crate) initialize: Option<ModuleExport>,
     pub(crate) allocate: Option<ModuleExport>,
     pub(crate) resume: Option<Entry>,
     outline: Outline,
@@ -34,6 +35,7 @@ impl Exports {
         outline.check()?;
         Ok(Self {
             memory: module.get_export_index(MEMORY).expect("the outline has it"),
+            initialize: outline.initializer().and_then(|name| module.get_export_index(name)),
             allocate: module.get_export_index(ALLOCATE),
             resume: function(module, &outline, RESUME),
             outline,
@@ -85,7 +87,7 @@ mod tests {
     #[test]
     fn every_problem_is_listed_at_once() {
         let module = module(&[r#"
-            (import "wasi_snapshot_preview1" "fd_write" (func))
+            (import "wasi_unstable" "fd_write" (func))
             (import "chattree" "host_call" (func (param i32)))
             (import "env" "host_call" (func (param i32 i32 i32 i32) (result i32)))
             (import "env" "abort" (func (param i32 i32 i32 i32)))

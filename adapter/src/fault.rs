@@ -28,6 +28,11 @@ pub enum Fault {
     Wasm(wasmtime::Error),
 }
 
+/// What the host's `proc_exit` ends a module with. It holds the status.
+#[derive(Debug, thiserror::Error)]
+#[error("it exited with status {0}")]
+pub struct Exit(pub u32);
+
 /// Carries an ABI fault out of `host_call`, through the guest's frames.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]

@@ -34,7 +34,7 @@ use chattree_wit::host;
 pub use crate::card::card_to_json;
 pub use crate::count::count_json_values;
 pub use crate::exports::Entry;
-pub use crate::fault::{Fault, LoadError};
+pub use crate::fault::{Exit, Fault, LoadError};
 pub use crate::host_call::{State, add_to_linker};
 pub use crate::json::compact as compact_json;
 pub use crate::module::{LegacyModule, Options};

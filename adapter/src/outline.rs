@@ -12,6 +12,9 @@ pub(crate) const MEMORY: &str = "memory";
 pub(crate) const ALLOCATE: &str = "chattree_allocate";
 pub(crate) const RESUME: &str = "resume";
 const DISPATCH: &str = "chattree_dispatch";
+const INITIALIZE: &str = "_initialize";
+const START: &str = "_start";
+const WASI: &str = "wasi_snapshot_preview1";
 
 /// A module can have any number of foreign imports, and nobody reads more than these.
 const MAX_IMPORT_PROBLEMS: usize = 100;
@@ -74,6 +77,7 @@ impl Item {
 /// A core module's imports and exports.
 pub struct Outline {
     import_problems: Vec<String>,
+    imports_wasi: bool,
     exports: HashMap<String, Item>,
 }
 
@@ -102,13 +106,16 @@ impl Outline {
         imports: impl Iterator<Item = (&'a str, &'a str, Item)>,
         exports: impl Iterator<Item = (&'a str, Item)>,
     ) -> Self {
-        let mut problems = imports.filter_map(import_problem);
+        let mut imports_wasi = false;
+        let mut problems =
+            imports.inspect(|(from, ..)| imports_wasi |= *from == WASI).filter_map(import_problem);
         let mut import_problems: Vec<_> = problems.by_ref().take(MAX_IMPORT_PROBLEMS).collect();
         if let more @ 1.. = problems.count() {
             import_problems.push(format!("{more} more imports are not available"));
         }
         Self {
             import_problems,
+            imports_wasi,
             exports: exports.map(|(name, item)| (name.to_owned(), item)).collect(),
         }
     }
@@ -132,6 +139,29 @@ impl Outline {
         }
         problems.extend(self.abi_of(RESUME).err());
         if problems.is_empty() { Ok(()) } else { Err(LoadError { problems }) }
+    }
+
+    /// As [`Self::check`], for a WASI command.
+    pub fn check_command(&self) -> Result<(), LoadError> {
+        let mut problems = self.import_problems.clone();
+        if !self.is_procedure(START) {
+            problems
+                .push(format!("the export `{START}` has the wrong type; declare it as () -> ()"));
+        }
+        if self.imports_wasi && self.exports.get(MEMORY) != Some(&Item::Memory) {
+            problems.push("WASI needs an unshared 32-bit memory; export one as `memory`".into());
+        }
+        if problems.is_empty() { Ok(()) } else { Err(LoadError { problems }) }
+    }
+
+    /// The function that sets a new instance up. TinyGo does that in `_start`, unless it builds a library.
+    pub(crate) fn initializer(&self) -> Option<&'static str> {
+        let mut names = [INITIALIZE].into_iter().chain(self.imports_wasi.then_some(START));
+        names.find(|name| self.is_procedure(name))
+    }
+
+    fn is_procedure(&self, name: &str) -> bool {
+        self.exports.get(name) == Some(&Item::Function(0, None))
     }
 
     /// The name of the function that runs a tool: its own entrypoint if that differs from the plugin's,
@@ -190,11 +220,19 @@ fn import_problem((module, name, item): (&str, &str, Item)) -> Option<String> {
     let (result, written) = match (module, name) {
         ("chattree" | "env", "host_call") => (Some(Abi::V1), "(i32, i32, i32, i32) -> i32"),
         ("env", "abort") => (None, "(i32, i32, i32, i32)"),
+        // Linking checks the names and types of WASI's functions.
+        (WASI, _) => return None,
         _ => {
-            let remedy = if module.starts_with("wasi") {
-                "build for a target without WASI, such as wasm32-unknown-unknown, or as a component"
-            } else {
-                "remove it and call the host through `chattree.host_call`"
+            let remedy = match (module, name) {
+                ("wasi_unstable", _) => "it is from WASI preview 0, so build for preview 1",
+                ("wasi", "thread-spawn") => "build without threads",
+                _ if module.starts_with("wasi") => {
+                    "a module gets WASI preview 1 only, so build for that, or as a component"
+                }
+                ("go" | "gojs" | "wbg" | "__wbindgen_placeholder__", _) => {
+                    "it needs JavaScript around it, so build for WASI (wasip1) instead"
+                }
+                _ => "remove it and call the host through `chattree.host_call` or WASI",
             };
             return Some(format!("the import {shown} is not available; {remedy}"));
         }

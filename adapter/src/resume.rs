@@ -6,7 +6,7 @@
 use wasmtime::{Extern, Func, Instance, Memory, ModuleExport, Store};
 
 use crate::exports::{Abi, Entry, Exports};
-use crate::fault::Fault;
+use crate::fault::{Exit, Fault};
 use crate::memory::{self, ReplyBuffer};
 use crate::reply::Reply;
 use crate::{Options, View, operations};
@@ -36,6 +36,7 @@ impl<'a, T: View> Guest<'a, T> {
 
     /// Returns the last output that was not empty.
     pub(crate) async fn run(&mut self, entry: &Entry, input: Vec<u8>) -> Result<String, Fault> {
+        self.initialize().await?;
         let placed = self.place_input(entry.abi, &input).await?;
         drop(input);
         let mut output = self.call(entry, placed).await?;
@@ -58,6 +59,16 @@ impl<'a, T: View> Guest<'a, T> {
             }
         }
         Ok(output)
+    }
+
+    async fn initialize(&mut self) -> Result<(), Fault> {
+        let Some(export) = &self.exports.initialize else { return Ok(()) };
+        let initialize = self.function(export)?.typed::<(), ()>(&*self.store)?;
+        match initialize.call_async(&mut *self.store, ()).await {
+            // A `_start` may end by exiting, which leaves the instance set up.
+            Err(error) if !matches!(error.downcast_ref(), Some(Exit(0))) => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 
     async fn place_input(&mut self, abi: Abi, input: &[u8]) -> Result<Bytes, Fault> {

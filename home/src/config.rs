@@ -48,7 +48,7 @@ impl Config {
     }
 
     fn parse(path: &Path, text: &str, features: Features) -> Result<Self> {
-        let config: Self = toml::from_str(text).map_err(|mut error: toml::de::Error| {
+        let mut config: Self = toml::from_str(text).map_err(|mut error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
             // Without the input, the error names the key instead of quoting a line that may hold a secret.
@@ -56,6 +56,13 @@ impl Config {
             let problem = error.to_string().trim_end().replace('\n', " ");
             invalid(path, format!("line {line}: {problem}")).with_source(error)
         })?;
+        // The host cannot tell a limit that was set to its default from one that was left out.
+        let written = text.parse::<toml::Table>().unwrap_or_default();
+        let is_set = |key| written.get("limits").and_then(|it| it.get("call")?.get(key)).is_some();
+        let call = &mut config.limits.call;
+        call.default_component_fuel = (call.default_component_fuel)
+            .or(is_set("default_fuel").then_some(call.default_fuel))
+            .or(is_set("max_fuel").then_some(call.max_fuel));
         if let Some(name) = &config.time_zone {
             jiff::tz::TimeZone::get(name).map_err(|error| {
                 let problem = format!(

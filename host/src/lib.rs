@@ -39,6 +39,7 @@ pub mod network;
 mod package;
 mod permissions;
 pub mod providers;
+mod reading;
 mod registrations;
 mod registry;
 mod runtime;
@@ -57,8 +58,8 @@ pub use serde_json;
 
 pub use background::{Background, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply};
 pub use base::{
-    Answer, Ask, Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json, Level,
-    Message, Output, PluginId, Question, Questions, Result, Session, Shown,
+    Access, Answer, Ask, Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json,
+    Level, Message, Output, PluginId, Question, Questions, Result, Session, Shown,
 };
 pub use caller::{Caller, CallerBuilder, HostCall, Trace};
 pub use dispatch::{Request, Tool};
@@ -68,7 +69,8 @@ pub use limits::Limits;
 pub use management::{InstallOptions, PluginChanges, SettingValue};
 pub use package::{Effects, Manifest, Package, PluginKind, Schema, manifest};
 pub use permissions::GrantState;
-pub use registry::PluginInfo;
-pub use runtime::{Inspection, Runtime, RuntimeBuilder, UndeclaredImport, Validation};
+pub use reading::Validation;
+pub use registry::{PluginInfo, PluginLimits};
+pub use runtime::{Inspection, Runtime, RuntimeBuilder, UndeclaredImport};
 pub use services::ai::budget::TokenBudget;
 pub use store::{AuditAction, AuditEntry, SecretKey};

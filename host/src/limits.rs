@@ -50,15 +50,21 @@ limits! {
         default_timeout_ms: u64 = 5_000,
         /// The most time that a manifest may ask for.
         max_timeout_ms: u64 = 60_000,
-        /// Fuel, which is about one unit for each instruction.
+        /// Fuel, which is about one unit for each instruction. Unless it is changed, this default is
+        /// for legacy modules alone.
         default_fuel: u64 = 50_000_000,
+        /// The default for components and commands. If none of the limits on fuel is changed, only
+        /// their deadline limits them.
+        default_component_fuel: Option<u64> = None,
         /// The most fuel that a manifest may ask for.
         max_fuel: u64 = 10_000_000_000,
         /// Pages of 64 KiB, over all of an instance's memories.
         default_memory_pages: u64 = 512,
+        /// The default for a library, a command, or any plugin without a manifest.
+        default_foreign_memory_pages: u64 = 4_096,
         /// The most pages that a legacy module may ask for.
         max_legacy_memory_pages: u64 = 1_024,
-        /// The most pages that a component may ask for.
+        /// The most pages that a component or a command may ask for.
         max_component_memory_pages: u64 = 4_096,
         /// The input, and the output.
         default_payload_bytes: usize = 12 * MIB,
@@ -80,7 +86,8 @@ limits! {
         queued_bytes_per_plugin: usize = 64 * MIB,
         /// The inputs of all calls that wait; the next is `busy`.
         queued_bytes_per_host: usize = 256 * MIB,
-        /// Values in a result that is parsed for a Rust caller. Each takes up to 250 bytes.
+        /// Values in a result that is parsed for a Rust caller, where each takes up to 250 bytes. Also
+        /// the values in a library's arguments, and in its result.
         json_nodes: usize = 2_000_000,
         /// How long a question over HTTP or MCP waits. Silence is then a no.
         question_timeout_ms: u64 = 300_000,
@@ -158,6 +165,19 @@ limits! {
         count: usize = 10_000,
         /// How long a file is kept.
         keep_days: u32 = 30,
+    }
+    /// The folders, hosts and variables that the user gives a plugin.
+    access: AccessLimits {
+        /// Folders of one plugin.
+        folders: usize = 16,
+        /// What one plugin may add to all of its folders. A file or a folder counts as 4 KiB more.
+        folder_bytes: u64 = 1_024 * MIB as u64,
+        /// Files and folders that one call has open at once.
+        open_files: usize = 64,
+        /// Hosts that the user has added for one plugin.
+        domains: usize = 256,
+        /// Variables of a plugin without a manifest.
+        variables: usize = 100,
     }
     /// Background tasks, and extensions' cron jobs.
     scheduler: SchedulerLimits {

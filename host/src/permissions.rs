@@ -4,6 +4,13 @@ use crate::base::{Capability, CapabilitySet, Level};
 use crate::package::Manifest;
 use crate::store::Decisions;
 
+/// The capabilities that reach only the hosts in a plugin's scope.
+pub(crate) const SCOPED_BY_DOMAINS: CapabilitySet = CapabilitySet::of(&[
+    Capability::NetworkHttp,
+    Capability::NetworkWebsocket,
+    Capability::NetworkLocal,
+]);
+
 /// Whether a declared capability is granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -57,7 +64,7 @@ pub(crate) fn lost_by_update(old: &Manifest, new: &Manifest) -> CapabilitySet {
     use Capability::*;
     let mut lost = old.declared() - new.declared();
     if !old.domains().covers(&new.domains()) {
-        lost = lost | CapabilitySet::of(&[NetworkHttp, NetworkWebsocket, NetworkLocal]);
+        lost = lost | SCOPED_BY_DOMAINS;
     }
     if !new.allowed_notification_packages.iter().all(|package| old.allows_notifications_of(package))
     {

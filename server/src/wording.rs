@@ -1,7 +1,7 @@
 //! The words for the host's values, which are the same in JSON and on a screen.
 
 use chattree_host::manifest::SettingType;
-use chattree_host::{Capability, GrantState, Level, Manifest, Severity};
+use chattree_host::{Access, Capability, GrantState, Level, Manifest, PluginInfo, Severity};
 
 /// `normal`, `sensitive` or `critical`.
 pub fn level(level: Level) -> &'static str {
@@ -43,16 +43,32 @@ pub fn severity(severity: Severity) -> &'static str {
 
 /// What a capability allows, as far as the manifest narrows it.
 pub fn describe_capability(capability: Capability, manifest: Option<&Manifest>) -> String {
+    describe_in_scope(capability, manifest, &[])
+}
+
+/// As [`describe_capability`], with the hosts that the user has added.
+pub fn describe_capability_of(capability: Capability, plugin: &PluginInfo) -> String {
+    describe_in_scope(capability, Some(plugin.manifest()), plugin.access())
+}
+
+fn describe_in_scope(
+    capability: Capability,
+    manifest: Option<&Manifest>,
+    access: &[Access],
+) -> String {
     use Capability::*;
     let only = |names: &[String], nothing: &str| match names {
         [] => nothing.to_owned(),
         _ => format!("only {}", names.join(", ")),
     };
     let scope = manifest.and_then(|manifest| match capability {
-        NetworkHttp | NetworkWebsocket => Some(
-            (manifest.allowed_domains.as_deref())
-                .map_or_else(|| "any site".into(), |domains| only(domains, "no site")),
-        ),
+        NetworkHttp | NetworkWebsocket => Some((manifest.allowed_domains.as_deref()).map_or_else(
+            || "any site".into(),
+            |domains| {
+                let added = access.iter().filter_map(Access::domain).map(str::to_owned);
+                only(&domains.iter().cloned().chain(added).collect::<Vec<_>>(), "no site")
+            },
+        )),
         NotificationsRead | NotificationsQuery | NotificationsReply | NotificationsAction => {
             let apps = &manifest.allowed_notification_packages;
             Some(if apps.iter().any(|app| app == "*") {

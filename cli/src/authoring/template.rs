@@ -124,10 +124,9 @@ impl Template {
         });
         match self.language {
             Language::Rust => {}
-            // An interpreter takes more of everything than the defaults allow.
+            // An interpreter takes more time and memory than the defaults allow.
             Language::Python | Language::Js => {
                 manifest["timeoutMs"] = json!(30_000);
-                manifest["fuelLimit"] = json!(5_000_000_000_u64);
                 manifest["maxMemoryPages"] = json!(2048);
             }
             // Chattree's own app wants these spelled out.

@@ -20,7 +20,7 @@ const MASK: &str = "********";
 pub(super) struct Args {
     /// A plugin's id, command or folder
     id: String,
-    /// The setting to show or change. For a secret, the value is then read from a prompt or stdin
+    /// The setting to show or change; without a manifest, any environment variable. For a secret, the value is then read from a prompt or stdin
     key: Option<String>,
     /// Its new value, or - to read it from stdin
     #[arg(allow_negative_numbers = true)]
@@ -28,13 +28,18 @@ pub(super) struct Args {
     /// Go back to the setting's default
     #[arg(long, requires = "key", conflicts_with = "value")]
     unset: bool,
+    /// Keep a variable encrypted and out of logs. One with KEY, TOKEN, SECRET, PASS, CREDENTIAL or AUTH in its name always is
+    #[arg(long, requires = "key", conflicts_with = "unset")]
+    secret: bool,
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let (console, host) = (&context.console, context.host()?);
     let plugin = context.plugin(&host, &args.id).await?;
     let Some(key) = &args.key else { return list(console, &host, &plugin) };
-    let setting = declaration(&plugin, key)?;
+    let mut setting = declaration(&host, &plugin, key)?;
+    setting.is_secret |= args.secret;
+    let setting = &setting;
     let change = match args.value.as_deref() {
         _ if args.unset => Some(Value::Null),
         Some("-") => Some(read_value(console, &host, setting).await?.into()),
@@ -49,7 +54,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     };
     let current = || {
         let now = host.settings(plugin.id())?.into_iter().find(|it| it.setting.key == *key);
-        now.ok_or_else(|| unknown(&plugin, key))
+        now.ok_or_else(|| unknown(&host, &plugin, key))
     };
     let Some(value) = change else {
         let now = current()?;
@@ -63,7 +68,10 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         _ => format!("Set {name} to {}", text(&value)),
     };
     let is_set = !value.is_null();
-    host.set_setting(plugin.id(), key, value)?;
+    match args.secret {
+        true => host.set_secret(plugin.id(), key, value)?,
+        false => host.set_setting(plugin.id(), key, value)?,
+    }
     // Reading back fails while any other secret is encrypted with a lost key, but the change was made.
     let now = current().map_or_else(
         |_| json!({"key": key, "isSet": is_set}),
@@ -72,12 +80,17 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     console.done(&now, &sentence)
 }
 
-fn declaration<'a>(plugin: &'a PluginInfo, key: &str) -> Result<&'a Setting> {
-    plugin.manifest().settings.iter().find(|it| it.key == key).ok_or_else(|| unknown(plugin, key))
+fn declaration(host: &Host, plugin: &PluginInfo, key: &str) -> Result<Setting> {
+    host.setting(plugin.id(), key)?.ok_or_else(|| unknown(host, plugin, key))
 }
 
-fn unknown(plugin: &PluginInfo, key: &str) -> Failure {
-    let keys: Vec<_> = plugin.manifest().settings.iter().map(|it| it.key.as_str()).collect();
+fn unknown(host: &Host, plugin: &PluginInfo, key: &str) -> Failure {
+    let keys: Vec<_> = match plugin.has_manifest() {
+        true => plugin.manifest().settings.iter().map(|it| it.key.clone()).collect(),
+        false => {
+            host.settings(plugin.id()).into_iter().flatten().map(|it| it.setting.key).collect()
+        }
+    };
     let has = if keys.is_empty() { "none".into() } else { keys.join(", ") };
     Failure::new(
         ErrorKind::NotFound,
@@ -106,7 +119,12 @@ async fn read_value(console: &Console, host: &Host, setting: &Setting) -> Result
 fn list(console: &Console, host: &Host, plugin: &PluginInfo) -> Result {
     let settings = host.settings(plugin.id())?;
     if settings.is_empty() && !console.is_json() {
-        console.note(&escape::line(&format!("{} has no settings.", label(plugin))));
+        let more = if plugin.has_manifest() {
+            ""
+        } else {
+            " Any that you set is an environment variable."
+        };
+        console.note(&escape::line(&format!("{} has no settings.{more}", label(plugin))));
         return Ok(());
     }
     console.result(&Vec::from_iter(settings.iter().map(SettingSummary::from)), |screen| {

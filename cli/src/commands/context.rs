@@ -142,7 +142,7 @@ pub(super) fn existing(path: &Path) -> Result<&Path> {
     match path.try_exists() {
         Ok(false) => Err(Failure::new(
             ErrorKind::NotFound,
-            format!("there is no plugin folder or package at {}", path.display()),
+            format!("there is no plugin folder, package or binary at {}", path.display()),
         )),
         _ => Ok(path),
     }
@@ -157,6 +157,8 @@ fn is_path(host: &Host, plugin: &str) -> bool {
     }
     let looks_like_one = path.is_file()
         || path.join("plugin.json").exists()
-        || path.extension().is_some_and(|extension| extension == "chattree-plugin");
+        || path
+            .extension()
+            .is_some_and(|extension| extension == "chattree-plugin" || extension == "wasm");
     looks_like_one && host.plugin(plugin).is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }

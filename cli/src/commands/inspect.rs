@@ -1,6 +1,7 @@
 //! `chattree inspect`.
 
-use chattree_host::{Host, Inspection, Package, PluginInfo, PluginKind, Tool};
+use chattree_host::manifest::Setting;
+use chattree_host::{Access, Inspection, Package, PluginInfo, PluginLimits, Tool};
 use chattree_server::wire::{PluginSummary, ToolSummary};
 use chattree_server::wording;
 use indicatif::{HumanBytes, HumanCount};
@@ -15,13 +16,14 @@ const PAGE_BYTES: u64 = 64 * 1024;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A folder, a package, or an installed plugin's command, alias or id
+    /// A folder, a package, a .wasm file, or an installed plugin's command, alias or id
     plugin: String,
 }
 
 struct Report {
     plugin: PluginInfo,
     tools: Vec<Tool>,
+    settings: Vec<Setting>,
     budget: Budget,
     /// These two are known only of a plugin at a path.
     binary: Option<Inspection>,
@@ -33,7 +35,7 @@ struct Report {
 #[serde(rename_all = "camelCase")]
 struct Budget {
     timeout_ms: u64,
-    fuel: u64,
+    fuel: Option<u64>,
     memory_pages: u64,
     payload_bytes: u64,
 }
@@ -49,28 +51,23 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         warnings.extend(inspection.warnings());
         binary = Some(inspection);
     }
-    let (tools, budget) = (host.tools_of(plugin.id())?, Budget::of(&host, &plugin));
-    let report = Report { plugin, tools, budget, binary, warnings };
+    let (tools, budget) = (host.tools_of(plugin.id())?, Budget::of(&plugin));
+    let settings = match plugin.has_manifest() {
+        true => plugin.manifest().settings.clone(),
+        false => host.settings(plugin.id())?.into_iter().map(|it| it.setting).collect(),
+    };
+    let report = Report { plugin, tools, settings, budget, binary, warnings };
     context.console.result(&report.to_json(), |screen| report.render(screen))
 }
 
 impl Budget {
-    fn of(host: &Host, plugin: &PluginInfo) -> Self {
-        let (asked, limits) = (plugin.manifest(), host.limits().call);
-        let max_pages = match plugin.kind() {
-            PluginKind::Legacy => limits.max_legacy_memory_pages,
-            _ => limits.max_component_memory_pages,
-        };
-        let get = |asked: Option<u64>, default, max| asked.unwrap_or(default).min(max);
+    fn of(plugin: &PluginInfo) -> Self {
+        let PluginLimits { timeout, fuel, memory_pages, payload_bytes, .. } = plugin.limits();
         Self {
-            timeout_ms: get(asked.timeout_ms, limits.default_timeout_ms, limits.max_timeout_ms),
-            fuel: get(asked.fuel_limit, limits.default_fuel, limits.max_fuel),
-            memory_pages: get(asked.max_memory_pages, limits.default_memory_pages, max_pages),
-            payload_bytes: get(
-                asked.max_payload_size_bytes,
-                limits.default_payload_bytes as u64,
-                limits.max_payload_bytes as u64,
-            ),
+            timeout_ms: timeout.as_millis() as u64,
+            fuel,
+            memory_pages,
+            payload_bytes: payload_bytes as u64,
         }
     }
 }
@@ -86,7 +83,7 @@ impl Report {
         object["allowedNotificationPackages"] = json!(manifest.allowed_notification_packages);
         object["tools"] =
             self.tools.iter().map(|it| json!(ToolSummary::from(it.clone()))).collect();
-        object["settings"] = manifest.settings.iter().map(|it| it.key.as_str()).collect();
+        object["settings"] = self.settings.iter().map(|it| it.key.as_str()).collect();
         object["limits"] = json!(self.budget);
         if let Some(binary) = &self.binary {
             object["path"] = json!(plugin.path().map(|path| path.to_string_lossy()));
@@ -110,10 +107,12 @@ impl Report {
         let imports =
             self.binary.iter().map(|binary| binary.imports.join(", ")).collect::<String>();
         let warning = |text: &String| inside.hanging("• ", style::WARNING, text);
+        let access = |it: &Access| inside.hanging("• ", style::PLAIN, &it.to_string());
         let sections = [
             ("Plugin", self.facts(inside)),
             ("Tools", self.tools.iter().flat_map(|it| tool(inside, it)).collect()),
             ("Capabilities", self.capabilities(inside)),
+            ("Granted", self.plugin.access().iter().flat_map(access).collect()),
             ("Settings", self.settings(inside)),
             ("Limits for each call", self.limits(inside)),
             ("Imports", inside.lines(style::PLAIN, &imports)),
@@ -150,10 +149,7 @@ impl Report {
                 (style::STRONG, capability.name()),
                 capabilities::state(state),
                 capabilities::level(capability),
-                (
-                    style::PLAIN,
-                    &wording::describe_capability(capability, Some(self.plugin.manifest())),
-                ),
+                (style::PLAIN, &wording::describe_capability_of(capability, &self.plugin)),
             ]);
         }
         table.lines(screen)
@@ -161,7 +157,7 @@ impl Report {
 
     fn settings(&self, screen: Screen) -> Vec<String> {
         let mut table = Table::new();
-        for setting in &self.plugin.manifest().settings {
+        for setting in &self.settings {
             table.row([(style::STRONG, &setting.key), (style::PLAIN, &config::about(setting))]);
         }
         table.lines(screen)
@@ -176,7 +172,12 @@ impl Report {
             screen,
             &[
                 ("time", format!("{} ms", HumanCount(timeout_ms))),
-                ("fuel", HumanCount(fuel).to_string()),
+                (
+                    "fuel",
+                    fuel.map_or("as much as its time allows".into(), |it| {
+                        HumanCount(it).to_string()
+                    }),
+                ),
                 ("memory", format!("{}{}", size(memory_pages), initial.unwrap_or_default())),
                 ("payload", HumanBytes(payload_bytes).to_string()),
             ],

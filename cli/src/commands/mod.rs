@@ -72,9 +72,9 @@ enum Command {
     Disable(enable::Args),
     /// Remove a plugin
     Uninstall(uninstall::Args),
-    /// Allow a plugin to use capabilities that it declares
+    /// Give a plugin capabilities that it declares, folders or hosts
     Grant(grant::Args),
-    /// Take capabilities away from a plugin
+    /// Take capabilities, folders or hosts away from a plugin
     Revoke(grant::Args),
     /// List or change the tools that the model may call without asking
     Allow(allow::Args),

@@ -10,13 +10,13 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Context;
 use super::context::session;
-use super::selection::{GrantFlags, declared};
+use super::selection::{AccessFlags, GrantFlags, declared};
 use crate::failure::{Failure, Result};
 use crate::terminal::{Console, event, output, prompts};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A folder, a package, or an installed plugin's command, alias or id
+    /// A folder, a package, a .wasm file, or an installed plugin's command, alias or id
     plugin: String,
     /// The text for the plugin. Put -- before text that starts with -
     #[arg(group = "input", allow_negative_numbers = true)]
@@ -30,7 +30,7 @@ pub(super) struct Args {
     /// Check --args against the tool's schema first, as a model's arguments are
     #[arg(long, requires = "args")]
     validate: bool,
-    /// Call another of the plugin's tools
+    /// Call another of the plugin's tools, or a library's function
     #[arg(long, value_name = "COMMAND")]
     tool: Option<String>,
     /// The chat's language, such as es
@@ -41,6 +41,8 @@ pub(super) struct Args {
     pick: Option<PathBuf>,
     #[command(flatten)]
     grants: GrantFlags,
+    #[command(flatten)]
+    access: AccessFlags,
     /// Show each host call with its time, and the fuel and memory used
     #[arg(long)]
     trace: bool,
@@ -62,6 +64,10 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let plugin = host.plugin_for(&target).await?;
     let grants = args.grants.select(&plugin.manifest().id, &declared(&plugin))?;
     host.grant_temporarily(plugin.id(), grants)?;
+    let access = args.access.select();
+    if !access.is_empty() {
+        host.grant_access_temporarily(plugin.id(), access)?;
+    }
 
     let trace = args.trace.then(Trace::new);
     let mut request = request(&host, target, &args).await?;

@@ -1,6 +1,8 @@
-//! Capabilities as a command line names them.
+//! Capabilities, folders and hosts as a command line names them.
 
-use chattree_host::Capability;
+use std::path::PathBuf;
+
+use chattree_host::{Access, Capability};
 
 use crate::failure::{Failure, Result};
 use crate::terminal::capabilities::names;
@@ -23,6 +25,28 @@ impl GrantFlags {
     pub(crate) fn select(&self, plugin: &str, declared: &[Capability]) -> Result<Vec<Capability>> {
         let named = select(plugin, &self.grant, declared)?;
         Ok(if self.grant_all { declared.to_vec() } else { named })
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct AccessFlags {
+    /// A folder that the plugin may read, at the same path; may be repeated
+    #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
+    folder: Vec<PathBuf>,
+    /// A folder that it may read and write, within a quota; may be repeated
+    #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
+    folder_rw: Vec<PathBuf>,
+    /// Hosts that it may reach, such as api.example.com or '*.example.com'
+    #[arg(long, value_name = "HOST,…", value_delimiter = ',')]
+    domain: Vec<String>,
+}
+
+impl AccessFlags {
+    pub(super) fn select(&self) -> Vec<Access> {
+        (self.folder.iter().cloned().map(Access::Folder))
+            .chain(self.folder_rw.iter().cloned().map(Access::WritableFolder))
+            .chain(self.domain.iter().cloned().map(Access::Domain))
+            .collect()
     }
 }
 

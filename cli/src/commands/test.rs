@@ -17,7 +17,7 @@ const SLOTS: u32 = 64;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The plugin's folder or package
+    /// The plugin's folder, package or .wasm file
     #[arg(default_value = ".")]
     path: PathBuf,
     /// Make one call with this text, in place of the scenarios
@@ -40,6 +40,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         return call_once(console, &runtime, &package, text).await;
     }
     let places = match args.scenarios.is_empty() {
+        true if !package.has_manifest() => vec![args.path.with_file_name("tests")],
         true => vec![args.path.strip_prefix(".").unwrap_or(&args.path).join("tests")],
         false => args.scenarios,
     };

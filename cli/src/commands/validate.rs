@@ -11,7 +11,7 @@ use crate::failure::{Failure, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A plugin's folder, or a .chattree-plugin file
+    /// A plugin's folder, a .chattree-plugin file or a .wasm file
     #[arg(default_value = ".")]
     path: PathBuf,
     /// Fail on warnings too

@@ -29,6 +29,7 @@ pub(super) const SUBJECTS: &[(&str, Shape)] = &[
     ("log", Shape::Text),
     ("tasks", Shape::List),
     ("settings", Shape::Object),
+    ("folders", Shape::Object),
     ("tools", Shape::List),
     ("widgets", Shape::Object),
     ("sections", Shape::Object),

@@ -6,8 +6,8 @@ use chattree_host::extensions::{ExtensionState, Hook, HookEvent, Verdict};
 use chattree_host::network::NetworkOptions;
 use chattree_host::providers::AttachedSource;
 use chattree_host::{
-    Clock, Error, ErrorKind, Events, Host, HostEvent, InstallOptions, Outcome, Output, Package,
-    PluginId, PluginKind, Request, Result, Runtime, SecretKey, Session, Stepper,
+    Access, Clock, Error, ErrorKind, Events, Host, HostEvent, InstallOptions, Outcome, Output,
+    Package, PluginId, PluginKind, Request, Result, Runtime, SecretKey, Session, Stepper,
 };
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::tz::TimeZone;
@@ -17,6 +17,7 @@ use sha2::Sha256;
 use tempfile::TempDir;
 
 use super::file::{Action, Conversation, HookStep, Setup, Start, Step};
+use super::folders::Folders;
 use super::observe::{self, Observed};
 use super::report::Finding;
 use super::script::Script;
@@ -29,6 +30,7 @@ pub(super) struct Harness {
     pub(super) plugin: PluginId,
     pub(super) script: Script,
     pub(super) events: Events,
+    folders: Folders,
     is_extension: bool,
     stepper: Stepper,
     clock: Clock,
@@ -74,7 +76,12 @@ impl Harness {
         }
         let grants = start.grant.clone().unwrap_or_else(|| package.capabilities());
         let plugin = host.install_with(package, InstallOptions::new().grant(grants)).await?;
+        let folders = Folders::create(folder.path(), &start.folders).map_err(unusable_folders)?;
+        if !start.folders.is_empty() {
+            host.grant_access(plugin.id(), folders.access())?;
+        }
         Ok(Self {
+            folders,
             // Before the stepper listens, so that plugins do not hear the device connect.
             _device: host.notification_hub().attach(script.clone()),
             stepper: host.stepper()?,
@@ -135,7 +142,12 @@ impl Harness {
         })?;
         self.conversation = setup.session.clone().over(std::mem::take(&mut self.conversation));
         for (line, key, value) in &setup.settings {
-            host.set_setting(plugin, key, value.clone()).map_err(Finding::refusal(*line))?;
+            host.set_setting(plugin, key, self.folders.json_with_paths(value))
+                .map_err(Finding::refusal(*line))?;
+        }
+        if !setup.domains.is_empty() {
+            let domains = setup.domains.iter().cloned().map(Access::Domain);
+            host.grant_access(plugin, domains).map_err(Finding::refusal(line))?;
         }
         if let Some(grant) = &setup.grant {
             host.grant(plugin, grant.iter().copied()).map_err(Finding::refusal(line))?;
@@ -149,9 +161,14 @@ impl Harness {
     async fn act(&mut self, action: &Action, effects: &mut Effects) -> Result<()> {
         let (host, plugin) = (&self.host, &self.plugin);
         match action {
-            Action::Run(line) => effects.call = Some(self.invoke(Request::line(line)).await),
+            Action::Run(line) => {
+                effects.call =
+                    Some(self.invoke(Request::line(&self.folders.with_paths(line))).await)
+            }
             Action::Call { tool, args } => {
-                effects.call = Some(self.invoke(Request::arguments(tool, args.clone())).await);
+                effects.call = Some(
+                    self.invoke(Request::arguments(tool, self.folders.json_with_paths(args))).await,
+                );
             }
             Action::Event { topic, data } => {
                 effects.outcomes.extend(host.send_event(plugin, topic, data.clone()).await?);
@@ -283,6 +300,10 @@ impl Harness {
             observed.facts[subject] = value;
         }
         observed.facts["log"] = json!(self.new_log_lines().join("\n"));
+        if step.expects("folders") {
+            observed.facts["folders"] = self.folders.contents().map_err(unusable_folders)?;
+        }
+        self.folders.hide_paths(&mut observed.facts);
         Ok(observed)
     }
 
@@ -304,6 +325,10 @@ impl Harness {
         let new = self.logged.iter().skip(kept);
         new.map(|line| line.split_once(' ').map_or(line.as_str(), |(_, entry)| entry)).collect()
     }
+}
+
+fn unusable_folders(error: std::io::Error) -> Error {
+    usage(format!("the scenario's folders cannot be used: {error}")).with_source(error)
 }
 
 fn usage(message: impl Into<String>) -> Error {

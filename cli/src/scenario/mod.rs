@@ -5,6 +5,7 @@
 
 mod expect;
 mod file;
+mod folders;
 mod harness;
 mod observe;
 mod pattern;

@@ -1,13 +1,19 @@
 //! The process's file descriptors: how many one use may take, and whether they have run out.
 
+const USUAL: u64 = 1024;
+
 /// A quarter of the process's limit, and at most a quarter of the usual 1,024.
 pub(crate) fn share() -> usize {
-    const USUAL: u64 = 1024;
+    quarter().min(USUAL as usize / 4)
+}
+
+/// A quarter of the process's limit.
+pub(crate) fn quarter() -> usize {
     let limit = cfg_select! {
         unix => rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(USUAL),
         _ => USUAL,
     };
-    (limit.min(USUAL) / 4) as usize
+    (limit.min(u32::MAX.into()) / 4) as usize
 }
 
 /// The remedy for a failure to open something: `usual`, unless descriptors have run out. SQLite, the

@@ -1,5 +1,6 @@
 //! What every layer uses: ids, capabilities, errors, the clock, argument checks and admission.
 
+mod access;
 mod admission;
 mod blocking;
 mod capability;
@@ -21,6 +22,7 @@ pub(crate) mod random;
 mod session;
 pub(crate) mod text;
 
+pub use access::Access;
 pub(crate) use admission::Admission;
 pub(crate) use blocking::{blocking, holding_until_blocked, off_worker, off_worker_if_large};
 pub use capability::{Capability, Level};

@@ -21,6 +21,11 @@ pub(crate) fn prefix(text: &str, max: usize) -> &str {
     &text[..text.floor_char_boundary(max)]
 }
 
+/// The longest end of `text` that fits in `max` bytes.
+pub(crate) fn suffix(text: &str, max: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(max))..]
+}
+
 /// `text` in quotes for a message, escaped and short whatever a plugin put in it.
 pub(crate) fn quoted(text: &str) -> String {
     let shown = prefix(text, 120);

@@ -81,6 +81,8 @@ impl CallerBuilder {
         let row = PluginRow {
             id: PluginId::new(&manifest.id, None),
             manifest,
+            has_manifest: true,
+            access: Vec::new(),
             kind: PluginKind::Component,
             sha256: String::new(),
             enabled: true,

@@ -23,10 +23,12 @@ use reads::Reads;
 pub(crate) use reads::{Fingerprint, Read};
 pub use trace::{HostCall, Trace};
 
-use crate::base::{CapabilitySet, Deadline, Needs, Origin};
+use crate::base::{CapabilitySet, Deadline, Needs, Origin, text};
 use crate::registrations::Registrations;
 use crate::registry::Plugin;
 use crate::{Answer, Ask, PluginId, ServiceError, Session};
+
+const ERROR_OUTPUT_BYTES: usize = 4096;
 
 /// The plugin and the conversation on whose behalf a provider is asked. To test a provider without
 /// a host, make one with [`Caller::builder`].
@@ -55,6 +57,7 @@ struct Progress {
     host_events: usize,
     reported_tokens: Option<u64>,
     error_output: String,
+    refusal: String,
 }
 
 impl Caller {
@@ -264,17 +267,31 @@ impl Caller {
         self.0.progress.lock().reported_tokens.take()
     }
 
-    /// Keeps the end of the guest's stderr and panic messages, to show if it then traps.
-    pub(crate) fn add_error_output(&self, text: &str) {
-        const KEPT_BYTES: usize = 4096;
+    /// Keeps the end of the guest's stderr and panic messages, to show if it then fails.
+    pub(crate) fn add_error_output(&self, line: &str) {
         let kept = &mut self.0.progress.lock().error_output;
-        kept.push_str(crate::base::text::prefix(text, KEPT_BYTES));
-        kept.push('\n');
-        kept.drain(..kept.ceil_char_boundary(kept.len().saturating_sub(KEPT_BYTES + 1)));
+        // A panic has its cause at the start of a long line, and a command at the end.
+        let start = text::prefix(line, ERROR_OUTPUT_BYTES / 2);
+        let rest = &line[start.len()..];
+        let end = text::suffix(rest, ERROR_OUTPUT_BYTES / 2 - "…\n".len());
+        kept.extend([start, if end.len() < rest.len() { "…" } else { "" }, end, "\n"]);
+        kept.drain(..kept.len() - text::suffix(kept, ERROR_OUTPUT_BYTES).len());
     }
 
-    pub(crate) fn error_output(&self) -> String {
-        self.0.progress.lock().error_output.trim().to_owned()
+    pub(crate) fn has_error_output(&self) -> bool {
+        !self.0.progress.lock().error_output.is_empty()
+    }
+
+    /// Keeps why WASI last refused something. Its error codes have no room for a cause or a remedy.
+    pub(crate) fn note_refusal(&self, explanation: &str) {
+        self.0.progress.lock().refusal = text::prefix(explanation, ERROR_OUTPUT_BYTES).to_owned();
+    }
+
+    /// `message`, with what the guest wrote of its failure and what it was refused.
+    pub(crate) fn with_error_output(&self, message: &str) -> String {
+        let Progress { error_output, refusal, .. } = &*self.0.progress.lock();
+        let parts = [message, error_output.trim(), refusal];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
 }
 

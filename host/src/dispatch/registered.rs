@@ -70,6 +70,11 @@ impl Dispatcher {
         }
         Err(match name {
             Some(name) => self.no_such_tool(plugin, name),
+            None if plugin.kind == PluginKind::Library && !plugin.commands.is_empty() => {
+                let names = plugin.commands.keys().cloned().collect::<Vec<_>>().join(", ");
+                let message = format!("{} has several tools; name one of {names}", plugin.id);
+                Error::new(ErrorKind::Usage, message)
+            }
             None => Error::new(
                 ErrorKind::NotFound,
                 format!("{} offers no tool to call, so name another plugin", plugin.id),

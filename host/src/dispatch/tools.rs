@@ -65,7 +65,7 @@ impl Dispatcher {
             id: tool.id.clone(),
             name: tool.command.clone(),
             title: tool.declaration.display_name.as_ref().unwrap_or(&plugin.manifest.name).clone(),
-            description: tool.description(&plugin.manifest),
+            description: with_folders(tool.description(&plugin.manifest), plugin),
             input_schema: tool.input_schema(),
             is_command: true,
             output_schema: tool.output_schema().cloned(),
@@ -87,7 +87,7 @@ impl Dispatcher {
                 id: name.clone(),
                 name: name.clone(),
                 title: name.clone(),
-                description: tool.description.clone(),
+                description: with_folders(tool.description.clone(), plugin),
                 input_schema: (tool.schema.as_ref())
                     .map_or_else(|| text_schema(name), |it| it.as_written().clone()),
                 is_command: tool.schema.is_none(),
@@ -101,6 +101,16 @@ impl Dispatcher {
         });
         tools
     }
+}
+
+/// A model can name a file only if it knows where the plugin may look.
+fn with_folders(description: String, plugin: &Plugin) -> String {
+    let folders: Vec<_> = plugin.folders().map(ToString::to_string).collect();
+    if folders.is_empty() {
+        return description;
+    }
+    let sentence = format!("It can use {}; give whole paths.", folders.join(" and "));
+    format!("{description}\n\n{sentence}").trim_start().to_owned()
 }
 
 pub(super) fn registers_tools(extension: &Plugin) -> bool {

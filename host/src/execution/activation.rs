@@ -56,7 +56,7 @@ impl Activation {
         let (_, program) = executor.executable(&executor.state(plugin), plugin).await?;
         let slots = executor.runtime.reserve_resident(&program)?;
         let caller = executor.gate.caller(plugin.clone(), CallContext::default());
-        let mut store = Sandbox::new(&executor.runtime, executor.services.clone(), caller.clone());
+        let mut store = Sandbox::new(&program, executor.services.clone(), caller.clone());
         let exports = executor
             .runtime
             .supervise(&caller, &[&executor.turns], pin!(program.instantiate_extension(&mut store)))

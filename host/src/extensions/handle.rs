@@ -109,10 +109,11 @@ impl StartState {
         now.enabled
             && now.sha256 == self.plugin.sha256
             && now.manifest == self.plugin.manifest
+            && now.folders().eq(self.plugin.folders())
             && (now.grants.revoked & self.held).is_empty()
             && (self.plugin.grants.held - now.grants.held).is_empty()
             && if self.never_activated {
-                gained.is_empty()
+                gained.is_empty() && now.domains == self.plugin.domains
             } else {
                 (gained & REGISTERING).is_empty()
             }

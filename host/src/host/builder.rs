@@ -21,6 +21,7 @@ use crate::providers::{Providers, UserZone};
 use crate::registrations::Directory;
 use crate::registry::Registry;
 use crate::services::files::FileStore;
+use crate::services::folders::Folders;
 use crate::services::settings::SettingStore;
 use crate::services::{Dependencies, Logs, Services};
 use crate::store::{Store, layout};
@@ -150,6 +151,12 @@ impl HostBuilder {
                 zone: zone.clone(),
             }),
             files: Arc::new(FileStore::new(store.clone(), clock.clone(), limits.files)),
+            folders: Arc::new(Folders::new(
+                store.clone(),
+                limits.access,
+                &home,
+                runtime.cache_dir(),
+            )),
             events: EventSender::new(&limits),
             relay: Relay::new(directory.clone(), clock.clone(), limits.events.queued_bytes),
             directory,

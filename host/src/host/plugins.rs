@@ -5,8 +5,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Host;
+use crate::manifest::Setting;
 use crate::{
-    AuditEntry, Capability, InstallOptions, Package, PluginChanges, PluginInfo, Result,
+    Access, AuditEntry, Capability, InstallOptions, Package, PluginChanges, PluginInfo, Result,
     SettingValue,
 };
 
@@ -39,7 +40,9 @@ impl Host {
     /// Compiles and installs a plugin, wholly or not at all.
     ///
     /// The same id is updated in place, and keeps its data, settings and grants. Network and
-    /// notification grants lapse if the new manifest widens their scope.
+    /// notification grants lapse if the new manifest widens their scope. If either of two different
+    /// binaries has no manifest, the new one gets no grants or secrets of the old, unless
+    /// [`InstallOptions::keep_grants`] says so.
     pub async fn install_with(
         &self,
         package: &Package,
@@ -48,7 +51,7 @@ impl Host {
         self.0.plugins.install(package, options).await
     }
 
-    /// Makes the folder or archive at `path` callable by the id that this returns, without
+    /// Makes the folder, archive or binary at `path` callable by the id that this returns, without
     /// installing it. Load it again to pick up changes.
     ///
     /// It claims no slash commands. Its data and grants belong to that path, and are separate from
@@ -108,6 +111,37 @@ impl Host {
         self.0.plugins.decide(plugin, capabilities.into_iter().collect(), false)
     }
 
+    /// Lets a plugin reach folders and hosts. A folder is stored under its real path, and one that
+    /// contains or lies in the home or the code cache is refused.
+    ///
+    /// If the plugin's manifest names no hosts of its own, a host also grants `network.http` and
+    /// `network.websocket`, where those are undecided.
+    pub fn grant_access(
+        &self,
+        plugin: &str,
+        access: impl IntoIterator<Item = Access>,
+    ) -> Result<()> {
+        self.0.plugins.grant_access(plugin, access.into_iter().collect())
+    }
+
+    /// As [`Self::grant_access`], for as long as this host lives.
+    pub fn grant_access_temporarily(
+        &self,
+        plugin: &str,
+        access: impl IntoIterator<Item = Access>,
+    ) -> Result<()> {
+        self.0.plugins.grant_access_temporarily(plugin, access.into_iter().collect())
+    }
+
+    /// Takes folders and hosts away from the next call on. Either kind of folder takes all of it.
+    pub fn revoke_access(
+        &self,
+        plugin: &str,
+        access: impl IntoIterator<Item = Access>,
+    ) -> Result<()> {
+        self.0.plugins.revoke_access(plugin, access.into_iter().collect())
+    }
+
     /// The last `limit` entries of the audit log, oldest first: those of one plugin, which may be
     /// the id of one that is gone, or all.
     pub fn audit(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<AuditEntry>> {
@@ -119,13 +153,26 @@ impl Host {
         self.0.plugins.logs(plugin, limit)
     }
 
-    /// A plugin's settings, in its manifest's order.
+    /// A plugin's settings, in its manifest's order. Without a manifest, they are the variables that are set.
     pub fn settings(&self, plugin: &str) -> Result<Vec<SettingValue>> {
         self.0.plugins.settings(plugin)
     }
 
+    /// What the manifest says of a setting, if it has it. Without a manifest, any name for a variable is one.
+    pub fn setting(&self, plugin: &str, key: &str) -> Result<Option<Setting>> {
+        self.0.plugins.setting(plugin, key)
+    }
+
     /// Stores a setting, or with null goes back to its default. Text will do for any type.
+    ///
+    /// A plugin without a manifest takes any key, as an environment variable. One with `KEY`, `TOKEN`,
+    /// `SECRET`, `PASS`, `CREDENTIAL` or `AUTH` in its name is a secret.
     pub fn set_setting(&self, plugin: &str, key: &str, value: impl Into<Value>) -> Result<()> {
-        self.0.plugins.set_setting(plugin, key, value)
+        self.0.plugins.set_setting(plugin, key, value.into(), false)
+    }
+
+    /// As [`Self::set_setting`], and makes a variable a secret whatever its name.
+    pub fn set_secret(&self, plugin: &str, key: &str, value: impl Into<Value>) -> Result<()> {
+        self.0.plugins.set_setting(plugin, key, value.into(), true)
     }
 }

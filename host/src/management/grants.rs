@@ -19,7 +19,8 @@ impl PluginManager {
             let detail = added.names().join(", ");
             self.store.blocking_writer()?.audit(&plugin.id, AuditAction::GrantedOnce, &detail)?;
         }
-        self.registry.change_temporary_grants(&plugin.id, |granted| granted | more);
+        self.registry
+            .change_temporary_grants(&plugin.id, |it| it.capabilities = it.capabilities | more);
         Ok(())
     }
 
@@ -40,7 +41,9 @@ impl PluginManager {
                 format!("{} does not declare {undeclared}; it declares {has}", plugin.id),
             ));
         }
-        self.registry.change_temporary_grants(&plugin.id, |granted| granted - capabilities);
+        self.registry.change_temporary_grants(&plugin.id, |it| {
+            it.capabilities = it.capabilities - capabilities
+        });
         self.store.blocking_writer()?.decide(&plugin.id, capabilities, granted)?;
         self.reconcile()
     }

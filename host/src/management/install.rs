@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::PluginManager;
 use crate::base::{CapabilitySet, blocking};
-use crate::store::StoreError;
+use crate::store::{Forfeit, PluginRow, StoreError};
 use crate::{
     Capability, Error, ErrorKind, Manifest, Package, PluginId, PluginInfo, Result, permissions,
 };
@@ -16,6 +16,7 @@ use crate::{
 pub struct InstallOptions {
     grants: CapabilitySet,
     force: bool,
+    keeps_grants: bool,
 }
 
 impl InstallOptions {
@@ -32,6 +33,12 @@ impl InstallOptions {
     /// Allows a lower version to replace a higher one.
     pub fn force(self, force: bool) -> Self {
         Self { force, ..self }
+    }
+
+    /// Vouches that a binary without a manifest is a new version of the plugin that has its id, or the
+    /// other way round. It then keeps that plugin's grants, folders, hosts and secrets.
+    pub fn keep_grants(self, keeps_grants: bool) -> Self {
+        Self { keeps_grants, ..self }
     }
 }
 
@@ -76,9 +83,13 @@ impl PluginManager {
             self.executor.runtime.check(package, &self.services.limits, is_installed).await?;
         let (this, package, path) = (self.clone(), package.clone(), path.map(Path::to_owned));
         let plugin = blocking(move || {
-            let new = package.manifest();
-            let granted = options.grants & new.declared_for(package.kind);
-            let review = |old: &Manifest| review_update(&id, old, new, options.force);
+            let granted = options.grants & package.manifest().declared_for(package.kind);
+            let mut is_stranger = false;
+            let review = |old: &PluginRow| {
+                let forfeit = review_update(old, &package, options)?;
+                is_stranger = matches!(forfeit, Forfeit::Everything);
+                Ok(forfeit)
+            };
             this.store.blocking_writer()?.install(
                 &id,
                 &package,
@@ -86,6 +97,9 @@ impl PluginManager {
                 granted,
                 review,
             )?;
+            if is_stranger {
+                this.registry.change_temporary_grants(&id, |it| *it = Default::default());
+            }
             this.find(&id)
         })
         .await?;
@@ -147,21 +161,26 @@ impl PluginManager {
     }
 }
 
-/// Refuses a downgrade, and gives the grants that do not carry over.
+/// Refuses a downgrade, and names what does not carry over.
 fn review_update(
-    id: &PluginId,
-    old: &Manifest,
-    new: &Manifest,
-    force: bool,
-) -> Result<CapabilitySet> {
-    if !force && is_older(new, old) {
+    installed: &PluginRow,
+    package: &Package,
+    options: InstallOptions,
+) -> Result<Forfeit> {
+    let (id, old, new) = (&installed.id, &installed.manifest, package.manifest());
+    // A file's name says nothing of who made it, nor of its version.
+    let is_named_by_file = !installed.has_manifest || !package.has_manifest;
+    if is_named_by_file && installed.sha256 != package.sha256 && !options.keeps_grants {
+        return Ok(Forfeit::Everything);
+    }
+    if !options.force && !is_named_by_file && is_older(new, old) {
         let message = format!(
             "{id} {} is installed, which is newer than {}; force the install to go back",
             old.version, new.version
         );
         return Err(Error::new(ErrorKind::Conflict, message));
     }
-    Ok(permissions::lost_by_update(old, new))
+    Ok(Forfeit::Grants(permissions::lost_by_update(old, new)))
 }
 
 fn is_older(new: &Manifest, old: &Manifest) -> bool {

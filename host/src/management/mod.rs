@@ -1,5 +1,6 @@
 //! A home's plugins as the user manages them: finding, installing, granting and removing.
 
+mod access;
 mod changes;
 mod grants;
 mod install;

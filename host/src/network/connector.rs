@@ -41,16 +41,24 @@ pub(crate) enum Access<'a> {
     User,
 }
 
+pub(crate) fn out_of_scope(caller: &Caller, host: impl std::fmt::Display) -> ServiceError {
+    let mut message = format!(
+        "{host} is not among the hosts that the plugin may reach; the user can add it with \
+         `chattree grant {} --domain {host}`",
+        caller.plugin_id()
+    );
+    if caller.plugin().has_manifest {
+        message += ", and its author in \"allowedDomains\" in plugin.json";
+    }
+    ServiceError::Blocked(message)
+}
+
 impl Access<'_> {
-    /// Checks `allowedDomains`. It comes before resolving, because a DNS query alone can leak data.
+    /// Checks the plugin's hosts. It comes before resolving, because a DNS query alone can leak data.
     pub(super) fn check_scope(self, target: &Target) -> Result<()> {
         match self {
             Self::Plugin { caller, .. } if !caller.plugin().domains.allows(&target.host()) => {
-                Err(ServiceError::Blocked(format!(
-                    "{host} is not among the hosts that the plugin may reach; add \"{host}\" to \
-                     \"allowedDomains\" in plugin.json",
-                    host = target.host
-                )))
+                Err(out_of_scope(caller, &target.host))
             }
             _ => Ok(()),
         }

@@ -34,7 +34,7 @@ pub use chattree_wit::host::types::Header;
 pub use options::{HttpInterceptor, NetworkOptions, Resolver};
 
 pub(crate) use client::HttpClient;
-pub(crate) use connector::{Access, Connector, Stream};
+pub(crate) use connector::{Access, Connector, Stream, out_of_scope};
 pub(crate) use endpoint::{EndpointClient, Lines, Opened};
 pub(crate) use guard::Reach;
 pub(crate) use request::{Outgoing, parse_url};

@@ -1,8 +1,15 @@
 //! Tells the kinds of plugin apart without compiling them.
 
+use std::collections::HashSet;
+
+use wasmparser::ExternalKind::Func;
 use wasmparser::{Chunk, KnownCustom, Parser, Payload};
 
+use super::Manifest;
 use crate::{Error, ErrorKind, Result};
+
+/// The function that runs a command which is a core module.
+pub(crate) const MODULE_START: &str = "_start";
 
 /// What jco and componentize-py leave in the `producers` section.
 const INTERPRETER_PRODUCERS: [&str; 3] =
@@ -18,30 +25,41 @@ pub enum PluginKind {
     Component,
     /// A component of the `extension` world.
     Extension,
+    /// A component with a WIT of its own. Each function that it exports is a tool.
+    Library,
+    /// A WASI command: a component that exports `wasi:cli/run`, or a module with `_start`.
+    Command,
 }
 
 impl PluginKind {
-    /// Its stable name: `legacy`, `component` or `extension`.
+    /// Its stable name: `legacy`, `component`, `extension`, `library` or `command`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Legacy => "legacy",
             Self::Component => "component",
             Self::Extension => "extension",
+            Self::Library => "library",
+            Self::Command => "command",
         }
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
-        [Self::Legacy, Self::Component, Self::Extension]
+        [Self::Legacy, Self::Component, Self::Extension, Self::Library, Self::Command]
             .into_iter()
             .find(|kind| kind.name() == name)
     }
 
-    pub(super) fn of(wasm: &[u8]) -> Result<Self> {
+    /// Whether its tools follow from its exports, since it was not written for this host.
+    pub(crate) fn is_foreign(self) -> bool {
+        matches!(self, Self::Library | Self::Command)
+    }
+
+    pub(crate) fn of(wasm: &[u8], manifest: &Manifest) -> Result<Self> {
         if !wasm.starts_with(b"\0asm") {
             let message = "the binary is not WebAssembly; point wasmPath at the compiled file, or run `chattree build`";
             return Err(Error::new(ErrorKind::InvalidModule, message));
         }
-        Self::scan(wasm).map_err(|error| {
+        Self::scan(wasm, manifest).map_err(|error| {
             Error::new(
                 ErrorKind::InvalidModule,
                 format!("the binary is malformed ({error}); build it again"),
@@ -50,20 +68,56 @@ impl PluginKind {
         })
     }
 
-    fn scan(wasm: &[u8]) -> wasmparser::Result<Self> {
+    fn scan(wasm: &[u8], manifest: &Manifest) -> wasmparser::Result<Self> {
         if Parser::is_core_wasm(wasm) {
-            return Ok(Self::Legacy);
+            return Ok(if is_command_module(wasm, manifest) {
+                Self::Command
+            } else {
+                Self::Legacy
+            });
         }
-        for payload in outer_sections(wasm) {
-            let Payload::ComponentExportSection(exports) = payload? else { continue };
-            for export in exports {
-                if export?.name.name.starts_with("chattree:plugin/callbacks@") {
-                    return Ok(Self::Extension);
+        outer_sections(wasm).try_for_each(|payload| payload.map(drop))?;
+        let exports = |start: &str| exported_names(wasm).any(|name| name.starts_with(start));
+        Ok(match () {
+            () if exports("chattree:plugin/callbacks@") => Self::Extension,
+            () if exports("chattree:plugin/") => Self::Component,
+            () if exported_names(wasm).any(is_run) => Self::Command,
+            () => Self::Library,
+        })
+    }
+}
+
+/// Whether an export, or a function in one, is WASI's interface for running a command.
+pub(crate) fn is_run(export: &str) -> bool {
+    export.starts_with("wasi:cli/run@")
+}
+
+/// Some toolchains give a legacy module a `_start` too, so any sign of the legacy ABI wins.
+fn is_command_module(wasm: &[u8], manifest: &Manifest) -> bool {
+    let of_tools = manifest.tools.iter().flat_map(|it| [it.entrypoint.as_ref(), Some(&it.command)]);
+    let entries: HashSet<_> = (of_tools.flatten().chain(&manifest.entrypoint))
+        .chain(&manifest.primary_command)
+        .map(|name| name.to_ascii_lowercase())
+        .chain(["chattree_dispatch".into()])
+        .collect();
+    let (mut has_start, mut is_legacy) = (false, false);
+    for payload in outer_sections(wasm).flatten() {
+        match payload {
+            Payload::ImportSection(imports) => {
+                is_legacy |= imports.into_imports().flatten().any(|it| it.name == "host_call");
+            }
+            Payload::ExportSection(exports) => {
+                let functions = exports.into_iter().flatten().filter(|it| it.kind == Func);
+                for name in functions.map(|export| export.name) {
+                    has_start |= name == MODULE_START;
+                    is_legacy |=
+                        name != MODULE_START && entries.contains(&name.to_ascii_lowercase());
                 }
             }
+            _ => {}
         }
-        Ok(Self::Component)
     }
+    has_start && !is_legacy
 }
 
 /// The names under which a component exports something.
@@ -99,7 +153,7 @@ pub(crate) fn embeds_interpreter(wasm: &[u8]) -> bool {
 }
 
 /// A binary's own sections, without those of the modules and components inside it.
-fn outer_sections(wasm: &[u8]) -> impl Iterator<Item = wasmparser::Result<Payload<'_>>> {
+pub(crate) fn outer_sections(wasm: &[u8]) -> impl Iterator<Item = wasmparser::Result<Payload<'_>>> {
     let (mut parser, mut unread) = (Parser::new(0), Some(wasm));
     std::iter::from_fn(move || {
         let rest = unread.take()?;

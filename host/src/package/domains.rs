@@ -1,4 +1,6 @@
-//! The hosts that a manifest's `allowedDomains` lets a plugin reach.
+//! The hosts that a plugin may reach: its manifest's `allowedDomains`, and those that the user adds.
+
+use std::fmt;
 
 use url::Host;
 
@@ -14,7 +16,7 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
         let parent = text.strip_prefix("*.");
         let host = Host::parse(parent.unwrap_or(text).trim_end_matches('.'))
             .ok()
@@ -46,10 +48,29 @@ impl Rule {
     }
 }
 
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(name) => f.write_str(name),
+            Self::Subdomains(parent) => write!(f, "*{parent}"),
+        }
+    }
+}
+
 impl Domains {
     /// A rule that does not parse allows nothing.
     pub(super) fn new(rules: Option<&[String]>) -> Self {
         Self(rules.map(|rules| rules.iter().filter_map(|rule| Rule::parse(rule).ok()).collect()))
+    }
+
+    pub(crate) fn add(&mut self, rule: &str) {
+        if let Some(rules) = &mut self.0 {
+            rules.extend(Rule::parse(rule));
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.as_ref().is_some_and(Vec::is_empty)
     }
 
     /// `host` is as `Url::host_str` gives it: in lower case, and in Punycode.

@@ -19,5 +19,6 @@ pub(crate) fn pending_lifecycle_call(
         }
         Some(_) => return None,
     };
-    (kind != PluginKind::Legacy && manifest.lifecycle.contains(&event)).then_some(trigger)
+    let takes_calls = matches!(kind, PluginKind::Component | PluginKind::Extension);
+    (takes_calls && manifest.lifecycle.contains(&event)).then_some(trigger)
 }

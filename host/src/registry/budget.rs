@@ -5,21 +5,34 @@ use std::time::Duration;
 use crate::limits::CallLimits;
 use crate::{Manifest, PluginKind};
 
-/// The two remedies for a limit that was reached: raise the manifest's key or, if that is already
-/// at the host's ceiling, raise the ceiling.
-macro_rules! remedies {
-    ($manifest_key:literal, $ceiling:literal) => {
-        [
-            concat!("raise ", $manifest_key, " in its manifest"),
-            concat!("raise the host's ceiling, limits.call.", $ceiling),
-        ]
+/// One of the four limits that a manifest can ask for.
+macro_rules! limit {
+    ($asked:expr, $key:literal, $limits:ident.$ceiling:ident) => {
+        Limit {
+            asked: $asked,
+            ceiling: $limits.$ceiling as u64,
+            names: [$key, stringify!($ceiling)],
+            raise_key: concat!("raise ", $key, " in its manifest"),
+            add_manifest: concat!("give it a plugin.json with a higher ", $key),
+            raise_ceiling: concat!("raise the host's ceiling, limits.call.", stringify!($ceiling)),
+        }
     };
+}
+
+struct Limit {
+    asked: Option<u64>,
+    ceiling: u64,
+    /// The manifest's key, and the ceiling's.
+    names: [&'static str; 2],
+    raise_key: &'static str,
+    add_manifest: &'static str,
+    raise_ceiling: &'static str,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub(crate) timeout: Duration,
-    pub(crate) fuel: u64,
+    pub(crate) fuel: Option<u64>,
     pub(crate) memory_pages: u64,
     pub(crate) payload_bytes: usize,
     pub(crate) remedies: Remedies,
@@ -35,48 +48,87 @@ pub(crate) struct Remedies {
 }
 
 impl Budget {
-    pub(crate) fn new(manifest: &Manifest, kind: PluginKind, limits: &CallLimits) -> Self {
-        let (timeout_ms, time) = capped(
-            manifest.timeout_ms.unwrap_or(limits.default_timeout_ms),
-            limits.max_timeout_ms,
-            remedies!("timeoutMs", "max_timeout_ms"),
-        );
-        let (fuel_units, fuel) = capped(
-            manifest.fuel_limit.unwrap_or(limits.default_fuel),
-            limits.max_fuel,
-            remedies!("fuelLimit", "max_fuel"),
-        );
-        let (max_pages, more_pages) = match kind {
-            PluginKind::Legacy => (
-                limits.max_legacy_memory_pages,
-                remedies!("maxMemoryPages", "max_legacy_memory_pages"),
-            ),
-            _ => (
-                limits.max_component_memory_pages,
-                remedies!("maxMemoryPages", "max_component_memory_pages"),
-            ),
+    pub(crate) fn new(
+        manifest: &Manifest,
+        has_manifest: bool,
+        kind: PluginKind,
+        limits: &CallLimits,
+    ) -> Self {
+        let [time, fuel, memory, payload] = Limit::all(manifest, kind, limits);
+        let default_fuel = default_fuel(kind, limits);
+        let has_fuel = fuel.asked.or(default_fuel).is_some();
+        let default_pages = match kind.is_foreign() || !has_manifest {
+            true => limits.default_foreign_memory_pages,
+            false => limits.default_memory_pages,
         };
-        let pages = manifest.max_memory_pages.unwrap_or(limits.default_memory_pages);
-        let (memory_pages, memory) = capped(pages, max_pages, more_pages);
-        let asked_bytes = manifest
-            .max_payload_size_bytes
-            .map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
-        let (payload_bytes, payload) = capped(
-            asked_bytes.unwrap_or(limits.default_payload_bytes),
-            limits.max_payload_bytes,
-            remedies!("maxPayloadSizeBytes", "max_payload_bytes"),
-        );
+        let (timeout_ms, time) = time.amount(limits.default_timeout_ms, has_manifest);
+        let (fuel_units, fuel) = fuel.amount(default_fuel.unwrap_or(u64::MAX), has_manifest);
+        let (memory_pages, memory) = memory.amount(default_pages, has_manifest);
+        let (bytes, payload) = payload.amount(limits.default_payload_bytes as u64, has_manifest);
         Self {
             timeout: Duration::from_millis(timeout_ms),
-            fuel: fuel_units,
+            fuel: has_fuel.then_some(fuel_units),
             memory_pages,
-            payload_bytes,
+            // The ceiling is a `usize`.
+            payload_bytes: bytes as usize,
             remedies: Remedies { time, fuel, memory, payload },
+        }
+    }
+
+    /// A warning for each limit that the manifest asks more of than the host gives.
+    pub(crate) fn warnings(
+        manifest: &Manifest,
+        kind: PluginKind,
+        limits: &CallLimits,
+    ) -> Vec<String> {
+        let warning = |Limit { asked, ceiling, names: [key, name], .. }| {
+            let asked = asked.filter(|asked| *asked > ceiling)?;
+            Some(format!(
+                "{key}: {asked} is above this host's ceiling, so a call gets {ceiling}; lower it, or raise limits.call.{name}"
+            ))
+        };
+        Limit::all(manifest, kind, limits).into_iter().filter_map(warning).collect()
+    }
+}
+
+impl Limit {
+    /// Time, fuel, memory and payload.
+    fn all(manifest: &Manifest, kind: PluginKind, limits: &CallLimits) -> [Self; 4] {
+        let pages = manifest.max_memory_pages;
+        [
+            limit!(manifest.timeout_ms, "timeoutMs", limits.max_timeout_ms),
+            limit!(manifest.fuel_limit, "fuelLimit", limits.max_fuel),
+            match kind {
+                PluginKind::Legacy => {
+                    limit!(pages, "maxMemoryPages", limits.max_legacy_memory_pages)
+                }
+                _ => limit!(pages, "maxMemoryPages", limits.max_component_memory_pages),
+            },
+            limit!(
+                manifest.max_payload_size_bytes,
+                "maxPayloadSizeBytes",
+                limits.max_payload_bytes
+            ),
+        ]
+    }
+
+    /// What a call gets, and the remedy that would give it more.
+    fn amount(&self, default: u64, has_manifest: bool) -> (u64, &'static str) {
+        match self.asked.unwrap_or(default) {
+            wanted if wanted >= self.ceiling => (self.ceiling, self.raise_ceiling),
+            wanted => (wanted, if has_manifest { self.raise_key } else { self.add_manifest }),
         }
     }
 }
 
-/// The amount that the call gets, and the remedy that would give it more.
-fn capped<T: Ord>(asked: T, ceiling: T, [below, at]: [&str; 2]) -> (T, &str) {
-    if asked < ceiling { (asked, below) } else { (ceiling, at) }
+/// The fuel of a plugin that names none. Whoever has changed a limit on fuel means it for all plugins.
+fn default_fuel(kind: PluginKind, limits: &CallLimits) -> Option<u64> {
+    if kind == PluginKind::Legacy {
+        return Some(limits.default_fuel);
+    }
+    let usual = CallLimits::default();
+    let changed = |ours: u64, usual: u64| (ours != usual).then_some(ours);
+    (limits.default_component_fuel)
+        .or(changed(limits.default_fuel, usual.default_fuel))
+        .or(changed(limits.max_fuel, usual.max_fuel))
 }

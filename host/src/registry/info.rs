@@ -3,14 +3,29 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::Plugin;
+use super::{Budget, Plugin};
 use crate::manifest::ToolDeclaration;
-use crate::{Capability, GrantState, Manifest, PluginId, PluginKind};
+use crate::{Access, Capability, GrantState, Manifest, PluginId, PluginKind};
 
 /// A plugin as it was when the host was asked.
 #[derive(Clone)]
 pub struct PluginInfo(pub(crate) Arc<Plugin>);
+
+/// What one call of a plugin gets: its manifest's request or the default, under the host's ceiling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PluginLimits {
+    /// Its time.
+    pub timeout: Duration,
+    /// None if only its time limits how much it computes.
+    pub fuel: Option<u64>,
+    /// Its memory, in pages of 64 KiB.
+    pub memory_pages: u64,
+    /// Its input, and its output.
+    pub payload_bytes: usize,
+}
 
 impl PluginInfo {
     /// Its name in this home.
@@ -21,6 +36,22 @@ impl PluginInfo {
     /// Its manifest.
     pub fn manifest(&self) -> &Manifest {
         &self.0.manifest
+    }
+
+    /// False for a binary that came alone. Its settings are then whatever variables the user sets.
+    pub fn has_manifest(&self) -> bool {
+        self.0.has_manifest
+    }
+
+    /// The folders and hosts that the user has granted it.
+    pub fn access(&self) -> &[Access] {
+        &self.0.access
+    }
+
+    /// What each call gets.
+    pub fn limits(&self) -> PluginLimits {
+        let Budget { timeout, fuel, memory_pages, payload_bytes, .. } = self.0.budget;
+        PluginLimits { timeout, fuel, memory_pages, payload_bytes }
     }
 
     /// Which ABI it uses.

@@ -11,12 +11,12 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 
 pub(crate) use budget::Budget;
-pub use info::PluginInfo;
+pub use info::{PluginInfo, PluginLimits};
 pub(crate) use plugin::Plugin;
 
 use crate::base::CapabilitySet;
 use crate::store::Store;
-use crate::{Limits, PluginId, PluginKind, Result};
+use crate::{Access, Limits, PluginId, PluginKind, Result};
 
 const MAX_UNKNOWN_NAMES: usize = 4096;
 const MAX_NAME_BYTES: usize = 128;
@@ -31,7 +31,13 @@ pub(crate) struct Registry {
     /// The plugins that this host has loaded from a path.
     loaded: Mutex<HashSet<PluginId>>,
     /// Grants that last as long as this host.
-    temporary_grants: Mutex<HashMap<PluginId, CapabilitySet>>,
+    temporary_grants: Mutex<HashMap<PluginId, TemporaryGrants>>,
+}
+
+#[derive(Default)]
+pub(crate) struct TemporaryGrants {
+    pub(crate) capabilities: CapabilitySet,
+    pub(crate) access: Vec<Access>,
 }
 
 /// The plugins that have been looked up. They are read one by one, and a change removes only the one
@@ -133,8 +139,9 @@ impl Registry {
             return Ok(None);
         };
         self.touched.lock().insert(plugin.id.clone());
-        if let Some(capabilities) = self.temporary_grants.lock().get(&plugin.id) {
-            plugin.grants.add_temporary(*capabilities);
+        if let Some(temporary) = self.temporary_grants.lock().get(&plugin.id) {
+            plugin.grants.add_temporary(temporary.capabilities);
+            plugin.add_access(temporary.access.iter().cloned());
         }
         let plugin = Arc::new(plugin);
         if is_current {
@@ -176,12 +183,11 @@ impl Registry {
     pub(crate) fn change_temporary_grants(
         &self,
         id: &PluginId,
-        change: impl FnOnce(CapabilitySet) -> CapabilitySet,
+        change: impl FnOnce(&mut TemporaryGrants),
     ) {
         let (mut lookups, mut temporary_grants) =
             (self.lookups.write(), self.temporary_grants.lock());
-        let capabilities = temporary_grants.entry(id.clone()).or_default();
-        *capabilities = change(*capabilities);
+        change(temporary_grants.entry(id.clone()).or_default());
         lookups.remove(id);
     }
 

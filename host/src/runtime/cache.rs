@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
@@ -23,6 +23,10 @@ pub(super) struct DiskCache {
 impl DiskCache {
     pub(super) fn new(dir: PathBuf, max_bytes: u64) -> Self {
         Self { dir, max_bytes }
+    }
+
+    pub(super) fn dir(&self) -> &Path {
+        &self.dir
     }
 
     /// The bytes that [`Self::put`] was given under `name`.

@@ -1,5 +1,6 @@
 //! wasmtime's settings, and the size of its pool.
 
+use wasmparser::{Validator, WasmFeatures};
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, OperatorCost, PoolingAllocationConfig};
 
 pub(super) const PAGE_BYTES: u64 = 64 * 1024;
@@ -12,8 +13,8 @@ pub(super) const CORE_INSTANCES_PER_SLOT: u32 = 128;
 /// wasmtime's units of fuel in one unit of a plugin's budget. One unit of the budget pays for one
 /// instruction, or for copying this many bytes.
 pub(super) const FUEL_SCALE: u8 = 64;
-const MEMORIES_PER_PROGRAM: u32 = 8;
-const TABLES_PER_PROGRAM: u32 = 16;
+pub(super) const MEMORIES_PER_PROGRAM: u32 = 8;
+pub(super) const TABLES_PER_PROGRAM: u32 = 16;
 /// Without a pool, the memories of running instances may reserve this much address space.
 const UNPOOLED_BYTES: u64 = 8 << 30;
 
@@ -24,8 +25,32 @@ pub(super) struct Capacity {
     pub(super) memory_pages: u64,
 }
 
-/// An engine, and the capacity that it really has.
-pub(super) fn start(wanted: Capacity) -> wasmtime::Result<(Engine, Capacity)> {
+/// The two engines, and the capacity that they really have together.
+///
+/// The first has the pool, and runs nearly everything. The second is for binaries that use GC, exceptions
+/// or async functions. Turning those on would slow every call down, and a heap for GC takes a slot of
+/// the pool that a binary's declared resources do not show.
+pub(super) fn start(wanted: Capacity) -> wasmtime::Result<([Engine; 2], Capacity)> {
+    let (usual, capacity) = start_usual(wanted)?;
+    let mut config = on_demand(capacity);
+    config
+        .gc_support(true)
+        .wasm_exceptions(true)
+        .concurrency_support(true)
+        .gc_heap_reservation(capacity.memory_pages * PAGE_BYTES)
+        .gc_heap_guard_size(PAGE_BYTES)
+        .gc_heap_reservation_for_growth(0);
+    Ok(([usual, Engine::new(&config)?], capacity))
+}
+
+/// Whether the first engine has every feature that the binary uses.
+pub(super) fn is_usual(wasm: &[u8]) -> bool {
+    let features = (WasmFeatures::WASM3 | WasmFeatures::COMPONENT_MODEL)
+        - (WasmFeatures::GC_TYPES | WasmFeatures::EXCEPTIONS);
+    Validator::new_with_features(features).validate_all(wasm).is_ok()
+}
+
+fn start_usual(wanted: Capacity) -> wasmtime::Result<(Engine, Capacity)> {
     Engine::new(&pooled(wanted)).map(|engine| (engine, wanted)).or_else(|error| {
         tracing::info!(
             "allocating instances on demand, since the pool cannot be reserved: {error:#}"
@@ -42,8 +67,7 @@ fn common() -> Config {
     let mut config = Config::new();
     // Fuel does not see time spent in cheap host calls, so deadlines need epochs as well.
     config.consume_fuel(true).operator_cost(costs()).epoch_interruption(true);
-    // Concurrency support puts every component call on a slower path, and the WIT does not use it.
-    config.concurrency_support(false);
+    config.gc_support(false).wasm_exceptions(false).concurrency_support(false);
     config
 }
 
@@ -66,6 +90,7 @@ fn pooled(capacity: Capacity) -> Config {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)
         .total_stacks(slots)
+        .total_gc_heaps(0)
         .total_memories(slots)
         .total_tables(slots.saturating_mul(TABLES_PER_SLOT))
         .total_core_instances(slots.saturating_mul(CORE_INSTANCES_PER_SLOT))

@@ -7,8 +7,9 @@ use chattree_wit::host::calls::{Call, Output};
 use jiff::tz::TimeZone;
 use wasmtime::Store;
 
+use super::fault::of_host;
 use super::program::{Code, invalid};
-use super::{CodeSlot, LoadedProgram, Program, Sandbox};
+use super::{CodeSlot, LoadedProgram, Program, Sandbox, foreign};
 use crate::package::tools::DeclaredTool;
 use crate::registry::Budget;
 use crate::{Manifest, Result, ServiceError};
@@ -82,6 +83,7 @@ impl Executable {
     ) -> Result<Result<Output, ServiceError>, Fault> {
         match &program.code {
             Code::Legacy(module) => {
+                store.data_mut().open_wasi().map_err(of_host)?;
                 // Legacy modules get no lifecycle calls, and always have a tool.
                 let (entry, add_date) = &self.entries[tool.unwrap_or(0)];
                 let options = Options {
@@ -96,10 +98,19 @@ impl Executable {
             }
             Code::Component(component) => {
                 let invoke = async {
+                    store.data_mut().open_wasi()?;
                     let instance = component.pre.instantiate_async(&mut *store).await?;
                     component.handler.load(&mut *store, &instance)?.call_invoke(store, call).await
                 };
                 invoke.await.map_err(Fault::Wasm)
+            }
+            // These get no lifecycle calls either. Boxing keeps the future of the others small.
+            Code::ForeignComponent(pre) => {
+                Box::pin(foreign::call_component(pre, store, tool.unwrap_or(0), &call.trigger))
+                    .await
+            }
+            Code::CommandModule(pre) => {
+                Box::pin(foreign::call_module(pre, store, &call.trigger)).await
             }
         }
     }

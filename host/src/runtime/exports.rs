@@ -1,10 +1,12 @@
 //! Checks what a binary exports before it is compiled, so that the wrong file is refused at once.
 
 use chattree_adapter::Outline;
+use wasmparser::Parser;
 use wasmparser::component_types::ComponentEntityType;
 use wasmparser::types::Types;
 
-use super::program::{WRONG_WORLD, foreign_imports, invalid};
+use super::linking::{WRONG_WORLD, missing_imports};
+use super::program::invalid;
 use crate::base::text::quoted;
 use crate::package::{exported_names, imported_names, tools};
 use crate::{Package, PluginKind, Result};
@@ -42,13 +44,20 @@ pub(super) fn check(package: &Package, types: &Types) -> Result<()> {
             .into_iter()
             .filter_map(|(name, functions)| interface_problem(package, types, name, functions))
             .collect(),
+        PluginKind::Command if Parser::is_core_wasm(package.wasm()) => Outline::of_validated(types)
+            .check_command()
+            .err()
+            .map(|it| it.problems)
+            .unwrap_or_default(),
+        // Their tools were made from their exports.
+        PluginKind::Library | PluginKind::Command => Vec::new(),
     };
     problems.dedup();
     if problems.is_empty() {
         return Ok(());
     }
     // These are no reason by themselves, since wasmtime lets an import of nothing but types pass.
-    problems.extend(foreign_imports(imported_names(package.wasm())));
+    problems.extend(missing_imports(imported_names(package.wasm())));
     Err(invalid(&problems))
 }
 

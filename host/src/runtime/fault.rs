@@ -11,6 +11,11 @@ use crate::{Caller, Error, ErrorKind};
 /// messages and function names.
 const MAX_PART_BYTES: usize = 4096;
 
+/// Carries an error that is worded already past [`explain`].
+pub(super) fn of_host(error: Error) -> Fault {
+    Fault::Wasm(error.into())
+}
+
 pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -> Error {
     let (id, budget) = (caller.plugin_id(), caller.plugin().budget);
     let error = match fault {
@@ -20,13 +25,17 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
         Fault::Abi(why) => return Error::new(ErrorKind::Abi, format!("{id}: {why}")),
         Fault::Wasm(error) => error,
     };
-    let (kind, mut message) = match error.downcast_ref::<Trap>() {
+    if let Some(of_host) = error.downcast_ref::<Error>() {
+        return of_host.clone();
+    }
+    let (kind, message) = match error.downcast_ref::<Trap>() {
         Some(Trap::Interrupt) => return timed_out(caller),
         Some(Trap::OutOfFuel) => (
             ErrorKind::Fuel,
             format!(
                 "{id} used up its {} units of fuel; look for an endless loop, or {}",
-                budget.fuel, budget.remedies.fuel
+                budget.fuel.unwrap_or(u64::MAX),
+                budget.remedies.fuel
             ),
         ),
         _ if memory_was_refused => (
@@ -54,9 +63,9 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
         }
     };
     let backtrace = error.downcast_ref::<WasmBacktrace>().map(frames).unwrap_or_default();
-    for part in [caller.error_output(), backtrace].iter().filter(|part| !part.is_empty()) {
-        message.push('\n');
-        message.push_str(prefix(part, MAX_PART_BYTES));
+    let mut message = caller.with_error_output(&message);
+    if !backtrace.is_empty() {
+        message.extend(["\n", prefix(&backtrace, MAX_PART_BYTES)]);
     }
     // No source is kept: the guest's own error may quote secrets, and those are redacted only from
     // the message.

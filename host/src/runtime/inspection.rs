@@ -1,15 +1,13 @@
 //! What a binary says about itself.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use wasmtime::component::types::ComponentItem;
 
 use super::Runtime;
-use super::program::Code;
-use crate::base::{CapabilitySet, blocking};
-use crate::package::{PackageReport, embeds_interpreter, tools};
-use crate::{Capability, Error, Limits, Manifest, Package, Result, services};
+use crate::base::CapabilitySet;
+use crate::package::embeds_interpreter;
+use crate::{Capability, Limits, Manifest, Package, Result, services};
 
 /// What [`Runtime::inspect`] found in a binary.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,16 +35,6 @@ pub struct UndeclaredImport {
     pub needs: Vec<Capability>,
 }
 
-/// Everything that [`Runtime::validate`] has to say of a plugin.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Validation {
-    /// The package, or all that would stop it from being installed: one error or more.
-    pub package: Result<Package, Vec<Error>>,
-    /// What looks wrong, but would not stop it.
-    pub warnings: Vec<String>,
-}
-
 impl Inspection {
     /// Where the manifest's capabilities and the imports disagree, for the plugin's author.
     pub fn warnings(&self) -> Vec<String> {
@@ -65,27 +53,6 @@ impl Inspection {
 }
 
 impl Runtime {
-    /// Checks the folder or archive at `path` as installing it would, but goes on past errors in
-    /// the manifest to those in the binary.
-    pub async fn validate(&self, path: impl AsRef<Path>, limits: &Limits) -> Validation {
-        let path = path.as_ref().to_owned();
-        let PackageReport { package, mut errors, mut warnings } =
-            match blocking(move || PackageReport::open(&path)).await {
-                Ok(report) => report,
-                Err(error) => {
-                    return Validation { package: Err(vec![error]), warnings: Vec::new() };
-                }
-            };
-        if let Some(package) = &package {
-            warnings.extend(tools::warnings(package.manifest(), package.kind()));
-            match self.inspect(package, limits).await {
-                Ok(inspection) => warnings.extend(inspection.warnings()),
-                Err(error) => errors.push(error),
-            }
-        }
-        Validation { package: package.filter(|_| errors.is_empty()).ok_or(errors), warnings }
-    }
-
     /// Compiles a package and checks it against its manifest, as installing it would.
     pub async fn inspect(&self, package: &Package, limits: &Limits) -> Result<Inspection> {
         let program = self.check(package, limits, false).await?.program;
@@ -95,11 +62,11 @@ impl Runtime {
             unreachable: Vec::new(),
             undeclared: Vec::new(),
         };
-        let Code::Component(linked) = &program.code else { return Ok(inspection) };
+        let Some(component) = program.component() else { return Ok(inspection) };
 
-        let engine = &self.0.compiler.engine;
+        let engine = program.engine();
         let mut imports = BTreeSet::new();
-        for (name, import) in linked.pre.component().component_type().imports(engine) {
+        for (name, import) in component.component_type().imports(engine) {
             let name = name.split('@').next().unwrap_or(name);
             match (name.strip_prefix("chattree:plugin/"), import.ty) {
                 (Some(interface), ComponentItem::ComponentInstance(instance)) => imports.extend(
@@ -110,17 +77,12 @@ impl Runtime {
                 _ => imports.extend([name.to_owned()]),
             }
         }
-        let mut reachable = reachable_without_imports(package.manifest());
-        if imports.contains("wasi:http/outgoing-handler") {
-            reachable =
-                reachable | CapabilitySet::of(&[Capability::NetworkHttp, Capability::NetworkLocal]);
-        }
+        let reachable = reachable_without_imports(package.manifest()) | reachable_through(&imports);
         let declared = package.manifest().declared();
         let imports_show_use = !embeds_interpreter(package.wasm());
         for operation in
             services::operations().filter(|operation| imports.contains(&operation.wit_name()))
         {
-            reachable = reachable | operation.needs.capabilities() | operation.may_use;
             if imports_show_use && !operation.needs.is_met_by(declared) {
                 inspection.undeclared.push(UndeclaredImport {
                     name: operation.wit_name(),
@@ -134,6 +96,19 @@ impl Runtime {
             ..inspection
         })
     }
+}
+
+/// The capabilities behind imports, which are named as in [`Inspection::imports`].
+pub(crate) fn reachable_through(imports: &BTreeSet<String>) -> CapabilitySet {
+    let through_wasi = match imports.contains("wasi:http/outgoing-handler") {
+        true => CapabilitySet::of(&[Capability::NetworkHttp, Capability::NetworkLocal]),
+        false => CapabilitySet::EMPTY,
+    };
+    services::operations()
+        .filter(|operation| imports.contains(&operation.wit_name()))
+        .fold(through_wasi, |all, operation| {
+            all | operation.needs.capabilities() | operation.may_use
+        })
 }
 
 /// The capabilities that a component can use without importing anything: it can return a card as

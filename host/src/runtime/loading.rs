@@ -32,7 +32,7 @@ impl Runtime {
         };
         let (manifest, kind, wasm) = (package.manifest(), package.kind, package.wasm.clone());
         let loaded = self.load(&package.sha256, kind, effort, move || Ok(wasm.clone())).await?;
-        let budget = Budget::new(manifest, kind, &limits.call);
+        let budget = Budget::new(manifest, package.has_manifest, kind, &limits.call);
         Executable::new(&loaded, manifest, &tools::declared(manifest, kind), &budget)?;
         Ok(loaded)
     }

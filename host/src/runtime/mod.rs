@@ -1,15 +1,17 @@
 //! Compiles plugins and runs them. Nothing here belongs to one user.
 
 mod cache;
+mod compiler;
 mod effort;
 mod engine;
 mod executable;
 mod exports;
 pub(crate) mod fault;
+mod foreign;
 mod inspection;
 mod lanes;
+mod linking;
 mod loading;
-mod log_stream;
 mod memory;
 mod program;
 mod programs;
@@ -20,19 +22,24 @@ mod wasi;
 
 use std::fmt;
 use std::future::poll_fn;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Poll;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
+use compiler::Compiler;
+pub(crate) use effort::component_types;
 use engine::Capacity;
 pub(crate) use executable::Executable;
-pub use inspection::{Inspection, UndeclaredImport, Validation};
+pub(crate) use foreign::ENTRY_SEPARATOR;
+#[cfg(test)]
+pub(crate) use foreign::{from_json, to_json};
+pub(crate) use inspection::reachable_through;
+pub use inspection::{Inspection, UndeclaredImport};
 use lanes::Lanes;
-use program::Compiler;
-pub(crate) use program::Program;
+pub(crate) use program::{Program, invalid};
 use programs::Programs;
 pub(crate) use programs::{CodeSlot, LoadedProgram};
 pub(crate) use sandbox::Sandbox;
@@ -116,11 +123,11 @@ impl RuntimeBuilder {
             Error::new(ErrorKind::Usage, format!("the WebAssembly engine cannot start: {error:#}"))
                 .with_source(error)
         };
-        let (engine, capacity) = engine::start(self.capacity).map_err(unusable)?;
+        let (engines, capacity) = engine::start(self.capacity).map_err(unusable)?;
         Ok(Runtime(Arc::new(Inner {
-            ticker: Ticker::start(&engine).map_err(|error| unusable(error.into()))?,
+            ticker: Ticker::start(&engines).map_err(|error| unusable(error.into()))?,
             compiler: Compiler::new(
-                engine,
+                engines,
                 self.cache_dir.map(|dir| cache::DiskCache::new(dir, self.cache_bytes)),
             ),
             lanes: Lanes::new(),
@@ -145,6 +152,10 @@ impl Runtime {
 
     pub(crate) fn call_slots(&self) -> usize {
         self.0.capacity.calls as usize
+    }
+
+    pub(crate) fn cache_dir(&self) -> Option<&Path> {
+        self.0.compiler.cache.as_ref().map(cache::DiskCache::dir)
     }
 
     pub(crate) fn memory_pages(&self) -> u64 {

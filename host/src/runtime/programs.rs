@@ -8,8 +8,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::Program;
-use super::program::Compiler;
+use super::{Compiler, Program};
 use crate::PluginKind;
 
 pub(super) struct Programs {
@@ -21,7 +20,8 @@ pub(super) struct Programs {
 
 #[derive(Default)]
 struct Slots {
-    by_hash: HashMap<String, Weak<CodeSlot>>,
+    /// One module can be a command under one manifest, and a legacy plugin under another.
+    by_hash: HashMap<(String, &'static str), Weak<CodeSlot>>,
     /// The size at which entries that no plugin holds are next cleared out.
     sweep_at: usize,
 }
@@ -55,8 +55,8 @@ impl Programs {
     }
 
     pub(super) fn slot(&self, sha256: &str, kind: PluginKind) -> Arc<CodeSlot> {
-        let mut slots = self.slots.lock();
-        if let Some(slot) = slots.by_hash.get(sha256).and_then(Weak::upgrade) {
+        let (mut slots, key) = (self.slots.lock(), (sha256.to_owned(), kind.name()));
+        if let Some(slot) = slots.by_hash.get(&key).and_then(Weak::upgrade) {
             return slot;
         }
         if slots.by_hash.len() >= slots.sweep_at {
@@ -70,7 +70,7 @@ impl Programs {
             program: Mutex::default(),
             parked: Mutex::default(),
         });
-        slots.by_hash.insert(sha256.to_owned(), Arc::downgrade(&slot));
+        slots.by_hash.insert(key, Arc::downgrade(&slot));
         slot
     }
 

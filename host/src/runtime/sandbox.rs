@@ -10,7 +10,7 @@ use wasmtime::{CallHook, Store, Trap, UpdateDeadline};
 use super::engine::FUEL_SCALE;
 use super::memory::Limiter;
 use super::wasi::Wasi;
-use super::{Runtime, fault};
+use super::{Program, fault};
 use crate::services::{Imports, Services};
 use crate::{Caller, Limits, Result};
 
@@ -22,15 +22,16 @@ pub(crate) struct Sandbox {
     limiter: Limiter,
     legacy: chattree_adapter::State,
     host_calls: u32,
-    /// Made at the first WASI call.
+    /// Made at the first WASI call, unless the guest has folders, variables or arguments.
     pub(super) wasi: Option<Box<Wasi>>,
 }
 
 impl Sandbox {
-    pub(crate) fn new(runtime: &Runtime, services: Arc<Services>, caller: Caller) -> Store<Self> {
+    pub(crate) fn new(program: &Program, services: Arc<Services>, caller: Caller) -> Store<Self> {
         let budget = caller.plugin().budget;
         let limiter = Limiter::new(budget.memory_pages);
         let copy_bytes = largest_argument(&services.limits).saturating_add(budget.payload_bytes);
+        let max_resources = services.limits.call.wasi_resources;
         let sandbox = Self {
             imports: Imports { services, caller },
             limiter,
@@ -38,7 +39,10 @@ impl Sandbox {
             host_calls: 0,
             wasi: None,
         };
-        let mut store = Store::new(&runtime.0.compiler.engine, sandbox);
+        let mut store = Store::new(program.engine(), sandbox);
+        if let Some(tasks) = store.concurrent_resource_table() {
+            tasks.set_max_capacity(max_resources);
+        }
         store.limiter(|sandbox| &mut sandbox.limiter);
         store.set_hostcall_fuel(copy_bytes);
         store.call_hook(|mut store, moment| match moment {
@@ -92,7 +96,8 @@ impl Sandbox {
     }
 
     fn initial_fuel(&self) -> u64 {
-        self.imports.caller.plugin().budget.fuel.saturating_mul(FUEL_SCALE.into())
+        let fuel = self.imports.caller.plugin().budget.fuel;
+        fuel.map_or(u64::MAX, |fuel| fuel.saturating_mul(FUEL_SCALE.into()))
     }
 
     /// Ends a run of guest code: flushes its output, records its usage and explains any fault.

@@ -25,12 +25,12 @@ struct Shared {
 }
 
 impl Ticker {
-    pub(super) fn start(engine: &Engine) -> std::io::Result<Self> {
+    pub(super) fn start(engines: &[Engine; 2]) -> std::io::Result<Self> {
         let shared = Arc::<Shared>::default();
-        let (state, engine) = (shared.clone(), engine.weak());
+        let (state, engines) = (shared.clone(), engines.each_ref().map(Engine::weak));
         let handle = thread::Builder::new()
             .name("chattree-epoch".into())
-            .spawn(move || state.tick(&engine))?;
+            .spawn(move || state.tick(&engines))?;
         Ok(Self { shared, thread: handle.thread().clone() })
     }
 
@@ -46,7 +46,7 @@ impl Ticker {
 }
 
 impl Shared {
-    fn tick(&self, engine: &EngineWeak) {
+    fn tick(&self, engines: &[EngineWeak]) {
         while !self.stopped.load(SeqCst) {
             // Either `enter` sees `parked` set or this thread sees `running` raised, so no wake-up
             // is lost.
@@ -56,7 +56,7 @@ impl Shared {
             }
             self.parked.store(false, SeqCst);
             thread::sleep(TICK);
-            if let Some(engine) = engine.upgrade() {
+            for engine in engines.iter().filter_map(EngineWeak::upgrade) {
                 engine.increment_epoch();
             }
         }

@@ -5,6 +5,7 @@
 
 mod bind;
 mod creations;
+pub(crate) mod folders;
 mod logs;
 mod quota;
 mod timetable;
@@ -44,6 +45,7 @@ pub(crate) mod widgets;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use chattree_wit::host::core::LogLevel;
 use chattree_wit::host::types::Denial;
 use jiff::tz::TimeZone;
 use wasmtime::component::{HasSelf, Linker};
@@ -70,6 +72,15 @@ pub(crate) struct Imports {
     pub(crate) caller: Caller,
 }
 
+impl Imports {
+    /// Most of WASI's error codes carry no text, so the cause and the remedy go to the plugin's log, and
+    /// into the report if its call then fails.
+    pub(crate) fn explain_refusal(&self, explanation: &str) {
+        self.services.logs.write(&self.caller, LogLevel::Warning, explanation, &[]);
+        self.caller.note_refusal(explanation);
+    }
+}
+
 /// What services are built from. Each keeps only what it uses.
 pub(crate) struct Dependencies {
     pub(crate) store: Arc<Store>,
@@ -81,6 +92,7 @@ pub(crate) struct Dependencies {
     pub(crate) directory: Arc<Directory>,
     pub(crate) logs: Arc<Logs>,
     pub(crate) files: Arc<files::FileStore>,
+    pub(crate) folders: Arc<folders::Folders>,
     pub(crate) connector: Arc<Connector>,
     pub(crate) providers: Providers,
     /// By the address in lower case.
@@ -115,6 +127,7 @@ macro_rules! services {
             pub(crate) limits: Arc<Limits>,
             pub(crate) logs: Arc<Logs>,
             pub(crate) file_store: Arc<files::FileStore>,
+            pub(crate) folders: Arc<folders::Folders>,
         }
 
         impl Services {
@@ -124,6 +137,7 @@ macro_rules! services {
                     limits: dependencies.limits.clone(),
                     logs: dependencies.logs.clone(),
                     file_store: dependencies.files.clone(),
+                    folders: dependencies.folders.clone(),
                 }
             }
 

@@ -1,5 +1,6 @@
-//! The user's values for a manifest's settings.
+//! The user's values for a plugin's settings.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -44,7 +45,8 @@ impl Settings {
         }
         let value = serde_json::from_str(&value)
             .map_err(|error| check::not_json("a setting's value", &error))?;
-        self.0.set(caller.plugin(), &key, &value, || Ok(self.0.writer_for(caller)?))?;
+        let setting = declared(caller.plugin(), &key)?;
+        self.0.set(caller.plugin(), setting, &value, || Ok(self.0.writer_for(caller)?))?;
         Ok(())
     }
 }
@@ -59,6 +61,20 @@ pub(crate) struct SettingStore {
 impl SettingStore {
     pub(super) fn of(dependencies: &Dependencies) -> Self {
         dependencies.logs.settings.clone()
+    }
+
+    /// The settings of its manifest or, if it has none, the variables that the user has set.
+    pub(crate) fn all<'a>(&self, plugin: &'a Plugin) -> Result<Cow<'a, [Setting]>, StoreError> {
+        match plugin.has_manifest {
+            true => Ok(Cow::Borrowed(&plugin.manifest.settings)),
+            false => self.store.variables(&plugin.id).map(Cow::Owned),
+        }
+    }
+
+    /// The plugin's environment, as names and values.
+    pub(crate) fn variables(&self, plugin: &Plugin) -> Result<Vec<(String, String)>> {
+        let Value::Object(all) = self.merged(plugin)? else { return Ok(Vec::new()) };
+        Ok(all.into_iter().map(|(key, value)| (key, Setting::text(&value))).collect())
     }
 
     /// The user's value, if there is one and it still fits the declaration.
@@ -80,7 +96,7 @@ impl SettingStore {
     /// An object of the user's values over the defaults.
     pub(crate) fn merged(&self, plugin: &Plugin) -> Result<Value> {
         let mut all = Map::new();
-        for setting in &plugin.manifest.settings {
+        for setting in &*self.all(plugin)? {
             all.extend(self.get(plugin, setting)?.map(|value| (setting.key.clone(), value)));
         }
         Ok(all.into())
@@ -88,7 +104,8 @@ impl SettingStore {
 
     /// The texts that must appear in no log or error.
     pub(super) fn secrets(&self, plugin: &Plugin) -> Vec<String> {
-        let secret = plugin.manifest.settings.iter().filter(|setting| setting.is_secret);
+        let all = self.all(plugin).unwrap_or_default();
+        let secret = all.iter().filter(|setting| setting.is_secret);
         let texts = secret
             .filter_map(|setting| self.chosen(plugin, setting).ok().flatten())
             .map(|value| Setting::text(&value));
@@ -99,11 +116,11 @@ impl SettingStore {
     pub(crate) fn set<'a>(
         &self,
         plugin: &Plugin,
-        key: &str,
+        setting: &Setting,
         value: &Value,
         writer: impl FnOnce() -> Result<Writer<'a>, StoreError>,
     ) -> Result<bool, StoreError> {
-        let setting = plugin.manifest.setting(key).ok_or_else(|| unknown(plugin, key))?;
+        let key = &setting.key;
         let value = (!value.is_null()).then(|| setting.coerce(value)).transpose();
         let value = value.map_err(|wanted| {
             ServiceError::InvalidArgument(format!("the setting {} takes {wanted}", quoted(key)))
@@ -115,6 +132,10 @@ impl SettingStore {
         )?;
         writer()?.set_setting(&plugin.id, setting, value)
     }
+}
+
+pub(crate) fn declared<'a>(plugin: &'a Plugin, key: &str) -> Result<&'a Setting> {
+    plugin.manifest.setting(key).ok_or_else(|| unknown(plugin, key))
 }
 
 fn unknown(plugin: &Plugin, key: &str) -> ServiceError {

@@ -91,8 +91,13 @@ impl Storage {
         writer: impl FnOnce() -> Result<Writer<'a>>,
     ) -> Result<bool> {
         let plugin = caller.plugin();
-        if plugin.manifest.setting(&key).is_some() {
-            return Ok(self.settings.set(plugin, &key, &Value::from(value), || Ok(writer()?))?);
+        if let Some(setting) = plugin.manifest.setting(&key) {
+            return Ok(self.settings.set(
+                plugin,
+                setting,
+                &Value::from(value),
+                || Ok(writer()?),
+            )?);
         }
         let Some(value) = value else { return Ok(writer()?.delete_entry(&plugin.id, &key)?) };
         if key.is_empty() {

@@ -22,9 +22,9 @@ pub enum AuditAction {
     Enabled,
     /// A plugin was disabled.
     Disabled,
-    /// The detail's capabilities were granted.
+    /// The detail's capabilities, folder or host were granted.
     Granted,
-    /// The detail's capabilities were revoked.
+    /// The detail's capabilities, folder or host were revoked.
     Revoked,
     /// An operation was refused; the detail has its name and the missing capabilities.
     Denied,

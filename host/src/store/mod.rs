@@ -4,6 +4,7 @@
 //! that read are methods of [`Store`], and never wait for a write. Those that write are methods of
 //! [`Writer`], which is the write lock: getting one is the only wait.
 
+mod access;
 mod allowed_tools;
 mod audit;
 mod cache;
@@ -57,7 +58,7 @@ pub(crate) use home_lock::HomeLock;
 pub(crate) use locks::FileLock;
 pub(crate) use mail::MailAccount;
 pub(crate) use passages::{ScoredPassage, ScoredSource, Scorer, SourceText};
-pub(crate) use plugins::{Claim, PluginRow};
+pub(crate) use plugins::{Claim, Forfeit, PluginRow};
 use presence::Presence;
 use readers::Readers;
 use reserve::Refill;

@@ -5,23 +5,33 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{
-    AuditAction, Decisions, Result, Store, Writer, allowed_tools, audit, cache, deliveries, grants,
-    settings,
+    AuditAction, Decisions, Result, Store, Writer, access, allowed_tools, audit, cache, deliveries,
+    grants, settings,
 };
 use crate::base::CapabilitySet;
 use crate::package::{pending_lifecycle_call, tools};
-use crate::{Error, ErrorKind, Manifest, Package, PluginId, PluginKind};
+use crate::{Access, Error, ErrorKind, Manifest, Package, PluginId, PluginKind};
 
 pub(crate) struct PluginRow {
     pub(crate) id: PluginId,
     pub(crate) manifest: Manifest,
+    pub(crate) has_manifest: bool,
     pub(crate) kind: PluginKind,
     pub(crate) sha256: String,
     pub(crate) enabled: bool,
     pub(crate) path: Option<PathBuf>,
     pub(crate) decisions: Decisions,
+    pub(crate) access: Vec<Access>,
     /// The last version that had its `installed` or `updated` call, or needed none.
     pub(crate) announced_version: Option<String>,
+}
+
+/// What does not carry over to a plugin's new version.
+pub(crate) enum Forfeit {
+    /// These grants.
+    Grants(CapabilitySet),
+    /// All that the user entrusted to the old one: grants, folders, hosts and secrets.
+    Everything,
 }
 
 /// A kind of name that only one plugin may hold.
@@ -124,25 +134,30 @@ impl Writer<'_> {
     /// Adds a plugin, or replaces its code and keeps all that refers to it, and grants `granted`.
     /// One that runs from a `path` holds no commands.
     ///
-    /// `review_update` gets the manifest that would be replaced. It refuses the update, or names the
-    /// grants that do not carry over.
+    /// `review_update` gets the plugin that would be replaced. It refuses the update, or names what
+    /// does not carry over.
     pub(crate) fn install(
         self,
         id: &PluginId,
         package: &Package,
         path: Option<&Path>,
         granted: CapabilitySet,
-        review_update: impl FnOnce(&Manifest) -> Result<CapabilitySet, Error>,
+        review_update: impl FnOnce(&PluginRow) -> Result<Forfeit, Error>,
     ) -> Result<()> {
         let (store, new) = (self.store, package.manifest());
         self.commit_plugin_change(id, |db| {
-            let (action, detail) = match find(db, id)?.map(|row| row.manifest) {
-                Some(old) => {
-                    let lost = review_update(&old)?;
-                    grants::forget(db, id, lost)?;
-                    // The user allowed its tools for what they could reach then.
-                    if !lost.is_empty() || old.declared() != new.declared() {
-                        allowed_tools::forget(db, id)?;
+            let (action, detail) = match find(db, id)? {
+                Some(row) => {
+                    let old = &row.manifest;
+                    match review_update(&row)? {
+                        Forfeit::Everything => forfeit_everything(store, db, &row)?,
+                        Forfeit::Grants(lost) => {
+                            grants::forget(db, id, lost)?;
+                            // The user allowed its tools for what they could reach then.
+                            if !lost.is_empty() || old.declared() != new.declared() {
+                                allowed_tools::forget(db, id)?;
+                            }
+                        }
                     }
                     deliveries::end_work_needing(db, id, old.declared() - new.declared())?;
                     (AuditAction::Updated, format!("{} to {}", old.version, new.version))
@@ -195,10 +210,22 @@ impl Writer<'_> {
     }
 }
 
+fn forfeit_everything(store: &Store, db: &Connection, old: &PluginRow) -> Result<()> {
+    let (id, granted) = (&old.id, old.decisions.granted);
+    grants::forget(db, id, granted)?;
+    if !granted.is_empty() {
+        audit::record(store, db, id, AuditAction::Revoked, &granted.names().join(", "))?;
+    }
+    access::revoke(store, db, id, &old.access)?;
+    db.execute("DELETE FROM secrets WHERE plugin = ?", [id])?;
+    allowed_tools::forget(db, id)
+}
+
 fn find(db: &Connection, name: &str) -> Result<Option<PluginRow>> {
     let holder = if name.contains('.') { None } else { Claim::Command.holder(db, name)? };
     let mut query = db.prepare_cached(
-        "SELECT id, manifest, kind, sha256, enabled, path, announced_version FROM plugins JOIN owners USING(id) WHERE id = ?",
+        "SELECT id, manifest, kind, sha256, enabled, path, announced_version, has_manifest
+         FROM plugins JOIN owners USING(id) WHERE id = ?",
     )?;
     let mut rows = query.query([holder.as_deref().unwrap_or(name)])?;
     let Some(row) = rows.next()? else { return Ok(None) };
@@ -212,6 +239,8 @@ fn find(db: &Connection, name: &str) -> Result<Option<PluginRow>> {
     })?;
     Ok(Some(PluginRow {
         decisions: grants::load(db, &id)?,
+        access: access::load(db, &id)?,
+        has_manifest: row.get(7)?,
         sha256: row.get(3)?,
         enabled: row.get(4)?,
         path: row.get::<_, Option<String>>(5)?.map(PathBuf::from),
@@ -238,14 +267,15 @@ fn put(db: &Connection, id: &PluginId, package: &Package, path: Option<&Path>) -
     let manifest = package.manifest();
     db.execute("INSERT OR IGNORE INTO owners(id) VALUES(?)", [id])?;
     db.execute(
-        "INSERT INTO plugins(id, manifest, kind, sha256, path) VALUES(?1, ?2, ?3, ?4, ?5)
-         ON CONFLICT DO UPDATE SET manifest = ?2, kind = ?3, sha256 = ?4",
+        "INSERT INTO plugins(id, manifest, kind, sha256, path, has_manifest) VALUES(?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT DO UPDATE SET manifest = ?2, kind = ?3, sha256 = ?4, has_manifest = ?6",
         params![
             id,
             package.manifest_text,
             package.kind.name(),
             package.sha256,
-            path.map(Path::to_string_lossy)
+            path.map(Path::to_string_lossy),
+            package.has_manifest
         ],
     )?;
     db.execute(

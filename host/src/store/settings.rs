@@ -14,7 +14,12 @@ use crate::{Manifest, PluginId, ServiceError};
 const SECRET_PREFIX: &str = "setting:";
 
 /// What the user has set. A secret that cannot be opened fails alone, so it can be entered again.
-pub(super) struct Values(HashMap<String, Result<Value, ServiceError>>);
+pub(super) struct Values(HashMap<String, Stored>);
+
+struct Stored {
+    value: Result<Value, ServiceError>,
+    is_secret: bool,
+}
 
 impl Rows for Values {
     const REVISION: &str = "settings_revision";
@@ -27,14 +32,15 @@ impl Rows for Values {
         let mut plain = db.prepare_cached("SELECT key, json FROM settings WHERE plugin = ?")?;
         for row in plain.query_map([plugin], |row| row.try_into())? {
             let (key, json): (String, String) = row?;
-            values.insert(key, parse(&json));
+            values.insert(key, Stored { value: parse(&json), is_secret: false });
         }
         let mut secret = db.prepare_cached("SELECT name, sealed FROM secrets WHERE plugin = ?")?;
         for row in secret.query_map([plugin], |row| row.try_into())? {
             let (name, sealed): (String, Vec<u8>) = row?;
             if let Some(key) = name.strip_prefix(SECRET_PREFIX) {
                 let json = store.vault.open(&label(plugin, key), &sealed);
-                values.insert(key.to_owned(), json.and_then(|json| parse(&json)));
+                let value = json.and_then(|json| parse(&json));
+                values.insert(key.to_owned(), Stored { value, is_secret: true });
             }
         }
         Ok(Self(values))
@@ -43,7 +49,17 @@ impl Rows for Values {
 
 impl Store {
     pub(crate) fn setting(&self, plugin: &PluginId, key: &str) -> Result<Option<Value>> {
-        Ok(self.settings.read(self, plugin, |it| it.rows.0.get(key).cloned())?.transpose()?)
+        let value = |it: &Values| it.0.get(key).map(|stored| stored.value.clone());
+        Ok(self.settings.read(self, plugin, |it| value(&it.rows))?.transpose()?)
+    }
+
+    /// All that is set for a plugin which declares no settings, by key.
+    pub(crate) fn variables(&self, plugin: &PluginId) -> Result<Vec<Setting>> {
+        let mut variables: Vec<_> = self.settings.read(self, plugin, |it| {
+            it.rows.0.iter().map(|(key, stored)| Setting::variable(key, stored.is_secret)).collect()
+        })?;
+        variables.sort_by(|a, b| a.key.cmp(&b.key));
+        Ok(variables)
     }
 
     /// A number that differs after every change to one plugin's settings, unless it cannot be read.
@@ -64,7 +80,8 @@ impl Writer<'_> {
         let had_one = store.settings.write(self, plugin, |db, Values(values)| {
             put(store, db, plugin, setting, value.as_ref().map(Value::to_string))?;
             let had_one = values.remove(&setting.key).is_some();
-            values.extend(value.map(|value| (setting.key.clone(), Ok(value))));
+            let stored = |value| Stored { value: Ok(value), is_secret: setting.is_secret };
+            values.extend(value.map(|value| (setting.key.clone(), stored(value))));
             Ok(had_one)
         })?;
         store.signal.raise();

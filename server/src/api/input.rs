@@ -128,6 +128,8 @@ impl Input for Archive {
     }
 
     fn describe(operation: &mut Operation<'_>) {
-        operation.body("application/zip", json!({"type": "string", "format": "binary"}));
+        for media_type in ["application/zip", "application/wasm"] {
+            operation.body(media_type, json!({"type": "string", "format": "binary"}));
+        }
     }
 }

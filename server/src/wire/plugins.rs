@@ -1,6 +1,6 @@
 //! Plugins, and the requests that change them.
 
-use chattree_host::{Capability, GrantState, PluginInfo};
+use chattree_host::{Access, Capability, GrantState, PluginInfo};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ impl From<&PluginInfo> for PluginSummary {
 pub(crate) struct Plugin<C = DeclaredCapability> {
     id: String,
     version: String,
-    /// `legacy`, `component` or `extension`.
+    /// `legacy`, `component`, `extension`, `library` or `command`.
     kind: &'static str,
     enabled: bool,
     name: String,
@@ -30,11 +30,35 @@ pub(crate) struct Plugin<C = DeclaredCapability> {
     commands: Vec<String>,
     /// All that it declares.
     capabilities: Vec<C>,
+    /// The folders that the user has granted it.
+    folders: Vec<Folder>,
+    /// The hosts that the user has added to those of its manifest.
+    domains: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Folder {
+    /// A whole path on the server, at which the plugin sees the folder too.
+    pub(crate) path: String,
+    /// Whether the plugin may also write there, within its quota.
+    #[serde(default)]
+    pub(crate) writable: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FolderQuery {
+    /// As it was granted.
+    pub(crate) path: String,
 }
 
 impl<C> Plugin<C> {
     fn new(plugin: &PluginInfo, capability: impl Fn(Capability, GrantState) -> C) -> Self {
         let manifest = plugin.manifest();
+        let folder = |it: &Access| {
+            Some(Folder { path: it.folder()?.to_string_lossy().into(), writable: it.is_writable() })
+        };
         Self {
             id: plugin.id().to_string(),
             version: manifest.version.clone(),
@@ -44,6 +68,8 @@ impl<C> Plugin<C> {
             description: manifest.description.clone(),
             commands: plugin.commands().map(str::to_owned).collect(),
             capabilities: plugin.capabilities().map(|(it, state)| capability(it, state)).collect(),
+            folders: plugin.access().iter().filter_map(folder).collect(),
+            domains: plugin.access().iter().filter_map(Access::domain).map(str::to_owned).collect(),
         }
     }
 }
@@ -52,7 +78,7 @@ impl From<PluginInfo> for Plugin {
     fn from(plugin: PluginInfo) -> Self {
         Self::new(&plugin, |capability, state| DeclaredCapability {
             state: CapabilityState::new(capability, state),
-            description: wording::describe_capability(capability, Some(plugin.manifest())),
+            description: wording::describe_capability_of(capability, &plugin),
         })
     }
 }
@@ -90,6 +116,11 @@ pub(crate) struct InstallQuery {
     pub(crate) grant_all: bool,
     /// Let a lower version replace a higher one.
     pub(crate) force: bool,
+    /// Set this if the body is a component or a WASI command that has no manifest. With `calc.wasm`, its id
+    /// is `local.calc`.
+    pub(crate) name: Option<String>,
+    /// Let such a binary keep the grants and secrets of another that it replaces.
+    pub(crate) keep_grants: bool,
 }
 
 /// What is left out stays as it is.

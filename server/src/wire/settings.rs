@@ -67,6 +67,9 @@ impl From<SettingValue> for Setting {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SettingChange {
+    /// Makes a variable of a plugin without a manifest a secret, whatever its name.
+    #[serde(default, rename = "isSecret")]
+    pub(crate) is_secret: bool,
     /// Text will do for any type. Null goes back to the default.
     #[serde(deserialize_with = "super::common::small_value")]
     pub(crate) value: Value,

@@ -13,6 +13,7 @@ use chattree_host::{Capability, ErrorKind, Package};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::folders::{Folder, is_inside};
 use crate::failure::{Failure, Result};
 pub(super) use setup::{Conversation, Setup};
 pub(super) use step::{Action, HookStep, Step};
@@ -40,12 +41,19 @@ pub(super) struct Start {
     pub(super) grant: Option<Vec<Capability>>,
     /// To install beside the one under test.
     pub(super) plugins: Vec<Package>,
+    pub(super) folders: Vec<(String, Folder)>,
 }
 
 impl Default for Start {
     fn default() -> Self {
         let now = SystemTime::UNIX_EPOCH + DEFAULT_START;
-        Self { now, time_zone: TimeZone::UTC, grant: None, plugins: Vec::new() }
+        Self {
+            now,
+            time_zone: TimeZone::UTC,
+            grant: None,
+            plugins: Vec::new(),
+            folders: Vec::new(),
+        }
     }
 }
 
@@ -115,6 +123,7 @@ fn parse(path: &Path, text: &str, package: &Package) -> table::Result<Scenario> 
         now: table.read("now", time)?.unwrap_or(usual.now),
         time_zone: table.read("time_zone", zone)?.unwrap_or(usual.time_zone),
         plugins: table.read("plugins", plugins)?.unwrap_or_default(),
+        folders: table.read("folders", folders)?.unwrap_or_default(),
         grant: None,
     };
     let mut setup = Setup::read(&mut table, package)?;
@@ -142,4 +151,24 @@ fn zone(entry: Entry<'_>) -> table::Result<TimeZone> {
 fn plugins(entry: Entry<'_>) -> table::Result<Vec<Package>> {
     let open = |path: &PathBuf| Package::open(entry.resolve(path)).map_err(|it| entry.problem(it));
     entry.get::<Vec<PathBuf>>()?.iter().map(open).collect()
+}
+
+fn folders(entry: Entry<'_>) -> table::Result<Vec<(String, Folder)>> {
+    let read = |entry: Entry<'_>| {
+        let mut folder: Folder = entry.get()?;
+        folder.from = folder.from.map(|path| entry.resolve(&path));
+        if !is_inside(&entry.key) || entry.key.contains(std::path::is_separator) {
+            return Err(entry.problem("give the folder a plain name, such as papers"));
+        }
+        if let Some(name) = folder.stray_file() {
+            return Err(entry.problem(format!(
+                "`{name}` is not inside the folder; name a file such as notes/a.txt"
+            )));
+        }
+        match folder.from.as_ref().filter(|path| !path.is_dir()) {
+            Some(path) => Err(entry.problem(format!("{} is no folder", path.display()))),
+            None => Ok((entry.key.clone(), folder)),
+        }
+    };
+    entry.table()?.into_entries().into_iter().map(read).collect()
 }

@@ -15,6 +15,7 @@ use crate::scenario::script::Answers;
 pub(in crate::scenario) struct Setup {
     pub(in crate::scenario) grant: Option<Vec<Capability>>,
     pub(in crate::scenario) deny: Vec<Capability>,
+    pub(in crate::scenario) domains: Vec<String>,
     /// Each with its line.
     pub(in crate::scenario) settings: Vec<(usize, String, Value)>,
     pub(in crate::scenario) session: Conversation,
@@ -38,6 +39,7 @@ impl Setup {
         Ok(Self {
             grant: table.read("grant", capabilities)?,
             deny: table.read("deny", capabilities)?.unwrap_or_default(),
+            domains: table.get("domains")?.unwrap_or_default(),
             settings: table.read("settings", settings)?.unwrap_or_default(),
             session: table.get("session")?.unwrap_or_default(),
             answers: answers::read(table)?,

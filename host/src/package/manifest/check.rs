@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::{Manifest, SettingType, UncheckedManifest, bounds};
 use crate::base::text::{self, quoted};
-use crate::package::domains::Rule;
-use crate::package::{Filter, PluginKind, is_host_topic, normalize, tools};
+use crate::package::{Filter, PluginKind, Rule, is_host_topic, normalize, tools};
 use crate::{Capability, Error, ErrorKind};
 
 const RESERVED: [&str; 7] =
@@ -30,7 +29,7 @@ pub(super) const IGNORED_KEYS: [&str; 7] =
 impl UncheckedManifest {
     /// The warnings, and an error that lists every broken rule. `kind` is none when the binary
     /// cannot be read, and a `checksum_remedy` makes the checksum required.
-    pub(in crate::package) fn check(
+    pub(crate) fn check(
         &self,
         kind: Option<PluginKind>,
         checksum_remedy: Option<&str>,
@@ -406,10 +405,12 @@ impl Report<'_> {
             }
         }
         let not_extension = kind.is_some_and(|kind| kind != PluginKind::Extension);
+        let has_no_handler =
+            kind.is_some_and(|kind| kind == PluginKind::Legacy || kind.is_foreign());
         for (key, ignored, only_for) in [
             ("contributes", not_extension && !contributes.ui.is_empty(), "extensions"),
             ("dependencies", not_extension && !dependencies.is_empty(), "extensions"),
-            ("lifecycle", kind == Some(PluginKind::Legacy) && !lifecycle.is_empty(), "components"),
+            ("lifecycle", has_no_handler && !lifecycle.is_empty(), "components of the contract"),
         ] {
             if ignored {
                 self.warn(key, format_args!("is ignored, since it is for {only_for} only"));

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-pub(super) use parse::UncheckedManifest;
+pub(crate) use parse::UncheckedManifest;
 use parse::or_default;
 pub use setting::{Setting, SettingType};
 
@@ -78,11 +78,12 @@ pub struct Manifest {
     pub max_memory_pages: Option<u64>,
     /// Time for one call. The host's ceiling wins.
     pub timeout_ms: Option<u64>,
-    /// Fuel for one call. The host's ceiling wins.
+    /// Fuel for one call. The host's ceiling wins. Without it, only time limits a component or a
+    /// command.
     pub fuel_limit: Option<u64>,
     /// The largest input and output. The host's ceiling wins.
     pub max_payload_size_bytes: Option<u64>,
-    /// Its commands. Without any, there is one for `primaryCommand`.
+    /// Its commands. Without any, there is one for `primaryCommand`, or for each function of a library.
     pub tools: Vec<ToolDeclaration>,
     /// Options that the user can set.
     pub settings: Vec<Setting>,
@@ -114,7 +115,7 @@ pub struct ToolDeclaration {
     pub description: Option<String>,
     /// Added to the plugin's capabilities.
     pub capabilities: Vec<String>,
-    /// Legacy modules: an export of its own.
+    /// Legacy modules: an export of its own. Libraries: the function that this entry describes.
     pub entrypoint: Option<String>,
     /// A target for tasks and events that models and menus do not see.
     pub hidden: bool,
@@ -298,7 +299,7 @@ impl Manifest {
     /// Reads a manifest that was checked when it was stored. Checking it again could lock a user
     /// out of a plugin whenever a release gets stricter.
     pub(crate) fn from_stored(text: &str) -> crate::Result<Self> {
-        UncheckedManifest::parse(text.as_bytes()).map(|draft| draft.manifest)
+        UncheckedManifest::from_text(text).map(|draft| draft.manifest)
     }
 
     /// A checked manifest that declares nothing.
@@ -309,7 +310,7 @@ impl Manifest {
         error.map_or(Ok(unchecked.manifest), Err)
     }
 
-    pub(super) fn wasm_path(&self) -> String {
+    pub(crate) fn wasm_path(&self) -> String {
         let path = self.wasm_path.as_deref().unwrap_or("plugin.wasm");
         super::normalize(path).unwrap_or_else(|| path.to_owned())
     }

@@ -14,18 +14,16 @@ const MAX_RETRIES: usize = 500;
 const MAX_REREAD_BYTES: usize = 8 << 20;
 
 /// A manifest whose rules have not been checked yet.
-pub(in crate::package) struct UncheckedManifest {
-    pub(in crate::package) manifest: Manifest,
-    pub(in crate::package) text: String,
-    pub(super) json: Value,
+pub(crate) struct UncheckedManifest {
+    pub(crate) manifest: Manifest,
+    pub(crate) text: String,
+    pub(crate) json: Value,
     /// Keys whose values had the wrong type and were left out, with what is wrong.
     pub(super) type_errors: Vec<(String, String)>,
 }
 
 impl UncheckedManifest {
-    pub(in crate::package) fn parse(bytes: &[u8]) -> Result<Self> {
-        let invalid =
-            |why: String| Error::new(ErrorKind::InvalidManifest, format!("plugin.json {why}"));
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
         if bytes.len() > MAX_BYTES {
             return Err(invalid(format!(
                 "is larger than {} KiB; move long text out of it",
@@ -35,7 +33,19 @@ impl UncheckedManifest {
         let text = str::from_utf8(bytes).map_err(|error| {
             invalid(format!("is not UTF-8 ({error}); save it as UTF-8")).with_source(error)
         })?;
-        let text = text.trim_start_matches('\u{feff}');
+        Self::from_text(text.trim_start_matches('\u{feff}'))
+    }
+
+    /// Changes the JSON, and keeps the errors that were found in it.
+    pub(crate) fn amend(&mut self, change: impl FnOnce(&mut Value)) -> Result<()> {
+        change(&mut self.json);
+        let amended = Self::from_text(&self.json.to_string())?;
+        *self = Self { type_errors: std::mem::take(&mut self.type_errors), ..amended };
+        Ok(())
+    }
+
+    /// Takes any size, since what a binary adds to its manifest has limits of its own.
+    pub(super) fn from_text(text: &str) -> Result<Self> {
         let mut json: Value = serde_json::from_str(text)
             .map_err(|error| invalid(format!("is not valid JSON: {error}")).with_source(error))?;
         if !json.is_object() {
@@ -68,6 +78,10 @@ impl UncheckedManifest {
             "has over {MAX_RETRIES} values that are null or of the wrong type; check it against the schema"
         )))
     }
+}
+
+fn invalid(why: String) -> Error {
+    Error::new(ErrorKind::InvalidManifest, format!("plugin.json {why}"))
 }
 
 /// For keys that release 1.0.0 ignored. A manifest that it took may have any value there.

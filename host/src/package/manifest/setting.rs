@@ -44,6 +44,12 @@ pub enum SettingType {
 }
 
 impl Setting {
+    /// A setting of a plugin that has no manifest to declare it.
+    pub(crate) fn variable(key: &str, is_secret: bool) -> Self {
+        let description = Some("An environment variable".into());
+        Self { key: key.into(), label: key.into(), description, is_secret, ..Self::default() }
+    }
+
     /// The values that a `select` takes.
     pub fn choices(&self) -> impl Iterator<Item = &Value> {
         self.options.iter().map(|option| option.get("value").unwrap_or(option))

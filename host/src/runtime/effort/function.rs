@@ -6,6 +6,9 @@ use wasmparser::{FuncValidator, FunctionBody, Operator, ValidatorResources};
 
 use super::{FUNCTION, VALUE};
 
+/// Each handler that a call may throw to.
+const HANDLER: u64 = 30;
+
 /// What the compiler makes of a function, as far as its cost depends on it.
 #[derive(Default)]
 struct Shape {
@@ -36,6 +39,8 @@ struct Construct {
     branches: u64,
     /// How often the function had set a local when it began.
     earlier_sets: u64,
+    /// The handlers of exceptions that its code is inside.
+    handlers: u64,
 }
 
 impl Shape {
@@ -81,24 +86,37 @@ pub(super) fn effort(
         let (linear, blocks) = weight(&operator, values);
         shape.linear += linear;
         shape.blocks += blocks;
-        let loops = open.last().map_or(0, |construct| construct.loops);
+        let Construct { loops, handlers, .. } = open.last().copied().unwrap_or_default();
+        let inner = Construct { loops, branches: 0, earlier_sets: sets, handlers };
+        if handlers > 0 && may_throw(&operator) {
+            // It branches to every handler, and all locals go along.
+            shape.linear += handlers * HANDLER;
+            shape.blocks += 1 + handlers;
+            shape.merged_values += handlers * sets.min(locals);
+        }
         let mut branch_to = |depth: u32| {
             open.iter_mut().rev().nth(depth as usize).into_iter().for_each(|it| it.branches += 1);
         };
         match operator {
             Operator::Br { relative_depth }
             | Operator::BrIf { relative_depth }
+            | Operator::BrOnCast { relative_depth, .. }
+            | Operator::BrOnCastFail { relative_depth, .. }
             | Operator::BrOnNull { relative_depth }
             | Operator::BrOnNonNull { relative_depth } => branch_to(relative_depth),
             Operator::BrTable { ref targets } => {
                 let depths = targets.targets().chain([Ok(targets.default())]);
                 depths.collect::<Result<BTreeSet<_>, _>>()?.into_iter().for_each(branch_to);
             }
-            Operator::Block { .. } | Operator::If { .. } => {
-                open.push(Construct { loops, branches: 0, earlier_sets: sets });
+            Operator::Block { .. } | Operator::If { .. } | Operator::Try { .. } => open.push(inner),
+            Operator::TryTable { ref try_table } => {
+                open.push(Construct {
+                    handlers: handlers + try_table.catches.len() as u64,
+                    ..inner
+                });
             }
             Operator::Loop { .. } => {
-                open.push(Construct { loops: loops + 1, branches: 0, earlier_sets: sets });
+                open.push(Construct { loops: loops + 1, ..inner });
                 shape.loop_nesting += loops;
                 shape.deepest_loop = shape.deepest_loop.max(loops + 1);
                 shape.variables += values;
@@ -137,6 +155,11 @@ pub(super) fn effort(
     Ok(shape.effort())
 }
 
+fn may_throw(operator: &Operator<'_>) -> bool {
+    use Operator::*;
+    matches!(operator, Call { .. } | CallIndirect { .. } | CallRef { .. } | Throw { .. } | ThrowRef)
+}
+
 /// The linear effort of an operator that takes and gives so many `values`, and the blocks that it adds.
 fn weight(operator: &Operator<'_>, values: u64) -> (u64, u64) {
     use Operator::*;
@@ -157,6 +180,33 @@ fn weight(operator: &Operator<'_>, values: u64) -> (u64, u64) {
         }
         MemoryGrow { .. } | MemoryCopy { .. } | MemoryFill { .. } | MemoryInit { .. } => (220, 4),
         TableGrow { .. } | TableCopy { .. } | TableFill { .. } | TableInit { .. } => (750, 12),
+        TryTable { try_table } => {
+            let handlers = try_table.catches.len() as u64;
+            (25 + values + handlers * 150, 2 + handlers * 2)
+        }
+        Throw { .. }
+        | ThrowRef
+        | StructNew { .. }
+        | StructNewDefault { .. }
+        | ArrayNewFixed { .. } => (400 + values * 4 * VALUE, 6),
+        ArrayNew { .. }
+        | ArrayNewDefault { .. }
+        | ArrayNewData { .. }
+        | ArrayNewElem { .. }
+        | ArrayFill { .. }
+        | ArrayCopy { .. }
+        | ArrayInitData { .. }
+        | ArrayInitElem { .. } => (900, 14),
+        RefTestNonNull { .. }
+        | RefTestNullable { .. }
+        | RefCastNonNull { .. }
+        | RefCastNullable { .. }
+        | BrOnCast { .. }
+        | BrOnCastFail { .. } => (250 + values, 6),
+        StructGet { .. } | StructGetS { .. } | StructGetU { .. } | StructSet { .. } | ArrayLen => {
+            (60, 1)
+        }
+        ArrayGet { .. } | ArrayGetS { .. } | ArrayGetU { .. } | ArraySet { .. } => (150, 2),
         I32DivS | I32DivU | I32RemS | I32RemU | I64DivS | I64DivU | I64RemS | I64RemU => (15, 0),
         I32TruncF32S | I32TruncF32U | I32TruncF64S | I32TruncF64U | I64TruncF32S | I64TruncF32U
         | I64TruncF64S | I64TruncF64U | F32ConvertI64U | F64ConvertI64U => (30, 0),

@@ -34,16 +34,29 @@ pub(super) struct Estimate {
 
 /// Fails if the binary is invalid, or would cost more than `limits` allow.
 pub(super) fn estimate(wasm: &[u8], limits: &LoadingLimits) -> Result<Estimate> {
+    walk(wasm, limits, true)
+}
+
+/// A component's types, without a look at its code. It fails if they alone are far too costly.
+pub(crate) fn component_types(wasm: &[u8]) -> Result<Types> {
+    walk(wasm, &LoadingLimits::default(), false).map(|estimate| estimate.types)
+}
+
+fn walk(wasm: &[u8], limits: &LoadingLimits, with_modules: bool) -> Result<Estimate> {
     let mut tally = Tally { limits, total: 0, scopes: Vec::new() };
     // wasmtime refuses the features that it lacks, in its own words.
     let mut validator = Validator::new_with_features(WasmFeatures::all());
     let (mut proportion, mut types) = (Proportion::new(wasm, limits), None);
     for payload in Parser::new(0).parse_all(wasm) {
         let payload = payload.map_err(not_compiled)?;
-        tally.add_section(&payload)?;
+        refuse_shared_memory(&payload)?;
+        let is_in_module = tally.scopes.last().is_some_and(|scope| !scope.is_component);
+        if with_modules || !is_in_module || matches!(payload, Payload::End(_)) {
+            tally.add_section(&payload)?;
+        }
         proportion.require(tally.total)?;
         match validator.payload(&payload).map_err(not_compiled)? {
-            ValidPayload::Func(function, body) => {
+            ValidPayload::Func(function, body) if with_modules => {
                 let (index, validator) =
                     (function.index, function.into_validator(Default::default()));
                 let effort = function::effort(validator, &body, micros(limits.function_ms));
@@ -58,6 +71,20 @@ pub(super) fn estimate(wasm: &[u8], limits: &LoadingLimits) -> Result<Estimate> 
     }
     let types = types.ok_or_else(|| invalid(&["it is cut short; build it again".into()]))?;
     Ok(Estimate { effort: tally.total, types })
+}
+
+/// wasmtime would compile such a binary, and refuse it only at each call.
+fn refuse_shared_memory(payload: &Payload<'_>) -> Result<()> {
+    match payload {
+        Payload::MemorySection(memories)
+            if memories.clone().into_iter().flatten().any(|it| it.shared) =>
+        {
+            Err(invalid(&[
+                "it has a shared memory, which is for threads; build it without threads".into(),
+            ]))
+        }
+        _ => Ok(()),
+    }
 }
 
 struct Tally<'a> {

@@ -1,7 +1,6 @@
 //! Serves `wasi:http/outgoing-handler` with the client, the capability and the limits of `network`.
 
 use bytes::Bytes;
-use chattree_wit::host::core::LogLevel;
 use http::{Request, Response};
 use http_body_util::{BodyExt, Full};
 use tokio::sync::OwnedSemaphorePermit;
@@ -9,6 +8,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use crate::base::check;
 use crate::base::panics::contain;
+use crate::network::out_of_scope;
 use crate::network::{Outgoing, headers};
 use crate::services::Imports;
 use crate::{Capability, ServiceError};
@@ -55,6 +55,10 @@ impl Imports {
         let (network, caller) = (&self.services.network, &self.caller);
         let _timer = caller.context().trace.as_ref().map(|trace| trace.time(ACTION));
         let refuse = |error: ServiceError| self.explain(&error, code(&error));
+        // Its user has only to name the host, which grants the capability too.
+        if caller.plugin().takes_variables() && caller.plugin().domains.is_empty() {
+            return Err(refuse(out_of_scope(caller, request.uri().host().unwrap_or_default())));
+        }
         caller.require(Capability::NetworkHttp, ACTION).await.map_err(refuse)?;
         let permit = (network.acquire_permit(caller))
             .map_err(|error| self.explain(&error, Error::ConnectionLimitReached))?;
@@ -88,12 +92,8 @@ impl Imports {
         Ok(bytes.into())
     }
 
-    /// Most of WASI's codes carry no text, so the cause and the remedy go to the plugin's log, and
-    /// into the report if the guest then traps.
     fn explain(&self, error: &ServiceError, code: Error) -> Error {
-        let message = format!("{ACTION}: {}", error.message());
-        self.services.logs.write(&self.caller, LogLevel::Warning, &message, &[]);
-        self.caller.add_error_output(&message);
+        self.explain_refusal(&format!("{ACTION}: {}", error.message()));
         code
     }
 }

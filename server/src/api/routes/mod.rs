@@ -31,7 +31,7 @@ pub(super) fn table() -> Vec<Route> {
         Route::new(GET, "/v1/plugins", "listPlugins", plugins::list)
             .summary("List the installed plugins"),
         Route::new(POST, "/v1/plugins", "installPlugin", plugins::install)
-            .summary("Install or update a plugin from its package"),
+            .summary("Install or update a plugin from its package, or from a binary alone"),
         Route::new(GET, "/v1/plugins/{plugin}", "getPlugin", plugins::get)
             .summary("Get a plugin by its id or one of its commands"),
         Route::new(PATCH, "/v1/plugins/{plugin}", "changePlugin", plugins::change)
@@ -42,6 +42,14 @@ pub(super) fn table() -> Vec<Route> {
             .summary("Grant a capability that the plugin declares"),
         Route::new(DELETE, "/v1/plugins/{plugin}/grants/{capability}", "revoke", plugins::revoke)
             .summary("Revoke a capability"),
+        Route::new(POST, "/v1/plugins/{plugin}/folders", "grantFolder", plugins::grant_folder)
+            .summary("Let a plugin read a folder of the server, or also write there"),
+        Route::new(DELETE, "/v1/plugins/{plugin}/folders", "revokeFolder", plugins::revoke_folder)
+            .summary("Revoke a folder"),
+        Route::new(PUT, "/v1/plugins/{plugin}/domains/{domain}", "grantDomain", plugins::grant_domain)
+            .summary("Add a host to those that a plugin may reach"),
+        Route::new(DELETE, "/v1/plugins/{plugin}/domains/{domain}", "revokeDomain", plugins::revoke_domain)
+            .summary("Take an added host away"),
         Route::new(GET, "/v1/plugins/{plugin}/logs", "getLog", plugins::log)
             .summary("Get the end of a plugin's log"),
         Route::new(GET, "/v1/plugins/{plugin}/settings", "listSettings", settings::list)

@@ -1,12 +1,16 @@
 //! Installing plugins, switching them on and off, and their grants.
 
-use chattree_host::{Capability, InstallOptions, Package};
+use std::path::PathBuf;
+
+use chattree_host::{Access, Capability, Error, ErrorKind, InstallOptions, Package};
 
 use crate::api::input::{Archive, Body, Path, Query};
 use crate::api::reply::Json;
 use crate::api::{Api, ApiError, Result};
 use crate::wire::common::List;
-use crate::wire::plugins::{InstallQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery};
+use crate::wire::plugins::{
+    Folder, FolderQuery, InstallQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery,
+};
 
 pub(super) async fn list(api: Api, (): ()) -> Result<Json<List<Plugin>>> {
     Ok(super::list(api.host.plugins()?))
@@ -21,10 +25,18 @@ pub(super) async fn install(
     (Query(query), Archive(bytes)): (Query<InstallQuery>, Archive),
 ) -> Result<Json<Plugin>> {
     let named = parse_capabilities(query.grant.split_terminator(','))?;
-    let unpacking = tokio::task::spawn_blocking(move || Package::from_archive(&bytes));
+    let unpacking = tokio::task::spawn_blocking(move || match query.name {
+        Some(name) => Package::from_binary(&name, bytes),
+        None if bytes.starts_with(b"\0asm") => Err(Error::new(
+            ErrorKind::Usage,
+            "a binary without a manifest needs a name; add one such as ?name=calc.wasm",
+        )),
+        None => Package::from_archive(&bytes),
+    });
     let package = unpacking.await.map_err(ApiError::panicked)??;
     let grants = if query.grant_all { package.capabilities() } else { named };
-    let options = InstallOptions::new().grant(grants).force(query.force);
+    let options =
+        InstallOptions::new().grant(grants).force(query.force).keep_grants(query.keep_grants);
     Ok(Json(api.host.install_with(&package, options).await?.into()))
 }
 
@@ -69,6 +81,47 @@ pub(super) async fn revoke(
     Path((plugin, capability)): Path<(String, String)>,
 ) -> Result<Json<Plugin>> {
     api.host.revoke(&plugin, parse_capabilities([&*capability])?)?;
+    get(api, Path(plugin)).await
+}
+
+pub(super) async fn grant_folder(
+    api: Api,
+    (plugin, Body(folder)): (Path, Body<Folder>),
+) -> Result<Json<Plugin>> {
+    let path = whole_path(folder.path)?;
+    let access = if folder.writable { Access::WritableFolder(path) } else { Access::Folder(path) };
+    api.host.grant_access(&plugin.0, [access])?;
+    get(api, plugin).await
+}
+
+pub(super) async fn revoke_folder(
+    api: Api,
+    (plugin, Query(query)): (Path, Query<FolderQuery>),
+) -> Result<Json<Plugin>> {
+    api.host.revoke_access(&plugin.0, [Access::Folder(whole_path(query.path)?)])?;
+    get(api, plugin).await
+}
+
+/// A client does not know the server's working directory.
+fn whole_path(path: String) -> Result<PathBuf> {
+    let relative =
+        || Error::new(ErrorKind::Usage, "a folder's path is relative; give the whole path").into();
+    Some(PathBuf::from(path)).filter(|path| path.is_absolute()).ok_or_else(relative)
+}
+
+pub(super) async fn grant_domain(
+    api: Api,
+    Path((plugin, domain)): Path<(String, String)>,
+) -> Result<Json<Plugin>> {
+    api.host.grant_access(&plugin, [Access::Domain(domain)])?;
+    get(api, Path(plugin)).await
+}
+
+pub(super) async fn revoke_domain(
+    api: Api,
+    Path((plugin, domain)): Path<(String, String)>,
+) -> Result<Json<Plugin>> {
+    api.host.revoke_access(&plugin, [Access::Domain(domain)])?;
     get(api, Path(plugin)).await
 }
 

@@ -19,7 +19,10 @@ pub(super) async fn set(
     api: Api,
     (Path((plugin, key)), Body(change)): (Key, Body<SettingChange>),
 ) -> Result<()> {
-    Ok(api.host.set_setting(&plugin, &key, change.value)?)
+    match change.is_secret {
+        true => Ok(api.host.set_secret(&plugin, &key, change.value)?),
+        false => Ok(api.host.set_setting(&plugin, &key, change.value)?),
+    }
 }
 
 pub(super) async fn unset(api: Api, Path((plugin, key)): Key) -> Result<()> {

@@ -1,15 +1,13 @@
 //! Reads a ZIP archive into memory, as Windows, macOS and `zip` make them.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::Cursor;
-use std::path::Path;
 
 use zip::ZipArchive;
 
 use super::{Files, MANIFEST, invalid, normalize, read_at_most};
 use crate::base::text::quoted;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 const MIB: u64 = 1024 * 1024;
 const MAX_PACKED: u64 = 25 * MIB;
@@ -23,26 +21,12 @@ pub(super) struct Archive {
 }
 
 impl Archive {
-    pub(super) fn open(path: &Path) -> Result<Self> {
-        let bytes =
-            File::open(path).and_then(|file| read_at_most(file, MAX_PACKED)).map_err(|error| {
-                match error.kind() {
-                    std::io::ErrorKind::NotFound => {
-                        Error::new(ErrorKind::NotFound, "there is no such file or folder")
-                    }
-                    _ => invalid(format!("it cannot be read: {error}")),
-                }
-                .with_source(error)
-            })?;
-        Self::unpack(&bytes.ok_or_else(too_large)?)
-    }
-
     pub(super) fn unpack(bytes: &[u8]) -> Result<Self> {
         if bytes.len() as u64 > MAX_PACKED {
-            return Err(too_large());
+            return Err(too_large(MAX_PACKED));
         }
         let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(|error| {
-            let remedy = "name a plugin's folder, or a package made from one";
+            let remedy = "name a plugin's folder, a package made from one, or a .wasm file";
             invalid(format!("it is not a ZIP archive ({error}); {remedy}")).with_source(error)
         })?;
         if zip.len() > MAX_ENTRIES {
@@ -96,10 +80,10 @@ impl Archive {
     }
 }
 
-fn too_large() -> Error {
+pub(super) fn too_large(max_bytes: u64) -> Error {
     invalid(format!(
         "it is larger than {} MB; build the plugin for size, and leave out what it does not need",
-        MAX_PACKED / MIB
+        max_bytes / MIB
     ))
 }
 

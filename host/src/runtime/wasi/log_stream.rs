@@ -1,4 +1,4 @@
-//! A component's stdout and stderr, which go to its log line by line.
+//! A guest's stdout and stderr, which go to its log line by line.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -46,14 +46,17 @@ struct Lines {
 
 impl Lines {
     fn push(&mut self, bytes: &[u8]) {
+        self.imports.caller.reads().note_effect();
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             if self.imports.caller.time_left().is_zero() {
                 return;
             }
-            // Keep far more than a log line holds, because a secret must be whole to be redacted
-            // before the line is cut.
-            let room = WRITE_BYTES.saturating_sub(self.unfinished.len());
-            self.unfinished.extend(piece.iter().take(room));
+            // Keep far more of each end than is ever shown, because a secret must be whole to be
+            // redacted before the line is cut.
+            self.unfinished.extend(piece);
+            if self.unfinished.len() > 3 * WRITE_BYTES {
+                self.unfinished.drain(WRITE_BYTES..self.unfinished.len() - WRITE_BYTES);
+            }
             if piece.ends_with(b"\n") {
                 self.end_line();
             }
@@ -66,7 +69,9 @@ impl Lines {
         if !line.is_empty() {
             services.logs.write(caller, self.level, &line, &[]);
             if self.level == LogLevel::Warning {
-                caller.add_error_output(&line);
+                caller.add_error_output(
+                    &services.logs.without_secrets(caller.plugin(), line.into_owned()),
+                );
             }
         }
         self.unfinished.clear();

@@ -11,6 +11,8 @@ mod chat;
 mod cli;
 #[cfg(unix)]
 mod compatibility;
+#[cfg(unix)]
+mod components;
 mod data;
 mod device;
 mod email;

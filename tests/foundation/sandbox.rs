@@ -258,9 +258,9 @@ async fn a_trace_has_each_host_call_and_what_the_guest_used() {
 #[tokio::test]
 async fn binaries_that_cannot_run_are_refused_at_install_with_every_reason() {
     let host = TestHost::new();
-    let foreign =
-        r#"(import "wasi_snapshot_preview1" "fd_write" (func)) (import "env" "seed" (func))"#;
-    let component = r#"(component (import "acme:gpu/draw@1.0.0" (instance (export "f" (func)))) (import "acme:gpu/blit@1.0.0" (func)))"#;
+    let foreign = r#"(import "wasi_unstable" "fd_write" (func)) (import "env" "seed" (func))"#;
+    let component = r#"(component (import "acme:gpu/draw@1.0.0" (instance (export "f" (func)))) (import "acme:gpu/blit@1.0.0" (func))
+        (core module $m (func (export "f"))) (core instance $i (instantiate $m)) (func (export "f") (canon lift (core func $i "f"))))"#;
     let probe = guests::wasm("guest-probe");
     for (package, reasons) in [
         (legacy("a", &module(foreign, SPIN), json!({})), &["fd_write", "seed"][..]),
@@ -285,7 +285,6 @@ async fn binaries_that_cannot_run_are_refused_at_install_with_every_reason() {
             package("e", component, json!({})),
             &["acme:gpu/draw", "acme:gpu/blit", "remove that import"],
         ),
-        (package("f", "(component)", json!({})), &["`plugin` or `extension` world"]),
         (package("g", b"\0asm\x01\0\0\0\x01\xff", json!({})), &["build it again"]),
         (package("h", probe, json!({"maxMemoryPages": 2})), &["maxMemoryPages"]),
     ] {

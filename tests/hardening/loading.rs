@@ -56,30 +56,41 @@ async fn each_costly_shape_is_refused_by_the_limit_that_it_passes() {
     let doubling = (0..40).fold(String::new(), |inner, _| {
         format!("(component {inner}) (instance (instantiate 0)) (instance (instantiate 0))")
     });
+    let calls_in_handlers = format!(
+        "(tag $e) (func $f {} {} {})",
+        "try_table (catch $e 0) ".repeat(300),
+        "call $f ".repeat(300),
+        "end ".repeat(300)
+    );
+    // A library's types are read, and refused, before there is a package.
+    let component = |code: String| {
+        Package::from_parts(
+            &manifest("costly", json!({})).to_string(),
+            wat::parse_str(code).unwrap(),
+        )
+    };
+    let module = |extra: &str| Ok(module(extra));
     let host = TestHost::new();
     for (package, limit) in [
+        (module(&calls_in_handlers), "limits.loading.function_ms"),
         (module(&nested("loop ", 3000)), "limits.loading.function_ms"),
         (module(&nested("block ", 30_000)), "limits.loading.function_ms"),
         (module(&live_locals), "limits.loading.function_ms"),
         (module(&merging), "limits.loading.function_ms"),
         (module(&wide_blocks), "limits.loading.function_ms"),
         (module(&"(global (mut i32) (i32.const 0))".repeat(60_000)), "limits.loading.function_ms"),
-        (package("costly", large_type, json!({})), "limits.loading.ms_per_kib"),
+        (component(large_type), "limits.loading.ms_per_kib"),
         (module(&"(func)".repeat(50_000)), "limits.loading.ms_per_kib"),
+        (component(format!("(component {doubling})")), "limits.loading.ms_per_kib"),
         (
-            package("costly", format!("(component {doubling})"), json!({})),
-            "limits.loading.ms_per_kib",
-        ),
-        (
-            package(
-                "costly",
-                r#"(component (component (import "c" (component)) (instance (instantiate 0))))"#,
-                json!({}),
+            component(
+                r#"(component (component (import "c" (component)) (instance (instantiate 0))))"#
+                    .into(),
             ),
             "instantiates another that it was handed",
         ),
     ] {
-        let error = host.install(&package).await.unwrap_err();
+        let error = async { host.install(&package?).await }.await.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidModule, "{error}");
         assert_contains(error, limit);
     }
@@ -117,10 +128,7 @@ async fn wrong_exports_are_refused_before_anything_is_compiled() {
     for (code, problem) in [
         (format!("(module {UNCOMPILABLE})"), "exports no `memory`"),
         (format!("(module {UNCOMPILABLE} {RUN})"), "exports no function"),
-        (
-            format!("(component (core module {UNCOMPILABLE}))"),
-            "does not export `chattree:plugin/handler@1`",
-        ),
+        (handler("").replace("handler@", "other@"), "does not export `chattree:plugin/handler@1`"),
         (handler(""), "lacks the contract's `invoke`"),
     ] {
         assert_contains(

@@ -8,6 +8,7 @@ mod calls;
 mod chat;
 mod conformance;
 mod extensions;
+mod foreign;
 mod interop;
 mod lifetime;
 mod mcp;

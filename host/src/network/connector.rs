@@ -48,7 +48,8 @@ pub(crate) fn out_of_scope(caller: &Caller, host: impl std::fmt::Display) -> Ser
         caller.plugin_id()
     );
     if caller.plugin().has_manifest {
-        message += ", and its author in \"allowedDomains\" in plugin.json";
+        message +=
+            &format!(", or its author can add \"{host}\" to \"allowedDomains\" in plugin.json");
     }
     ServiceError::Blocked(message)
 }

@@ -9,7 +9,7 @@ use crate::base::CapabilitySet;
 use crate::base::text::{prefix, quoted};
 use crate::manifest::{ToolDeclaration, UncheckedManifest};
 use crate::permissions::SCOPED_BY_DOMAINS;
-use crate::runtime::invalid;
+use crate::runtime::{WRONG_WORLD, invalid};
 use crate::{Error, ErrorKind, Manifest, Result};
 
 const MAX_COMMAND_BYTES: usize = 128;
@@ -24,7 +24,7 @@ pub(super) fn add_tools(
     let functions = with_names(&mut surface, &stem);
     let mut warnings = surface.warnings();
     if functions.is_empty() {
-        warnings.push("it exports no function that can be a tool; export one that takes and returns plain values, or build it for the `plugin` world of chattree:plugin@1".into());
+        warnings.push(format!("it exports no function that can be a tool; export one that takes and returns plain values, or {WRONG_WORLD}"));
         return Err(invalid(&warnings));
     }
     let mut tools = Vec::new();

@@ -13,7 +13,7 @@ use super::{Program, Sandbox};
 use crate::base::text::prefix;
 use crate::{Error, PluginKind, Result, services};
 
-pub(super) const WRONG_WORLD: &str =
+pub(crate) const WRONG_WORLD: &str =
     "build it for the `plugin` or `extension` world of chattree:plugin@1";
 
 const WRONG_IMPORT: &str = "a plugin may import chattree:plugin@1 and WASI 0.2 only, so remove that import or upgrade the host";

@@ -39,6 +39,7 @@ pub(crate) use foreign::{from_json, to_json};
 pub(crate) use inspection::reachable_through;
 pub use inspection::{Inspection, UndeclaredImport};
 use lanes::Lanes;
+pub(crate) use linking::WRONG_WORLD;
 pub(crate) use program::{Program, invalid};
 use programs::Programs;
 pub(crate) use programs::{CodeSlot, LoadedProgram};

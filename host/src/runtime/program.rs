@@ -108,7 +108,6 @@ pub(crate) fn invalid(problems: &[String]) -> Error {
 
 pub(super) fn not_compiled(error: impl Into<wasmtime::Error>) -> Error {
     let error = error.into();
-    let remedy =
-        "build it again, without any feature that is named here and within the host's limits";
+    let remedy = "download or build it again, and leave out any feature that is named here";
     invalid(&[format!("{error:#}; {remedy}")]).with_source(error)
 }

@@ -36,9 +36,16 @@ pub(crate) struct Plugin<C = DeclaredCapability> {
     domains: Vec<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
+struct Folder {
+    /// With its links resolved.
+    path: String,
+    writable: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Folder {
+pub(crate) struct FolderGrant {
     /// A whole path on the server, at which the plugin sees the folder too.
     pub(crate) path: String,
     /// Whether the plugin may also write there, within its quota.

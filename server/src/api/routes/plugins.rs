@@ -9,7 +9,7 @@ use crate::api::reply::Json;
 use crate::api::{Api, ApiError, Result};
 use crate::wire::common::List;
 use crate::wire::plugins::{
-    Folder, FolderQuery, InstallQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery,
+    FolderGrant, FolderQuery, InstallQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery,
 };
 
 pub(super) async fn list(api: Api, (): ()) -> Result<Json<List<Plugin>>> {
@@ -86,7 +86,7 @@ pub(super) async fn revoke(
 
 pub(super) async fn grant_folder(
     api: Api,
-    (plugin, Body(folder)): (Path, Body<Folder>),
+    (plugin, Body(folder)): (Path, Body<FolderGrant>),
 ) -> Result<Json<Plugin>> {
     let path = whole_path(folder.path)?;
     let access = if folder.writable { Access::WritableFolder(path) } else { Access::Folder(path) };

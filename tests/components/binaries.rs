@@ -23,7 +23,7 @@ pub(super) fn with_section(wasm: Vec<u8>, name: &str, data: &[u8]) -> Vec<u8> {
 }
 
 /// WASI's functions, by name and with their parameters: `i` for i32 and `l` for i64.
-const FUNCTIONS: [(&str, &str); 18] = [
+const FUNCTIONS: [(&str, &str); 19] = [
     ("args_sizes_get", "ii"),
     ("args_get", "ii"),
     ("environ_sizes_get", "ii"),
@@ -38,6 +38,7 @@ const FUNCTIONS: [(&str, &str); 18] = [
     ("fd_seek", "ilii"),
     ("fd_write", "iiii"),
     ("path_create_directory", "iii"),
+    ("path_filestat_set_times", "iiiilli"),
     ("path_link", "iiiiiii"),
     ("path_open", "iiiiillii"),
     ("path_symlink", "iiiii"),

@@ -75,6 +75,18 @@ async fn a_failure_with_nothing_on_stderr_shows_stdout() {
 }
 
 #[tokio::test]
+async fn a_command_that_gives_up_for_lack_of_memory_is_told_the_limit() {
+    for wasm in both_previews("(call $exit (memory.grow (i32.const 5000)))") {
+        let host = host();
+        host.add(&bare("greedy", wasm)).await;
+        assert_contains(
+            failure(host.invoke("/greedy").await, ErrorKind::Plugin),
+            "its 4096 pages of memory",
+        );
+    }
+}
+
+#[tokio::test]
 async fn endless_output_is_cut_off() {
     for wasm in both_previews("(loop (br_if 0 (i32.eqz (call $write (i32.const 1) 'yes'))))") {
         let host = host_with(|limits| limits.call.default_payload_bytes = 1000);
@@ -118,4 +130,13 @@ async fn a_legacy_module_is_set_up_and_gets_a_closed_wasi() {
             .unwrap();
         assert_eq!(host.invoke("/old").await.unwrap().text(), "!0y");
     }
+}
+
+#[tokio::test]
+async fn a_legacy_entry_may_be_called_start() {
+    let wat = r#"(module (memory (export "memory") 1) (data (i32.const 1024) "ok")
+        (func (export "_start") (param i32 i32) (result i32) (i32.const 2)))"#;
+    let host = host();
+    host.add(&package("old", wat, json!({"entrypoint": "_start"}))).await;
+    assert_eq!(host.invoke("/old").await.unwrap().text(), "ok");
 }

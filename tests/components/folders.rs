@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chattree_host::{Access, AuditAction, ErrorKind, InstallOptions, Request, Runtime};
 
 use super::binaries::{CAT, both_previews, module};
 use super::{bare, failure, host, host_with};
-use crate::support::{TestHost, assert_contains, files_under};
+use crate::support::{TestHost, assert_contains, eventually, files_under};
 
 const QUOTA: u64 = 100_000;
 
@@ -28,6 +28,12 @@ async fn with_writer(wasm: Vec<u8>) -> (TestHost, PathBuf) {
     fs::create_dir(&folder).unwrap();
     host.grant_access(&id, [Access::WritableFolder(folder.clone())]).unwrap();
     (host, folder)
+}
+
+fn make_pipe(folder: &Path) {
+    assert!(
+        std::process::Command::new("mkfifo").arg(folder.join("pipe")).status().unwrap().success()
+    );
 }
 
 async fn run(host: &TestHost) -> String {
@@ -84,13 +90,7 @@ async fn nothing_outside_is_reachable() {
         ] {
             symlink(target, folder.join(link)).unwrap();
         }
-        assert!(
-            std::process::Command::new("mkfifo")
-                .arg(folder.join("pipe"))
-                .status()
-                .unwrap()
-                .success()
-        );
+        make_pipe(&folder);
         host.grant_access(&id, [Access::WritableFolder(folder)]).unwrap();
 
         let cat = async |path: &str| host.invoke(Request::text("cat", path)).await;
@@ -191,6 +191,10 @@ async fn the_quota_holds_over_calls_and_deleting_files_gives_it_back() {
         (call $exit (call $write (call $opened) (i32.const 8192) (i32.const 40000)))";
     for wasm in both_previews(body) {
         let (host, folder) = with_writer(wasm).await;
+        let gone = host.scratch().join("gone");
+        fs::create_dir(&gone).unwrap();
+        host.grant_access("tool", [Access::WritableFolder(gone.clone())]).unwrap();
+        fs::remove_dir(gone).unwrap();
         host.invoke("/tool a").await.unwrap();
         host.invoke("/tool b").await.unwrap();
         let restarted = host.reopen_with(|builder| builder.limits(host.limits().clone()));
@@ -204,6 +208,52 @@ async fn the_quota_holds_over_calls_and_deleting_files_gives_it_back() {
         host.invoke("/tool d").await.unwrap();
         assert_eq!(fs::metadata(folder.join("d")).unwrap().len(), 40_000);
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_call_beside_it_gives_back_nothing_that_a_deleted_file_still_takes() {
+    // Without input, it does nothing. With some, it fills a deleted file, and again once `go` exists.
+    let fill =
+        "(loop (br_if 0 (i32.eqz (call $write (i32.const 4) (i32.const 8192) (i32.const 4096)))))";
+    let body = format!(
+        "(if (i32.eqz (call $read (i32.const 0))) (then (return)))
+         (drop (call $create 'hidden')) (drop (call $path_unlink_file (i32.const 3) 'hidden'))
+         {fill} (call $say (i32.const 2) 'full\n')
+         (loop (br_if 0 (call $open 'go')))
+         (call $show (call $fd_filestat_set_size (i32.const 4) (i64.const 150000)))"
+    );
+    let (host, folder) = with_writer(module(&body)).await;
+    let beside = async {
+        eventually("the quota is used up", async || log(&host).contains("full")).await;
+        host.invoke("/tool").await.unwrap();
+        fs::write(folder.join("go"), "").unwrap();
+    };
+    let (filled, ()) = tokio::join!(host.invoke("/tool fill"), beside);
+    assert_eq!(filled.unwrap().text(), "x");
+}
+
+#[tokio::test]
+async fn the_times_of_a_pipe_are_not_set_since_that_would_open_it() {
+    let touch = |name| {
+        format!(
+            "(call $show (call $path_filestat_set_times (i32.const 3) (i32.const 1) '{name}' (i64.const 0) (i64.const 0) (i32.const 10)))"
+        )
+    };
+    for wasm in both_previews(&(touch("pipe") + &touch("file"))) {
+        let (host, folder) = with_writer(wasm).await;
+        make_pipe(&folder);
+        fs::write(folder.join("file"), "").unwrap();
+        assert_eq!(run(&host).await, "x.");
+    }
+}
+
+#[tokio::test]
+async fn a_guest_holds_few_listings_of_one_folder() {
+    let host = host();
+    let id = host.add(&bare("tool", include_str!("listings.wat"))).await;
+    host.grant_access(&id, [Access::Folder(papers(&host))]).unwrap();
+    assert_eq!(host.invoke("/tool-hold false").await.unwrap().text(), "4");
+    assert_eq!(host.invoke("/tool-hold true").await.unwrap().text(), "10");
 }
 
 #[tokio::test]
@@ -296,4 +346,22 @@ async fn another_file_of_the_same_name_inherits_nothing_unasked() {
     .await
     .unwrap();
     assert_eq!(entrusted(), (0, 0));
+}
+
+#[tokio::test]
+async fn an_extension_answers_only_while_its_folders_are_allowed() {
+    let host = host();
+    let (extension, folder) =
+        (host.extension("resident", serde_json::json!([])).await, papers(&host));
+    host.grant_access("resident", [Access::WritableFolder(folder.clone())]).unwrap();
+    let cache = host.scratch().join("cache");
+    symlink(crate::support::code_cache(), &cache).unwrap();
+    let runtime = Runtime::builder().call_slots(4).cache_dir(&cache).build().unwrap();
+    let other = host.reopen_with(|builder| builder.runtime(&runtime));
+    let (probe, keys) = (extension.on(&other), serde_json::json!([["storage.keys"]]));
+    probe.try_run(keys.clone()).await.unwrap();
+
+    fs::remove_file(&cache).unwrap();
+    symlink(folder.join("inner"), &cache).unwrap();
+    assert_contains(probe.try_run(keys).await.unwrap_err(), "the cache of compiled code");
 }

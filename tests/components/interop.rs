@@ -58,7 +58,7 @@ fn a_python_component_reads_and_writes_a_granted_folder() {
     let client = include_str!("../mcp/interop/client.mjs");
     let seen = node(&cli, client, &[BINARY, cli.home().to_str().unwrap(), &calls.to_string()]);
     assert_eq!(
-        seen["results"][0]["structuredContent"],
+        seen["results"][0]["structuredContent"]["data"],
         json!({"lines": 2, "words": 3, "longest": "little"})
     );
     assert_eq!(seen["results"][1]["isError"], true);

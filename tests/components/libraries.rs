@@ -47,6 +47,7 @@ async fn each_function_is_a_tool_with_its_schema_and_comments() {
             "first",
             "grow",
             "same",
+            "width",
             "zeros"
         ]
     );
@@ -70,7 +71,11 @@ async fn each_function_is_a_tool_with_its_schema_and_comments() {
         *colour,
         json!({"type": "string", "enum": ["red", "dark-blue"], "description": "red: As a tomato."})
     );
-    assert!(tool("first").output_schema.is_some() && tool("add").output_schema.is_none());
+    let has_output_schema = |name| tool(name).output_schema.is_some();
+    assert_eq!(
+        ["first", "add", "echo", "check", "burn"].map(has_output_schema),
+        [true, true, false, false, false]
+    );
 }
 
 #[tokio::test]
@@ -106,6 +111,8 @@ async fn slash_text_is_the_one_argument_or_else_their_object() {
         (r#"/shapes-echo {"text": "añ"}"#, r#"{"text": "añ"}"#),
         ("/shapes-echo", ""),
         ("/shapes-double 21", "42"),
+        (r#"/shapes-width {"width": 3}"#, "3"),
+        (r#"/shapes-width {"size": {"width": 3}}"#, "3"),
         ("/shapes-same [1, 2]", "[1,2]"),
         (r#"/shapes-add {"a": 1, "b": 2}"#, "3"),
     ] {

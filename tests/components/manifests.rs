@@ -24,7 +24,7 @@ async fn a_manifest_gives_names_descriptions_and_limits() {
     let listed: Vec<_> = tools.iter().map(|it| (&*it.name, &*it.description)).collect();
     assert_eq!(
         (&listed[..2], listed.len()),
-        (&[("say", "Says it again."), ("geo-add", "Adds two numbers.")][..], 11)
+        (&[("say", "Says it again."), ("geo-add", "Adds two numbers.")][..], 12)
     );
     assert_eq!(tools[1].input_schema["required"], json!(["a", "b"]));
     assert_eq!(host.invoke("/say so").await.unwrap().text(), "so");

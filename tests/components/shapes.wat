@@ -13,6 +13,7 @@
   (func (export "example:shapes/figures@1.0.0#first") (export "example:shapes/figures@1.0.0#check") (param i32 i32) (result i32)
     (local.get 0))
   (func (export "example:shapes/figures@1.0.0#[constructor]pen") (result i32) (unreachable))
+  (func (export "example:shapes/figures@1.0.0#width") (param i32) (result i32) (local.get 0))
   (func (export "example:shapes/figures@1.0.0#draw") (param i32))
   (func (export "add") (param i64 i64) (result i64) (i64.add (local.get 0) (local.get 1)))
   (func (export "double") (param i32) (result i32) (i32.shl (local.get 0) (i32.const 1)))

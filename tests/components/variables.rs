@@ -39,6 +39,15 @@ async fn a_secret_variable_is_in_no_file_log_or_error() {
     assert_eq!(host.settings(&id).unwrap()[0].value, None);
     assert_contains(failure(host.invoke("/env").await, ErrorKind::Plugin), "GITHUB_TOKEN=[secret]");
     assert!(host.files_containing("ghp-0123456789").is_empty());
+
+    host.set_setting(
+        &id,
+        "PRIVATE_KEY",
+        "-----BEGIN KEY-----\r\nMIIEvQIBADANBg\r\n-----END KEY-----",
+    )
+    .unwrap();
+    assert!(!failure(host.invoke("/env").await, ErrorKind::Plugin).contains("MIIEvQ"));
+    assert!(host.files_containing("MIIEvQ").is_empty());
 }
 
 #[tokio::test]

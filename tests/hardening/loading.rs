@@ -56,6 +56,13 @@ async fn each_costly_shape_is_refused_by_the_limit_that_it_passes() {
     let doubling = (0..40).fold(String::new(), |inner, _| {
         format!("(component {inner}) (instance (instantiate 0)) (instance (instantiate 0))")
     });
+    let objects_in_globals =
+        format!("(type $s (struct)) {}", "(global (ref $s) (struct.new $s))".repeat(1000));
+    let live_references = format!(
+        "(func $make (result anyref) ref.null any) (func $use (param anyref)) (func {} {})",
+        "call $make ".repeat(6000),
+        "call $use ".repeat(6000)
+    );
     let calls_in_handlers = format!(
         "(tag $e) (func $f {} {} {})",
         "try_table (catch $e 0) ".repeat(300),
@@ -72,6 +79,8 @@ async fn each_costly_shape_is_refused_by_the_limit_that_it_passes() {
     let module = |extra: &str| Ok(module(extra));
     let host = TestHost::new();
     for (package, limit) in [
+        (module(&objects_in_globals), "limits.loading.function_ms"),
+        (module(&live_references), "limits.loading.function_ms"),
         (module(&calls_in_handlers), "limits.loading.function_ms"),
         (module(&nested("loop ", 3000)), "limits.loading.function_ms"),
         (module(&nested("block ", 30_000)), "limits.loading.function_ms"),
@@ -94,6 +103,15 @@ async fn each_costly_shape_is_refused_by_the_limit_that_it_passes() {
         assert_eq!(error.kind(), ErrorKind::InvalidModule, "{error}");
         assert_contains(error, limit);
     }
+}
+
+#[tokio::test]
+async fn many_data_segments_are_costly_only_if_they_need_code() {
+    let segments = each(60_000, |index| format!(r#"(data (i32.const {index}) "a")"#));
+    let host = TestHost::new();
+    host.install(&module(&segments)).await.unwrap();
+    let past_the_end = module(&format!(r#"{segments} (data (i32.const 65536) "a")"#));
+    assert_contains(host.install(&past_the_end).await.unwrap_err(), "limits.loading");
 }
 
 #[tokio::test]

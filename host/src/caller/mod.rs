@@ -28,7 +28,8 @@ use crate::registrations::Registrations;
 use crate::registry::Plugin;
 use crate::{Answer, Ask, PluginId, ServiceError, Session};
 
-const ERROR_OUTPUT_BYTES: usize = 4096;
+/// How much of its output a failed call reports.
+pub(crate) const ERROR_OUTPUT_BYTES: usize = 4096;
 
 /// The plugin and the conversation on whose behalf a provider is asked. To test a provider without
 /// a host, make one with [`Caller::builder`].

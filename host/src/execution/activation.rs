@@ -100,9 +100,11 @@ impl Activation {
         // Restart the deadline, or time spent in a long queue would make a healthy instance time
         // out.
         caller.deadline().restart(caller.plugin().budget.timeout);
+        if let Some(instance) = &mut *slot {
+            Sandbox::begin(&mut instance.store, caller.clone())?;
+        }
         let Some(mut instance) = slot.take() else { return Ok(None) };
         let cancelled = EndOnDrop(self);
-        Sandbox::begin(&mut instance.store, caller.clone());
         let span = tracing::debug_span!("callback", plugin = caller.plugin_id().as_str(), phase);
         let outcome = self
             .executor

@@ -11,7 +11,7 @@ use tracing::Instrument;
 
 use super::plugin_state::PluginState;
 use super::{Activation, Job, Target};
-use crate::base::{Admission, CapabilitySet, PerPlugin, off_worker};
+use crate::base::{Admission, CapabilitySet, PerPlugin};
 use crate::caller::PermissionGate;
 use crate::registry::Plugin;
 use crate::runtime::{CodeSlot, Executable, Program, Runtime, Sandbox, Turns, fault};
@@ -175,9 +175,6 @@ impl Executor {
         loop {
             let ResidentTool { plugin, activation, handler } = residents.locate(&job).await?;
             let caller = activation.caller(&plugin, job.context.clone());
-            if plugin.folders().next().is_some() {
-                off_worker(|| self.services.folders.review(&caller))?;
-            }
             if let Some(answer) = activation.call_tool(&caller, handler, call.clone()).await? {
                 return self.accept(&caller, answer);
             }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use wasmparser::ExternalKind::Func;
-use wasmparser::{Chunk, KnownCustom, Parser, Payload};
+use wasmparser::{Chunk, CompositeInnerType, KnownCustom, Parser, Payload, RecGroup, TypeRef};
 
 use super::Manifest;
 use crate::{Error, ErrorKind, Result};
@@ -101,17 +101,33 @@ fn is_command_module(wasm: &[u8], manifest: &Manifest) -> bool {
         .chain(["chattree_dispatch".into()])
         .collect();
     let (mut has_start, mut is_legacy) = (false, false);
+    // Whether each type has parameters, and each function's type.
+    let (mut takes_input, mut functions) = (Vec::new(), Vec::new());
     for payload in outer_sections(wasm).flatten() {
         match payload {
             Payload::ImportSection(imports) => {
-                is_legacy |= imports.into_imports().flatten().any(|it| it.name == "host_call");
+                for import in imports.into_imports().flatten() {
+                    is_legacy |= import.name == "host_call";
+                    functions.extend(if let TypeRef::Func(ty) = import.ty {
+                        Some(ty)
+                    } else {
+                        None
+                    });
+                }
             }
+            Payload::TypeSection(groups) => {
+                let types = groups.into_iter().flatten().flat_map(RecGroup::into_types);
+                takes_input.extend(types.map(|ty| matches!(ty.composite_type.inner, CompositeInnerType::Func(it) if !it.params().is_empty())));
+            }
+            Payload::FunctionSection(types) => functions.extend(types.into_iter().flatten()),
             Payload::ExportSection(exports) => {
-                let functions = exports.into_iter().flatten().filter(|it| it.kind == Func);
-                for name in functions.map(|export| export.name) {
-                    has_start |= name == MODULE_START;
+                for export in exports.into_iter().flatten().filter(|it| it.kind == Func) {
+                    let ty = functions.get(export.index as usize);
+                    let could_be_entry =
+                        ty.and_then(|ty| takes_input.get(*ty as usize)) == Some(&true);
+                    has_start |= export.name == MODULE_START;
                     is_legacy |=
-                        name != MODULE_START && entries.contains(&name.to_ascii_lowercase());
+                        could_be_entry && entries.contains(&export.name.to_ascii_lowercase());
                 }
             }
             _ => {}

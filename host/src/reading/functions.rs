@@ -3,17 +3,17 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
-use wasmparser::Parser;
 use wasmparser::component_types::{
     ComponentAnyTypeId, ComponentDefinedType, ComponentDefinedTypeId,
     ComponentEntityType as Entity, ComponentFuncType, ComponentValType,
 };
 use wasmparser::types::Types;
+use wasmparser::{Parser, PrimitiveValType};
 
 use super::doc_comments::{Docs, TypeDocs};
 use super::type_schema::SchemaWriter;
 use crate::base::CapabilitySet;
-use crate::base::text::quoted;
+use crate::base::text::{prefix, quoted};
 use crate::package::{MODULE_START, exported_names, imported_names, is_run};
 use crate::runtime::{ENTRY_SEPARATOR, component_types, reachable_through};
 use crate::{PluginKind, Result};
@@ -155,7 +155,7 @@ impl Surface {
     }
 }
 
-/// The schema of the arguments, and that of the result if it is an object, which is all that MCP takes.
+/// The schema of the arguments, and that of the result if it is data.
 fn schemas(
     signature: &ComponentFuncType,
     input: &mut SchemaWriter<'_>,
@@ -172,7 +172,13 @@ fn schemas(
     let result = ok.map(|ty| output.schema(&ty, 0)).transpose()?;
     let is_small = OUTPUT_BYTES - output.bytes_left <= SHOWN_OUTPUT_BYTES;
     err.map(|ty| output.schema(&ty, 0)).transpose()?;
-    Ok((arguments, result.filter(|schema| is_small && schema["type"] == "object")))
+    let is_text = match ok {
+        Some(ComponentValType::Type(id)) => {
+            matches!(output.types[id], ComponentDefinedType::Primitive(PrimitiveValType::String))
+        }
+        ok => matches!(ok, Some(ComponentValType::Primitive(PrimitiveValType::String))),
+    };
+    Ok((arguments, result.filter(|_| is_small && !is_text)))
 }
 
 /// What an import or an export holds, each with its interface, if any, and its name.
@@ -204,7 +210,8 @@ fn is_toolchains_own(interface: Option<&str>, name: &str) -> bool {
 fn capabilities(types: &Types, imports: &[(&str, Entity)]) -> CapabilitySet {
     let mut names = BTreeSet::new();
     for import in imports {
-        let name = import.0.split('@').next().unwrap_or_default();
+        // It is copied for each function, and no name of the contract comes near this length.
+        let name = prefix(import.0.split('@').next().unwrap_or_default(), 64);
         match name.strip_prefix("chattree:plugin/") {
             Some(interface) => {
                 names.extend(

@@ -38,13 +38,7 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
                 budget.remedies.fuel
             ),
         ),
-        _ if memory_was_refused => (
-            ErrorKind::Memory,
-            format!(
-                "{id} needed more than its {} pages of memory; use less, or {}",
-                budget.memory_pages, budget.remedies.memory
-            ),
-        ),
+        _ if memory_was_refused => (ErrorKind::Memory, lack_of_memory(caller)),
         None if is_from_the_system(&error) => {
             let remedy = descriptors::remedy_or("free some memory, or run fewer calls at once");
             let cause = error.root_cause();
@@ -70,6 +64,12 @@ pub(super) fn explain(fault: Fault, caller: &Caller, memory_was_refused: bool) -
     // No source is kept: the guest's own error may quote secrets, and those are redacted only from
     // the message.
     Error::new(kind, message)
+}
+
+pub(super) fn lack_of_memory(caller: &Caller) -> String {
+    let (id, budget) = (caller.plugin_id(), caller.plugin().budget);
+    let (pages, remedy) = (budget.memory_pages, budget.remedies.memory);
+    format!("{id} needed more than its {pages} pages of memory; use less, or {remedy}")
 }
 
 /// Whether the operating system refused wasmtime something, such as a descriptor or a mapping.

@@ -79,15 +79,21 @@ impl Sandbox {
         if is_late { Err(Trap::Interrupt.into()) } else { Ok(()) }
     }
 
+    pub(super) fn was_refused_memory(&self) -> bool {
+        self.limiter.refused
+    }
+
     /// Readies a resident instance for its next callback.
-    pub(crate) fn begin(store: &mut Store<Self>, caller: Caller) {
+    pub(crate) fn begin(store: &mut Store<Self>, caller: Caller) -> Result<()> {
         let sandbox = store.data_mut();
         if let Some(wasi) = &mut sandbox.wasi {
             wasi.set_caller(&caller);
         }
         sandbox.imports.caller = caller;
         sandbox.limiter.refused = false;
+        sandbox.review_folders()?;
         Self::refuel(store);
+        Ok(())
     }
 
     fn refuel(store: &mut Store<Self>) {

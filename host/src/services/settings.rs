@@ -22,6 +22,8 @@ bind!(settings {
 /// Shorter secrets are not redacted. They would match ordinary text, which would garble it and let
 /// a reader work out the secret.
 const MIN_SECRET_BYTES: usize = 4;
+/// Each is searched for in every line of the log. A key of 8,192 bits has about half as many.
+const MAX_SECRET_LINES: usize = 200;
 
 pub(crate) struct Settings(pub(crate) SettingStore);
 
@@ -109,7 +111,18 @@ impl SettingStore {
         let texts = secret
             .filter_map(|setting| self.chosen(plugin, setting).ok().flatten())
             .map(|value| Setting::text(&value));
-        texts.filter(|text| text.len() >= MIN_SECRET_BYTES).collect()
+        // A log is masked line by line, and an error may quote a secret in JSON.
+        let forms = |text: String| {
+            let quoted = Value::from(text.as_str()).to_string();
+            let escaped = Some(quoted[1..quoted.len() - 1].to_owned()).filter(|it| *it != text);
+            let lines = text.lines().map(str::trim).filter(|line| *line != text).map(str::to_owned);
+            [text.clone()]
+                .into_iter()
+                .chain(escaped)
+                .chain(lines.take(MAX_SECRET_LINES))
+                .collect::<Vec<_>>()
+        };
+        texts.flat_map(forms).filter(|text| text.len() >= MIN_SECRET_BYTES).collect()
     }
 
     /// Stores a value or, for null, removes it. Says whether the user had set one.

@@ -83,7 +83,7 @@ impl Writer<'_> {
         })
     }
 
-    /// Replaces a count with a measurement, unless a call has reserved more since that began.
+    /// Replaces a count with a measurement, unless a new grant has reset it since that began.
     pub(crate) fn correct_folder_usage(
         self,
         plugin: &PluginId,

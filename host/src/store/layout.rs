@@ -23,6 +23,7 @@ pub(crate) const TOKEN: &str = "api.token";
 pub(crate) const DATABASE: &str = "database.sqlite";
 pub(crate) const FILES: &str = "files";
 pub(super) const DELIVERY_LOCK: &str = "delivery.lock";
+pub(super) const WRITERS_LOCK: &str = "writers.lock";
 pub(super) const LIFECYCLE_LOCK: &str = "lifecycle.lock";
 
 /// Whether a file in the home or in a plugin's folder is one that SQLite keeps beside a database.
@@ -36,7 +37,8 @@ pub(crate) fn is_transient(name: &str) -> bool {
     // Release 1.0.0 signalled through `changed`. A `.tmp` file is a key or a token being written.
     [SIGNAL, "changed", RESERVE, RESTORE_PARTIAL, RESTORE_READY, RESTORE_OLD, RESTORE_MOVING]
         .contains(&name)
-        || [FOLDER_LOCK, LEADER_LOCK, MIGRATION_LOCK, DELIVERY_LOCK, LIFECYCLE_LOCK].contains(&name)
+        || [FOLDER_LOCK, LEADER_LOCK, MIGRATION_LOCK, DELIVERY_LOCK, LIFECYCLE_LOCK, WRITERS_LOCK]
+            .contains(&name)
         || name.starts_with(".tmp") && name.len() == ".tmpXXXXXX".len()
         || is_log_of_database(name)
 }

@@ -29,7 +29,11 @@ impl FileLock {
     }
 
     fn try_lock(file: File) -> Result<Option<Self>> {
-        match file.try_lock() {
+        Self::if_taken(file.try_lock(), file)
+    }
+
+    fn if_taken(outcome: Result<(), TryLockError>, file: File) -> Result<Option<Self>> {
+        match outcome {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error.into()),
@@ -61,6 +65,19 @@ impl Store {
         let folder = self.plugin_folder(plugin);
         self.create_folder(&folder)?;
         FileLock::try_take(&folder.join(layout::DELIVERY_LOCK))
+    }
+
+    /// The right to write to a plugin's granted folders, which its sandboxes share. Whoever has it
+    /// `alone` knows that none of them is writing.
+    pub(crate) fn try_lock_writers(
+        &self,
+        plugin: &PluginId,
+        alone: bool,
+    ) -> Result<Option<FileLock>> {
+        let folder = self.plugin_folder(plugin);
+        self.create_folder(&folder)?;
+        let file = open_shared(&folder.join(layout::WRITERS_LOCK))?;
+        FileLock::if_taken(if alone { file.try_lock() } else { file.try_lock_shared() }, file)
     }
 
     pub(super) fn try_lock_update_file(&self, plugin: &PluginId) -> Result<Option<FileLock>> {

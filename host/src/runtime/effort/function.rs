@@ -21,6 +21,11 @@ struct Shape {
     /// Locals that are read outside the block that set them.
     shared_locals: u64,
     deepest_stack: u64,
+    /// The locals that hold references, and the deepest place on the stack that does.
+    reference_locals: u64,
+    deepest_reference: u64,
+    /// Calls and allocations, at each of which the collector must find every live reference.
+    collection_points: u64,
     deepest_loop: u64,
     /// The sum over all loops of how many loops each is inside.
     loop_nesting: u64,
@@ -53,6 +58,9 @@ impl Shape {
         let quadratic = blocks * blocks * 0.01
             + blocks * self.variables as f64 * 0.03
             + blocks * live * 0.15
+            + self.collection_points as f64
+                * (self.reference_locals + self.deepest_reference) as f64
+                * 0.25
             + self.merged_values as f64 * 2.0
             + self.branch_pairs as f64 * 0.01
             + self.deepest_loop as f64 * live * 10.0
@@ -73,6 +81,9 @@ pub(super) fn effort(
     let locals = u64::from(validator.len_locals());
     let linear = FUNCTION + parameters * VALUE + locals / 8;
     let mut shape = Shape { linear, blocks: 4, variables: locals, ..Shape::default() };
+    let holds_reference =
+        |index: &u32| validator.get_local_type(*index).is_some_and(|it| it.is_reference_type());
+    shape.reference_locals = (0..validator.len_locals()).filter(holds_reference).count() as u64;
     // For each local, the block that last set it, or `SHARED`.
     const SHARED: u64 = u64::MAX;
     let mut set_in = vec![0; locals as usize];
@@ -86,6 +97,7 @@ pub(super) fn effort(
         let (linear, blocks) = weight(&operator, values);
         shape.linear += linear;
         shape.blocks += blocks;
+        shape.collection_points += u64::from(may_throw(&operator) || allocates(&operator));
         let Construct { loops, handlers, .. } = open.last().copied().unwrap_or_default();
         let inner = Construct { loops, branches: 0, earlier_sets: sets, handlers };
         if handlers > 0 && may_throw(&operator) {
@@ -149,10 +161,30 @@ pub(super) fn effort(
             return Ok(shape.effort());
         }
         validator.op(offset, &operator)?;
-        shape.deepest_stack = shape.deepest_stack.max(validator.operand_stack_height().into());
+        let height = validator.operand_stack_height().into();
+        shape.deepest_stack = shape.deepest_stack.max(height);
+        if height > shape.deepest_reference
+            && validator.get_operand_type(0).flatten().is_some_and(|it| it.is_reference_type())
+        {
+            shape.deepest_reference = height;
+        }
     }
     operators.finish()?;
     Ok(shape.effort())
+}
+
+pub(super) fn allocates(operator: &Operator<'_>) -> bool {
+    use Operator::*;
+    matches!(
+        operator,
+        StructNew { .. }
+            | StructNewDefault { .. }
+            | ArrayNew { .. }
+            | ArrayNewDefault { .. }
+            | ArrayNewFixed { .. }
+            | ArrayNewData { .. }
+            | ArrayNewElem { .. }
+    )
 }
 
 fn may_throw(operator: &Operator<'_>) -> bool {

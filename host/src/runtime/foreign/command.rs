@@ -8,7 +8,8 @@ use wasmtime_wasi::p2::pipe::{MemoryInputPipe, MemoryOutputPipe};
 
 use super::from_json::{self, Problem};
 use super::{Outcome, Sandbox, answer, failure, of_host, too_large, wrong_arguments};
-use crate::base::off_worker_if_large;
+use crate::base::{off_worker_if_large, text};
+use crate::caller::ERROR_OUTPUT_BYTES;
 
 /// With the object and its members.
 const MAX_ARGUMENTS: usize = 10_000;
@@ -92,9 +93,10 @@ pub(super) fn conclude(
     // Some commands, such as linters, say on stdout why they failed.
     store.data().wasi.iter().for_each(|wasi| wasi.flush());
     if !imports.caller.has_error_output() {
-        imports.caller.add_error_output(
-            &imports.services.logs.without_secrets(imports.caller.plugin(), text),
-        );
+        let text = imports.services.logs.without_secrets(imports.caller.plugin(), text);
+        text::suffix(&text, ERROR_OUTPUT_BYTES)
+            .lines()
+            .for_each(|line| imports.caller.add_error_output(line));
     }
     failure(store, &format!("{} exited with status {}", imports.caller.plugin_id(), status as i32))
 }

@@ -251,7 +251,7 @@ pub(super) fn items(json: &str) -> Result<Vec<&str>> {
     Ok(items.into_iter().map(RawValue::get).collect())
 }
 
-fn object(json: &str) -> Option<BTreeMap<String, &str>> {
+pub(super) fn object(json: &str) -> Option<BTreeMap<String, &str>> {
     let members: BTreeMap<String, &RawValue> = serde_json::from_str(json).ok()?;
     Some(members.into_iter().map(|(name, json)| (name, json.get())).collect())
 }

@@ -111,7 +111,12 @@ fn arguments<'a>(
         Some((name, Type::String | Type::Char)) => json!({*name: text}).to_string().into(),
         _ if text.trim().is_empty() => "{}".into(),
         _ => match (json(), only) {
-            (Some(json), _) if json.as_str().starts_with('{') => json.as_str().to_owned().into(),
+            (Some(json), only)
+                if json.as_str().starts_with('{')
+                    && only.as_ref().is_none_or(|(name, ty)| !is_value_of(&json, name, ty)) =>
+            {
+                json.as_str().to_owned().into()
+            }
             (Some(json), Some((name, _))) => {
                 format!("{{{}:{}}}", json!(name), json.as_str()).into()
             }
@@ -128,4 +133,10 @@ fn arguments<'a>(
             }
         },
     })
+}
+
+/// Whether an object is the value of the parameter `name`, rather than the arguments that hold it.
+fn is_value_of(object: &Json, name: &str, ty: &Type) -> bool {
+    matches!(ty, Type::Record(_) | Type::Variant(_) | Type::Result(_))
+        && from_json::object(object.as_str()).is_some_and(|members| !members.contains_key(name))
 }

@@ -12,7 +12,7 @@ use wasmtime::component::InstancePre;
 use wasmtime::component::types::ComponentItem;
 
 use super::Sandbox;
-use super::fault::of_host;
+use super::fault::{self, of_host};
 use crate::package::{MODULE_START, is_run};
 use crate::{Error, ErrorKind, ServiceError};
 
@@ -77,7 +77,11 @@ fn answer(content: Content) -> Outcome {
 fn failure(store: &Store<Sandbox>, message: &str) -> Outcome {
     let sandbox = store.data();
     sandbox.wasi.iter().for_each(|wasi| wasi.flush());
-    Ok(Err(ServiceError::Failed(sandbox.imports.caller.with_error_output(message))))
+    let caller = &sandbox.imports.caller;
+    if sandbox.was_refused_memory() {
+        caller.note_refusal(&fault::lack_of_memory(caller));
+    }
+    Ok(Err(ServiceError::Failed(caller.with_error_output(message))))
 }
 
 fn too_large(store: &Store<Sandbox>) -> Fault {

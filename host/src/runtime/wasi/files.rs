@@ -20,6 +20,8 @@ use crate::services::Imports;
 use crate::services::folders::{Allowance, ENTRY_BYTES, unopenable};
 use crate::{Caller, Result};
 
+const LISTINGS_PER_FOLDER: usize = 4;
+
 /// The files that all guests of this process have open, as each last counted its own.
 static OPEN_IN_PROCESS: AtomicUsize = AtomicUsize::new(0);
 
@@ -83,6 +85,15 @@ impl FileGuard {
         self.quota.0.lock().imports.caller = caller.clone();
     }
 
+    /// An extension that keeps a file open goes on with the allowance that it has.
+    pub(super) fn begin(&self) -> Result<()> {
+        let mut open = self.open.iter().filter_map(Weak::upgrade);
+        match self.may_write && open.all(|file| file.metadata().is_ok_and(|it| it.is_dir())) {
+            true => self.quota.0.lock().begin(),
+            false => Ok(()),
+        }
+    }
+
     pub(super) fn before_open(&mut self, found: Found, creates: bool) -> Result<(), Refusal> {
         self.open.retain(|file| file.strong_count() > 0);
         self.recount();
@@ -102,13 +113,34 @@ impl FileGuard {
             return Err(self.refuse(Refusal::TooManyOpen, why));
         }
         match found {
-            Found::SpecialFile => Err(self.refuse(
-                Refusal::NotPermitted,
-                "a plugin may open no pipe or device; name a plain file",
-            )),
+            Found::SpecialFile => Err(self.refuse_special_file()),
             Found::Nothing if creates => self.before_create(),
             _ => Ok(()),
         }
+    }
+
+    /// wasmtime-wasi opens a file to set its times.
+    pub(super) fn before_setting_times(&self, found: Found) -> Result<(), Refusal> {
+        if matches!(found, Found::SpecialFile) { Err(self.refuse_special_file()) } else { Ok(()) }
+    }
+
+    fn refuse_special_file(&self) -> Refusal {
+        self.refuse(Refusal::NotPermitted, "a plugin may open no pipe or device; name a plain file")
+    }
+
+    /// Each listing is held whole, outside the guest's memory. `listed` has the folder of each that it holds.
+    pub(super) fn before_listing<'a>(
+        &self,
+        folder: &FileId,
+        listed: impl Iterator<Item = &'a FileId>,
+    ) -> Result<(), Refusal> {
+        if listed.filter(|other| *other == folder).count() < LISTINGS_PER_FOLDER {
+            return Ok(());
+        }
+        let why = format!(
+            "a plugin may hold {LISTINGS_PER_FOLDER} listings of one folder; drop those that it has read"
+        );
+        Err(self.refuse(Refusal::TooManyOpen, &why))
     }
 
     /// Preview 1 does not say which entry of the table a new descriptor has, so this looks at all.
@@ -171,7 +203,6 @@ pub(super) fn preopen<'a>(
     imports: &'a Imports,
 ) -> Result<Vec<(&'a Path, File)>> {
     let (folders, mut opened) = (&imports.services.folders, Vec::new());
-    folders.review(&imports.caller)?;
     for access in imports.caller.plugin().folders() {
         let Some(path) = access.folder() else { continue };
         let Some(folder) = folders.open(path)? else {
@@ -197,20 +228,30 @@ pub(super) fn require_same(context: &mut WasiP1Ctx, checked: &[(&Path, File)]) -
         preopens::Host::get_directories(&mut view).map_err(|error| unopenable(first, error))?;
     for ((resource, _), (path, folder)) in given.into_iter().zip(checked) {
         let descriptor = view.table.delete(resource).map_err(|error| unopenable(path, error))?;
-        if !is_same(file_of(&descriptor), folder).map_err(|error| unopenable(path, error))? {
+        let id = |file| FileId::of(file).map_err(|error| unopenable(path, error));
+        if id(file_of(&descriptor))? != id(folder)? {
             return Err(unopenable(path, "it was replaced just now"));
         }
     }
     Ok(())
 }
 
-fn is_same(a: &File, b: &File) -> std::io::Result<bool> {
-    let (a, b) = (a.metadata()?, b.metadata()?);
-    cfg_select! {
-        unix => {
-            use std::os::unix::fs::MetadataExt;
-            Ok((a.dev(), a.ino()) == (b.dev(), b.ino()))
+/// The same for all descriptors of one file.
+#[derive(PartialEq)]
+pub(super) struct FileId(u64, u64);
+
+impl FileId {
+    pub(super) fn of(file: &File) -> std::io::Result<Self> {
+        let metadata = file.metadata()?;
+        cfg_select! {
+            unix => {
+                use std::os::unix::fs::MetadataExt;
+                Ok(Self(metadata.dev(), metadata.ino()))
+            }
+            _ => {
+                let age = metadata.created()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+                Ok(Self(age.as_secs(), age.subsec_nanos().into()))
+            }
         }
-        _ => Ok(a.created()? == b.created()?),
     }
 }

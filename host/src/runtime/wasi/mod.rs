@@ -8,6 +8,7 @@ pub(super) mod preview1;
 pub(super) mod preview2;
 mod preview2_files;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use chattree_wit::host::core::LogLevel;
@@ -19,7 +20,7 @@ use super::Sandbox;
 use crate::base::off_worker;
 use crate::services::Imports;
 use crate::{Caller, Clock, Error, Result};
-use files::FileGuard;
+use files::{FileGuard, FileId};
 use log_stream::LogStream;
 
 const RANDOM_BYTES: u64 = 1 << 20;
@@ -30,6 +31,8 @@ pub(super) struct Wasi {
     http: WasiHttpCtx,
     streams: [LogStream; 2],
     files: FileGuard,
+    /// The folder of each listing in the table, by its index there.
+    listings: HashMap<u32, FileId>,
     variables: Vec<(String, String)>,
 }
 
@@ -55,6 +58,7 @@ impl Wasi {
             http: WasiHttpCtx::new(),
             streams: [stdout, stderr],
             files: FileGuard::new(imports),
+            listings: HashMap::new(),
             variables: Vec::new(),
         })
     }
@@ -102,7 +106,16 @@ impl Sandbox {
         files::require_same(&mut wasi.context, &folders?)?;
         wasi.variables = variables;
         self.wasi = Some(wasi);
-        Ok(())
+        self.review_folders()
+    }
+
+    /// Comes before each call, and before each callback of an extension.
+    pub(super) fn review_folders(&self) -> Result<()> {
+        let (services, plugin) = (&self.imports.services, self.imports.caller.plugin());
+        let Some(wasi) = self.wasi.as_ref().filter(|_| plugin.folders().next().is_some()) else {
+            return Ok(());
+        };
+        off_worker(|| services.folders.review(plugin).and_then(|()| wasi.files.begin()))
     }
 
     fn wasi(&mut self) -> &mut Wasi {

@@ -55,10 +55,18 @@ pub(in crate::runtime) fn add_to_linker(linker: &mut Linker<Sandbox>) -> wasmtim
     guard!(
         path_open(fd: i32, links: i32, path: i32, length: i32, how: i32, rights: i64, inherited: i64, flags: i32, opened: i32),
         |wasi, memory| {
-            let path = GuestPtr::new((path as u32, length as u32));
-            before_open(wasi, &mut memory, fd.into(), links, path, how).await
+            let found = look(wasi, &mut memory, fd, links, (path, length)).await;
+            let creates = Oflags::from_bits_truncate(how as u16).contains(Oflags::CREAT);
+            wasi.files.before_open(found, creates).map_err(Error::from)
         },
         after_open
+    );
+    guard!(
+        path_filestat_set_times(fd: i32, links: i32, path: i32, length: i32, read: i64, changed: i64, which: i32),
+        |wasi, memory| {
+            let found = look(wasi, &mut memory, fd, links, (path, length)).await;
+            wasi.files.before_setting_times(found).map_err(Error::from)
+        }
     );
     guard!(path_create_directory(fd: i32, path: i32, length: i32), |wasi, memory| {
         wasi.files.before_create().map_err(Error::from)
@@ -133,22 +141,23 @@ async fn before_resize(
     Ok(())
 }
 
-async fn before_open(
+async fn look(
     wasi: &mut Wasi,
     memory: &mut GuestMemory<'_>,
-    fd: Fd,
+    fd: i32,
     links: i32,
-    path: GuestPtr<str>,
-    how: i32,
-) -> Result<(), Error> {
+    (path, length): (i32, i32),
+) -> Found {
     use Filetype::{Directory, RegularFile, SymbolicLink};
-    let (links, how) = (Lookupflags::try_from(links)?, Oflags::try_from(how)?);
-    let found = match wasi.context.path_filestat_get(memory, fd, links, path).await {
+    let (links, path) = (
+        Lookupflags::from_bits_truncate(links as u32),
+        GuestPtr::new((path as u32, length as u32)),
+    );
+    match wasi.context.path_filestat_get(memory, fd.into(), links, path).await {
         Ok(stat) if matches!(stat.filetype, Directory | RegularFile | SymbolicLink) => Found::Other,
         Ok(_) => Found::SpecialFile,
         Err(_) => Found::Nothing,
-    };
-    Ok(wasi.files.before_open(found, how.contains(Oflags::CREAT))?)
+    }
 }
 
 fn after_open(wasi: &mut Wasi, errno: i32) {

@@ -9,17 +9,19 @@ use wasmtime::component::{Linker, Resource};
 use wasmtime_wasi::WasiView;
 use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
 use wasmtime_wasi::p2::bindings::filesystem::types::{
-    DescriptorFlags, DescriptorType, ErrorCode, HostDescriptor, OpenFlags, PathFlags,
+    DescriptorFlags, DescriptorType, ErrorCode, HostDescriptor, NewTimestamp, OpenFlags, PathFlags,
 };
 use wasmtime_wasi::p2::{
-    DynOutputStream, FsError, FsResult, OutputStream, Pollable, StreamError, StreamResult,
+    DynOutputStream, FsError, FsResult, OutputStream, Pollable, ReaddirIterator, StreamError,
+    StreamResult,
 };
 
-use super::files::{Found, Quota, Refusal, file_of};
+use super::files::{FileId, Found, Quota, Refusal, file_of};
 use super::{Sandbox, Wasi};
 
 type Fd = Resource<Descriptor>;
 
+#[rustfmt::skip]
 pub(super) fn guard(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
     // As for `wasi:http`, the version must be the one that wasmtime links.
     let mut types = linker.instance("wasi:filesystem/types@0.2.12")?;
@@ -40,21 +42,18 @@ pub(super) fn guard(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
             )?
         };
     }
-    replace!("write", |wasi, fd: Fd, bytes: Vec<u8>, offset: u64| write(wasi, fd, bytes, offset)
-        .await);
+    replace!("write", |wasi, fd: Fd, bytes: Vec<u8>, at: u64| write(wasi, fd, bytes, at).await);
     replace!("write-via-stream", |wasi, fd: Fd, offset: u64| stream(wasi, fd, Some(offset)));
     replace!("append-via-stream", |wasi, fd: Fd| stream(wasi, fd, None));
     replace!("set-size", |wasi, fd: Fd, size: u64| set_size(wasi, fd, size).await);
-    replace!("open-at", |wasi,
-                         fd: Fd,
-                         links: PathFlags,
-                         path: String,
-                         how: OpenFlags,
-                         flags: DescriptorFlags| {
+    replace!("open-at", |wasi, fd: Fd, links: PathFlags, path: String, how: OpenFlags, flags: DescriptorFlags| {
         open(wasi, fd, links, path, how, flags).await
     });
-    replace!("create-directory-at", |wasi, fd: Fd, path: String| create_folder(wasi, fd, path)
-        .await);
+    replace!("set-times-at", |wasi, fd: Fd, links: PathFlags, path: String, read: NewTimestamp, changed: NewTimestamp| {
+        set_times(wasi, fd, links, path, [read, changed]).await
+    });
+    replace!("read-directory", |wasi, fd: Fd| list(wasi, fd).await);
+    replace!("create-directory-at", |wasi, fd: Fd, path: String| create_folder(wasi, fd, path).await);
     replace!("link-at", |wasi, _: Fd, _: PathFlags, _: String, _: Fd, _: String| refuse_link(wasi));
     replace!("symlink-at", |wasi, _: Fd, _: String, _: String| refuse_link(wasi));
     Ok(())
@@ -95,15 +94,9 @@ async fn open(
     how: OpenFlags,
     flags: DescriptorFlags,
 ) -> FsResult<Fd> {
-    use DescriptorType::{Directory, RegularFile, SymbolicLink};
-    let mut view = wasi.context.filesystem();
-    let found = match view.stat_at(Resource::new_borrow(fd.rep()), links, path.clone()).await {
-        Ok(stat) if matches!(stat.type_, Directory | RegularFile | SymbolicLink) => Found::Other,
-        Ok(_) => Found::SpecialFile,
-        Err(_) => Found::Nothing,
-    };
+    let found = look(wasi, &fd, links, &path).await;
     wasi.files.before_open(found, how.contains(OpenFlags::CREATE))?;
-    let opened = view.open_at(fd, links, path, how, flags).await;
+    let opened = wasi.context.filesystem().open_at(fd, links, path, how, flags).await;
     match &opened {
         Ok(_) => wasi.files.after_open(wasi.context.ctx().table),
         Err(error) if error.downcast_ref() == Some(&ErrorCode::NotPermitted) => {
@@ -112,6 +105,43 @@ async fn open(
         Err(_) => {}
     }
     opened
+}
+
+async fn look(wasi: &mut Wasi, fd: &Fd, links: PathFlags, path: &str) -> Found {
+    use DescriptorType::{Directory, RegularFile, SymbolicLink};
+    match wasi
+        .context
+        .filesystem()
+        .stat_at(Resource::new_borrow(fd.rep()), links, path.into())
+        .await
+    {
+        Ok(stat) if matches!(stat.type_, Directory | RegularFile | SymbolicLink) => Found::Other,
+        Ok(_) => Found::SpecialFile,
+        Err(_) => Found::Nothing,
+    }
+}
+
+async fn set_times(
+    wasi: &mut Wasi,
+    fd: Fd,
+    links: PathFlags,
+    path: String,
+    [read, changed]: [NewTimestamp; 2],
+) -> FsResult<()> {
+    let found = look(wasi, &fd, links, &path).await;
+    wasi.files.before_setting_times(found)?;
+    wasi.context.filesystem().set_times_at(fd, links, path, read, changed).await
+}
+
+async fn list(wasi: &mut Wasi, fd: Fd) -> FsResult<Resource<ReaddirIterator>> {
+    let (folder, mut view) = (FileId::of(&*file(wasi, &fd)?)?, wasi.context.filesystem());
+    wasi.listings.retain(|index, _| {
+        view.table.get_any_mut(*index).is_ok_and(|it| it.is::<ReaddirIterator>())
+    });
+    wasi.files.before_listing(&folder, wasi.listings.values())?;
+    let listing = view.read_directory(fd).await?;
+    wasi.listings.insert(listing.rep(), folder);
+    Ok(listing)
 }
 
 async fn create_folder(wasi: &mut Wasi, fd: Fd, path: String) -> FsResult<()> {

@@ -12,8 +12,9 @@ use cap_primitives::fs::{open_ambient_dir, open_dir_nofollow};
 pub(crate) use quota::{Allowance, ENTRY_BYTES};
 
 use crate::limits::AccessLimits;
+use crate::registry::Plugin;
 use crate::store::Store;
-use crate::{Access, Caller, Error, ErrorKind, Result};
+use crate::{Access, Error, ErrorKind, Result};
 
 pub(crate) struct Folders {
     store: Arc<Store>,
@@ -58,14 +59,8 @@ impl Folders {
     }
 
     /// Comes before each call, as the home or the cache may have moved since a folder was granted.
-    pub(crate) fn review(&self, caller: &Caller) -> Result<()> {
-        caller
-            .plugin()
-            .access
-            .iter()
-            .filter_map(Access::folder)
-            .try_for_each(|it| self.check(it))?;
-        self.recount_if_due(caller)
+    pub(crate) fn review(&self, plugin: &Plugin) -> Result<()> {
+        plugin.access.iter().filter_map(Access::folder).try_for_each(|folder| self.check(folder))
     }
 
     /// Opens a granted folder. None if it is gone, as an unplugged disk may be.

@@ -25,6 +25,8 @@ static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     config
         .consume_fuel(true)
         .epoch_interruption(true)
+        .gc_support(false)
+        .wasm_exceptions(false)
         .concurrency_support(false)
         .allocation_strategy(pool);
     Engine::new(&config).unwrap()

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use chattree_host::{Access, AuditAction, ErrorKind, InstallOptions, Request, Runtime};
 
 use super::binaries::{CAT, both_previews, module};
-use super::{bare, failure, host, host_with};
+use super::{bare, call, failure, host, host_with};
 use crate::support::{TestHost, assert_contains, eventually, files_under};
 
 const QUOTA: u64 = 100_000;
@@ -66,6 +66,29 @@ async fn a_folder_is_readable_from_its_grant_until_it_is_revoked() {
         let detail = format!("the folder {} (read)", folder.display());
         assert_eq!(audit, [(AuditAction::Granted, detail.clone()), (AuditAction::Revoked, detail)]);
     }
+}
+
+#[tokio::test]
+async fn a_failure_over_a_path_that_was_not_granted_says_so() {
+    let host = host();
+    let (id, folder) =
+        (host.add(&bare("tool", module("(call $exit (i32.const 1))"))).await, papers(&host));
+    let fail = async |path: &Path| {
+        failure(
+            call(&host, "tool", serde_json::json!({"args": ["-v", path]})).await,
+            ErrorKind::Plugin,
+        )
+    };
+    assert_contains(
+        fail(&folder.join("a.txt")).await,
+        "it has no folder; the user can run `chattree grant local.tool --folder",
+    );
+    host.grant_access(&id, [Access::Folder(folder.join("inner"))]).unwrap();
+    assert_contains(
+        fail(&folder.join("a.txt")).await,
+        &format!("it has only {}/inner;", folder.display()),
+    );
+    assert_eq!(fail(&folder.join("inner/a.txt")).await, "local.tool exited with status 1");
 }
 
 #[tokio::test]

@@ -71,7 +71,7 @@ impl Project {
         let path = manifest["wasmPath"].as_str().unwrap_or("plugin.wasm").replace('\\', "/");
         std::fs::read(self.folder.join(&path)).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Failure::usage(format!(
-                "there is nothing to build in {}; it needs one of {}, or {path} from another toolchain",
+                "there is nothing to build in {}; it needs one of {}, or {path} from another toolchain; set wasmPath if that has another name",
                 self.folder.display(),
                 Toolchain::entry_files().collect::<Vec<_>>().join(", ")
             )),

@@ -8,7 +8,7 @@ use chattree_server::wire::PluginSummary;
 use super::context::label;
 use super::selection::AccessFlags;
 use super::{Context, selection};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::terminal::capabilities::names;
 use crate::terminal::escape;
 
@@ -17,18 +17,22 @@ pub(super) struct Args {
     /// A plugin's id, command or folder
     id: String,
     /// Capabilities, by name or as a family such as 'chattree.notes.*'
-    #[arg(value_name = "CAP", value_delimiter = ',', required_unless_present_any = ["folder", "folder_rw", "domain"])]
+    #[arg(value_name = "CAP", value_delimiter = ',')]
     capabilities: Vec<String>,
     #[command(flatten)]
     access: AccessFlags,
 }
 
 pub(super) async fn execute(context: &Context, args: Args, granted: bool) -> Result {
+    let access = args.access.select();
+    if access.is_empty() && args.capabilities.is_empty() {
+        return Err(Failure::usage("name a capability, or pass --folder, --folder-rw or --domain"));
+    }
+    let names_host = access.iter().any(|it| it.domain().is_some());
     let host = context.host()?;
     let before = context.plugin(&host, &args.id).await?;
     let (id, name) = (before.id(), label(&before));
     let selected = selection::select(&name, &args.capabilities, &selection::declared(&before))?;
-    let access = args.access.select();
     // Folders and hosts first, since only they can still be refused.
     if !access.is_empty() {
         if granted { host.grant_access(id, access) } else { host.revoke_access(id, access) }?;
@@ -47,7 +51,7 @@ pub(super) async fn execute(context: &Context, args: Args, granted: bool) -> Res
         (all, false) => format!("Revoked {all} from {name}"),
     };
     context.console.done(&PluginSummary::from(&after), &sentence)?;
-    if granted && args.access.select().iter().any(|it| it.domain().is_some()) {
+    if granted && names_host {
         note_what_hosts_need(context, &after);
     }
     Ok(())

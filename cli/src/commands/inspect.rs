@@ -54,7 +54,8 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let (tools, budget) = (host.tools_of(plugin.id())?, Budget::of(&plugin));
     let settings = match plugin.has_manifest() {
         true => plugin.manifest().settings.clone(),
-        false => host.settings(plugin.id())?.into_iter().map(|it| it.setting).collect(),
+        // The rest is worth showing while a secret cannot be opened.
+        false => host.settings(plugin.id()).into_iter().flatten().map(|it| it.setting).collect(),
     };
     let report = Report { plugin, tools, settings, budget, binary, warnings };
     context.console.result(&report.to_json(), |screen| report.render(screen))

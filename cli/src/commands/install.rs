@@ -42,6 +42,9 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let package = Package::open(existing(&args.path)?)?;
     let manifest = package.manifest();
     package.warnings().iter().for_each(|warning| console.warn(warning));
+    if !package.has_manifest() && args.path.with_file_name("plugin.json").exists() {
+        console.warn("the plugin.json beside it is ignored; install their folder to use it");
+    }
     let mut grants = args.grants.select(&manifest.id, &package.capabilities())?;
     let host = context.host()?;
     let previous = host.plugin(&manifest.id).ok();

@@ -3,6 +3,7 @@
 mod command;
 pub(crate) mod from_json;
 mod library;
+mod stray_path;
 pub(crate) mod to_json;
 
 use chattree_adapter::Fault;
@@ -29,6 +30,7 @@ pub(super) async fn call_component(
     trigger: &Trigger,
 ) -> Outcome {
     let caller = store.data().imports.caller.clone();
+    stray_path::note(&caller, trigger);
     let tool = &caller.plugin().tools[tool];
     let entry = tool.declaration.entrypoint.as_deref().unwrap_or_default();
     let (interface, name) = match entry.split_once(ENTRY_SEPARATOR) {
@@ -59,6 +61,7 @@ pub(super) async fn call_module(
     trigger: &Trigger,
 ) -> Outcome {
     let caller = store.data().imports.caller.clone();
+    stray_path::note(&caller, trigger);
     let stdout = command::prepare(store, &caller.plugin().tools[0].command, trigger)?;
     let run = async {
         let instance = pre.instantiate_async(&mut *store).await?;

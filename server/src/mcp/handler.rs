@@ -63,10 +63,15 @@ impl ServerHandler for Handler {
         };
         let slot = context.extensions.remove::<QueueSlot>();
         let exchange = Exchange { shared: &self.shared, context: &context };
-        let call = exchange.answer(request, arguments.flatten(), slot);
-        let cancelled =
-            || Ok(CallToolResult::error(vec![ContentBlock::text("the call was cancelled")]).into());
-        context.ct.run_until_cancelled(call).await.unwrap_or_else(cancelled)
+        // `run_until_cancelled` would poll the call first. That starts a cancelled call whose turn
+        // has just come, and one poll can be enough to run it to its end.
+        tokio::select! {
+            biased;
+            () = context.ct.cancelled() => {
+                Ok(CallToolResult::error(vec![ContentBlock::text("the call was cancelled")]).into())
+            }
+            response = exchange.answer(request, arguments.flatten(), slot) => response,
+        }
     }
 
     async fn list_resources(

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use wasmparser::ExternalKind::Func;
-use wasmparser::{Chunk, CompositeInnerType, KnownCustom, Parser, Payload, RecGroup, TypeRef};
+use wasmparser::{
+    Chunk, CompositeInnerType, KnownCustom, Parser, Payload, RecGroup, SubType, TypeRef,
+};
 
 use super::Manifest;
 use crate::{Error, ErrorKind, Result};
@@ -108,16 +110,14 @@ fn is_command_module(wasm: &[u8], manifest: &Manifest) -> bool {
             Payload::ImportSection(imports) => {
                 for import in imports.into_imports().flatten() {
                     is_legacy |= import.name == "host_call";
-                    functions.extend(if let TypeRef::Func(ty) = import.ty {
-                        Some(ty)
-                    } else {
-                        None
-                    });
+                    if let TypeRef::Func(ty) = import.ty {
+                        functions.push(ty);
+                    }
                 }
             }
             Payload::TypeSection(groups) => {
                 let types = groups.into_iter().flatten().flat_map(RecGroup::into_types);
-                takes_input.extend(types.map(|ty| matches!(ty.composite_type.inner, CompositeInnerType::Func(it) if !it.params().is_empty())));
+                takes_input.extend(types.map(has_parameters));
             }
             Payload::FunctionSection(types) => functions.extend(types.into_iter().flatten()),
             Payload::ExportSection(exports) => {
@@ -134,6 +134,10 @@ fn is_command_module(wasm: &[u8], manifest: &Manifest) -> bool {
         }
     }
     has_start && !is_legacy
+}
+
+fn has_parameters(ty: SubType) -> bool {
+    matches!(ty.composite_type.inner, CompositeInnerType::Func(it) if !it.params().is_empty())
 }
 
 /// The names under which a component exports something.

@@ -10,6 +10,7 @@ use std::{fs, io};
 
 use super::layout::{SIGNAL, STATE};
 use super::{Result, Store};
+use crate::base::FileId;
 use crate::{Error, ErrorKind};
 
 /// How long calls that only read trust the last check. A check costs half as much as a call.
@@ -17,26 +18,6 @@ const TRUSTED_MS: u64 = 100;
 
 /// The log's place in `Presence::files`.
 const LOG: usize = 1;
-
-/// Tells a file from another that has taken its name.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct FileId(u64, u64);
-
-impl FileId {
-    /// Outside Unix all are equal, since an open file cannot be replaced there.
-    pub(super) fn of(metadata: &fs::Metadata) -> Self {
-        cfg_select! {
-            unix => {{
-                use std::os::unix::fs::MetadataExt;
-                Self(metadata.dev(), metadata.ino())
-            }}
-            _ => {{
-                let _ = metadata;
-                Self(0, 0)
-            }}
-        }
-    }
-}
 
 pub(super) struct Presence {
     /// The database, its log and the log's index, as they were opened.

@@ -8,7 +8,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::watch;
 
 use super::open_shared;
-use super::presence::FileId;
+use crate::base::FileId;
 
 pub(crate) struct Signal {
     file: PathBuf,

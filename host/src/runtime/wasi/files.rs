@@ -15,7 +15,7 @@ use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
-use crate::base::descriptors;
+use crate::base::{FileId, descriptors};
 use crate::services::Imports;
 use crate::services::folders::{Allowance, ENTRY_BYTES, unopenable};
 use crate::{Caller, Result};
@@ -228,30 +228,10 @@ pub(super) fn require_same(context: &mut WasiP1Ctx, checked: &[(&Path, File)]) -
         preopens::Host::get_directories(&mut view).map_err(|error| unopenable(first, error))?;
     for ((resource, _), (path, folder)) in given.into_iter().zip(checked) {
         let descriptor = view.table.delete(resource).map_err(|error| unopenable(path, error))?;
-        let id = |file| FileId::of(file).map_err(|error| unopenable(path, error));
-        if id(file_of(&descriptor))? != id(folder)? {
+        let metadata = |file: &File| file.metadata().map_err(|error| unopenable(path, error));
+        if FileId::of(&metadata(file_of(&descriptor))?) != FileId::of(&metadata(folder)?) {
             return Err(unopenable(path, "it was replaced just now"));
         }
     }
     Ok(())
-}
-
-/// The same for all descriptors of one file.
-#[derive(PartialEq)]
-pub(super) struct FileId(u64, u64);
-
-impl FileId {
-    pub(super) fn of(file: &File) -> std::io::Result<Self> {
-        let metadata = file.metadata()?;
-        cfg_select! {
-            unix => {
-                use std::os::unix::fs::MetadataExt;
-                Ok(Self(metadata.dev(), metadata.ino()))
-            }
-            _ => {
-                let age = metadata.created()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-                Ok(Self(age.as_secs(), age.subsec_nanos().into()))
-            }
-        }
-    }
 }

@@ -17,10 +17,10 @@ use wasmtime_wasi::{HostWallClock, WasiCtxBuilder, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::Sandbox;
-use crate::base::off_worker;
+use crate::base::{FileId, off_worker};
 use crate::services::Imports;
 use crate::{Caller, Clock, Error, Result};
-use files::{FileGuard, FileId};
+use files::FileGuard;
 use log_stream::LogStream;
 
 const RANDOM_BYTES: u64 = 1 << 20;

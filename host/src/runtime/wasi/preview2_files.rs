@@ -16,8 +16,9 @@ use wasmtime_wasi::p2::{
     StreamResult,
 };
 
-use super::files::{FileId, Found, Quota, Refusal, file_of};
+use super::files::{Found, Quota, Refusal, file_of};
 use super::{Sandbox, Wasi};
+use crate::base::FileId;
 
 type Fd = Resource<Descriptor>;
 
@@ -134,7 +135,8 @@ async fn set_times(
 }
 
 async fn list(wasi: &mut Wasi, fd: Fd) -> FsResult<Resource<ReaddirIterator>> {
-    let (folder, mut view) = (FileId::of(&*file(wasi, &fd)?)?, wasi.context.filesystem());
+    let folder = FileId::of(&file(wasi, &fd)?.metadata()?);
+    let mut view = wasi.context.filesystem();
     wasi.listings.retain(|index, _| {
         view.table.get_any_mut(*index).is_ok_and(|it| it.is::<ReaddirIterator>())
     });

@@ -79,6 +79,7 @@ fn a_file_that_cannot_be_called_says_why() {
             "a core module but no WASI command",
         ),
         (wat::parse_str("(component)").unwrap(), "exports no function"),
+        (wat::parse_str("(component)").unwrap(), "`plugin` or `extension` world"),
     ] {
         let error = Package::from_binary("a.wasm", bytes).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidModule);

@@ -1,10 +1,12 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
+use chattree_server::McpServer;
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::{Client, text};
 use crate::cli::resident::{Gate, attach};
 use crate::cli::{BINARY, Chattree, finish, request};
-use crate::support::{assert_contains, guests};
+use crate::support::{TestHost, assert_contains, guests, mcp_hello};
 
 #[test]
 fn a_card_is_readable_text_and_structured_content() {
@@ -156,6 +158,47 @@ fn cancelling_stops_a_running_call_and_drops_a_queued_one() {
     let read = client.call("relay", request("storage.get", json!({"key": "k"})));
     assert_contains(text(&read), r#""success":true"#);
     assert!(!text(&read).contains("written"), "{read}");
+}
+
+/// On one thread, the server reads both cancellations before either call runs again. The queued call
+/// then wakes with its turn and its cancellation at once.
+#[tokio::test]
+async fn a_cancelled_call_does_not_start_when_its_turn_comes_at_the_same_moment() {
+    let (host, gate) = (TestHost::new(), Gate::new());
+    let capabilities = ["storage.private", "network.http", "network.local"];
+    host.relay_as("relay", json!({"capabilities": capabilities})).await;
+    let (client, server) = tokio::io::duplex(1 << 16);
+    let (input, output) = tokio::io::split(server);
+    tokio::spawn(McpServer::new(&host).serve(input, output, std::future::pending()));
+    let (answers, mut requests) = tokio::io::split(client);
+    let mut send = async |messages: &[Value]| {
+        let lines: String = messages.iter().map(|message| format!("{message}\n")).collect();
+        requests.write_all(lines.as_bytes()).await.unwrap();
+    };
+    let call = |id: &str, input: String| {
+        let params = json!({"name": "relay", "arguments": {"input": input}});
+        json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params})
+    };
+    let cancel = |id: &str| {
+        let params = json!({"requestId": id});
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params})
+    };
+
+    send(&[
+        json!({"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": mcp_hello()}),
+        call("running", gate.text()),
+        call("queued", request("storage.set", json!({"key": "k", "value": "written"}))),
+    ])
+    .await;
+    let _held = tokio::task::spawn_blocking(move || gate.hold()).await.unwrap();
+    let read = call("read", request("storage.get", json!({"key": "k"})));
+    send(&[cancel("running"), cancel("queued"), read]).await;
+
+    let mut answers = BufReader::new(answers).lines();
+    let _hello = answers.next_line().await.unwrap();
+    let read: Value = serde_json::from_str(&answers.next_line().await.unwrap().unwrap()).unwrap();
+    assert_eq!(read["id"], "read");
+    assert_contains(read["result"]["content"][0]["text"].as_str().unwrap(), r#""exists":false"#);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::{Client, text};
 use crate::cli::Chattree;
 use crate::cli::resident::{Gate, assert_memory_follows, dense_json, until};
+use crate::support::mcp_hello;
 
 #[test]
 fn dense_arguments_and_results_pass_as_text() {
@@ -52,8 +53,7 @@ fn a_client_that_does_not_read_is_not_read_from() {
     let written = AtomicUsize::new(0);
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
-            let first = json!({"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": hello});
+            let first = json!({"jsonrpc": "2.0", "id": "hello", "method": "initialize", "params": mcp_hello()});
             let pings = (0..SENT).map(|id| json!({"jsonrpc": "2.0", "id": id, "method": "ping"}));
             let mut lines = [first].into_iter().chain(pings).map(|message| format!("{message}\n"));
             lines.all(|line| stdin.write_all(line.as_bytes()).map(|()| written.fetch_add(1, SeqCst)).is_ok())

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::{Client, text};
 use crate::cli::resident::until;
 use crate::cli::{Chattree, finish};
-use crate::support::assert_contains;
+use crate::support::{assert_contains, mcp_hello};
 
 #[test]
 fn it_exits_with_0_when_stdin_closes_or_on_sigterm() {
@@ -53,9 +53,8 @@ fn due_tasks_run_beside_the_session() {
 #[test]
 fn an_error_that_the_client_gets_is_not_logged_too() {
     let cli = Chattree::new();
-    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
     let lines = [
-        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": mcp_hello()}),
         json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
         json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "absent"}}),
     ];

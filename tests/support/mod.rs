@@ -167,3 +167,9 @@ pub(crate) fn assert_contains(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "expected {part:?} in: {text}");
 }
+
+/// The parameters of `initialize`, from an MCP client with no capabilities.
+pub(crate) fn mcp_hello() -> Value {
+    let me = json!({"name": "test", "version": "1"});
+    json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me})
+}

@@ -1,13 +1,11 @@
-//! Lists the crate's files for `SOURCES`, with `vendored.toml` as their manifest.
-//!
-//! `chattree-wit` has the same script: a packaged crate cannot reach its siblings' files.
+//! Lists the files of each SDK for `SOURCES` and its like. The crate's manifest there is `vendored.toml`.
 
 use std::error::Error;
 use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
-const FOLDERS: &[&str] = &["src"];
+const EXTENSIONS: [&str; 8] = ["js", "json", "md", "py", "rs", "toml", "ts", "typed"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=vendored.toml");
@@ -17,25 +15,39 @@ fn main() -> Result<(), Box<dyn Error>> {
     let manifest = fs::read_to_string("vendored.toml")?
         .replace("{version}", env!("CARGO_PKG_VERSION"))
         .replace("{rust-version}", env!("CARGO_PKG_RUST_VERSION"));
-    let mut list = format!("(\"Cargo.toml\", {manifest:?}),");
-    for folder in FOLDERS {
-        println!("cargo::rerun-if-changed={folder}");
-        add(folder, &mut list)?;
-    }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("sources.rs"), format!("&[{list}]"))?)
+    write_list("sources.rs", "src", "", format!("(\"Cargo.toml\", {manifest:?}),"))?;
+    write_list("python.rs", "python", "python/", String::new())?;
+    write_list("typescript.rs", "typescript", "typescript/", String::new())
 }
 
-fn add(folder: &str, list: &mut String) -> Result<(), Box<dyn Error>> {
-    let entries = fs::read_dir(folder)?.map(|entry| entry.map(|entry| entry.file_name()));
-    let mut names = entries.collect::<Result<Vec<_>, _>>()?;
-    names.sort();
-    for name in names {
-        let path = format!("{folder}/{}", name.display());
+/// Adds the files in `folder` to `list`, without `prefix` in their paths.
+fn write_list(
+    name: &str,
+    folder: &str,
+    prefix: &str,
+    mut list: String,
+) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={folder}");
+    for path in files(folder)? {
+        write!(list, "({:?}, {:?}),", &path[prefix.len()..], fs::read_to_string(&path)?)?;
+    }
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(name), format!("&[{list}]"))?)
+}
+
+fn files(folder: &str) -> std::io::Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name().display().to_string();
+        let path = format!("{folder}/{name}");
+        if name.starts_with('.') || name == "node_modules" {
+            continue;
+        }
         if Path::new(&path).is_dir() {
-            add(&path, list)?;
-        } else if path.ends_with(".rs") {
-            write!(list, "({path:?}, {:?}),", fs::read_to_string(&path)?)?;
+            paths.extend(files(&path)?);
+        } else if name.rsplit_once('.').is_some_and(|(_, it)| EXTENSIONS.contains(&it)) {
+            paths.push(path);
         }
     }
-    Ok(())
+    paths.sort();
+    Ok(paths)
 }

@@ -3,18 +3,26 @@
 //! This is a whole plugin, as the `src/lib.rs` of a `cdylib`. `chattree build` makes it a component.
 //!
 //! ```
-//! use chattree_sdk::{Call, Result, storage};
+//! use chattree_sdk::{Result, Tool, storage};
 //!
-//! chattree_sdk::plugin!(greet);
+//! chattree_sdk::tools!(Tool::new("greet", greet));
 //!
-//! fn greet(call: Call) -> Result<String> {
+//! /// Greets someone, and counts the visits.
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Greet {
+//!     name: String,
+//! }
+//!
+//! fn greet(Greet { name }: Greet) -> Result<String> {
 //!     let visits = storage::get_int("visits")?.unwrap_or(0) + 1;
 //!     storage::set("visits", &visits.to_string())?;
-//!     Ok(format!("Hello, {}. This is visit {visits}.", call.text()))
+//!     Ok(format!("Hello, {name}. This is visit {visits}."))
 //! }
 //! # fn main() {}
 //! ```
 //!
+//! - A [`Tool`]'s schema comes from its argument type. With [`plugin!`], one function gets every
+//!   [`Call`], and you write the tools into `plugin.json` yourself.
 //! - Each host service is a module, such as [`storage`], [`network`] or [`database`]. A function's
 //!   comment names the capability that `plugin.json` must declare for it.
 //! - Every failure is one [`Error`], and `?` takes standard errors too. Pass a denial on, and the
@@ -44,3 +52,12 @@ pub use {plugin::*, services::*};
 /// workspace. It expects the `SOURCES` of `chattree-wit` in a sibling folder of that name.
 #[cfg(feature = "sources")]
 pub const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+
+/// As [`SOURCES`], for the Python SDK.
+#[cfg(feature = "sources")]
+pub const PYTHON_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/python.rs"));
+
+/// As [`SOURCES`], for the TypeScript SDK.
+#[cfg(feature = "sources")]
+pub const TYPESCRIPT_SOURCES: &[(&str, &str)] =
+    include!(concat!(env!("OUT_DIR"), "/typescript.rs"));

@@ -1,10 +1,13 @@
 //! wit-bindgen bindings: a module for each interface, with its records and functions.
 //!
 //! Both worlds share them. A plugin calls [`export_handler!`], and an extension calls
-//! [`export_callbacks!`] too. Imports that a guest never calls are left out of its component.
+//! [`export_callbacks!`] too. Either may add [`export_catalog!`]. Imports that a guest never calls are
+//! left out of its component.
 
 mod error;
 
+pub use described::export_catalog;
+pub use described::exports::chattree::plugin::catalog;
 pub use error::Error;
 pub use extension::chattree::plugin::*;
 pub use extension::export_callbacks;
@@ -59,5 +62,29 @@ pub mod extension {
         pub_export_macro: true,
         export_macro_name: "export_callbacks",
         default_bindings_module: "$crate::guest::extension",
+    });
+}
+
+#[doc(hidden)]
+#[allow(unsafe_code, reason = "generated")]
+pub mod described {
+    wit_bindgen::generate!({
+        path: "wit",
+        inline: "
+            package chattree:described;
+
+            world described {
+                export chattree:plugin/catalog@1.1.0;
+            }
+        ",
+        world: "chattree:described/described",
+        generate_all,
+        with: {
+            "chattree:plugin/types@1.1.0": crate::guest::plugin::chattree::plugin::types,
+            "chattree:plugin/types@1.1.0/error": crate::guest::Error,
+        },
+        pub_export_macro: true,
+        export_macro_name: "export_catalog",
+        default_bindings_module: "$crate::guest::described",
     });
 }

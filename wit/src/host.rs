@@ -3,13 +3,22 @@
 use std::fmt;
 
 pub use bindings::chattree::plugin::*;
-pub use bindings::exports::chattree::plugin::{callbacks, handler};
+pub use bindings::exports::chattree::plugin::{callbacks, catalog, handler};
 
 #[allow(missing_docs, reason = "fields that explain themselves have no comment in the WIT")]
 mod bindings {
-    // The extension world includes the plugin world, so one set of bindings serves both.
+    // One set of bindings serves every world.
     wasmtime::component::bindgen!({
-        world: "extension",
+        path: "wit",
+        inline: "
+            package chattree:host;
+
+            world all {
+                include chattree:plugin/extension@1.1.0;
+                include chattree:plugin/interpreted@1.1.0;
+            }
+        ",
+        world: "chattree:host/all",
         additional_derives: [PartialEq],
         // What is not listed answers from memory or a local write, and never waits for a person.
         imports: {

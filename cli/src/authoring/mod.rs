@@ -1,8 +1,12 @@
 //! What an author's commands do to a plugin's folder.
 
 pub(crate) mod archive;
-mod checksum;
+mod catalog;
+mod edits;
+mod manifest_text;
 mod project;
+mod scratch;
+mod sources;
 pub(crate) mod template;
 mod toolchain;
 mod watch;
@@ -11,7 +15,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::failure::{Failure, Result};
+pub(crate) use edits::{Draft, interpreted_files};
 pub(crate) use project::Project;
+pub(crate) use scratch::ScratchHost;
 pub(crate) use toolchain::{Language, Toolchain};
 pub(crate) use watch::Watch;
 

@@ -3,10 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use chattree_host::{ErrorKind, Package};
+use chattree_host::{ErrorKind, Host, Package, Runtime};
 use serde_json::Value;
 
-use super::{Toolchain, checksum, write};
+use super::sources::{Record, Sources};
+use super::{ScratchHost, Toolchain, catalog, manifest_text, write};
 use crate::failure::{Failure, Result};
 
 pub(super) const MANIFEST: &str = "plugin.json";
@@ -32,18 +33,27 @@ impl Project {
         &self.folder
     }
 
-    /// Compiles the sources, and writes the binary and its checksum. A failure changes neither.
-    pub(crate) async fn build(&self) -> Result<Package> {
+    /// Compiles the sources, and writes the binary, its checksum and the tools that it declares. A
+    /// failure changes none of them. `runtime` is asked for only if the binary has to be run.
+    pub(crate) async fn build(&self, runtime: impl FnOnce() -> Result<Runtime>) -> Result<Package> {
         let wasm = match Toolchain::of(&self.folder) {
             Some(toolchain) => Some(toolchain.compile(&self.folder).await?),
             None => None,
         };
+        let is_compiled = wasm.is_some();
+        let wasm = wasm.map_or_else(|| self.prebuilt(), Ok)?;
+        let draft = Package::from_parts(&self.manifest_text()?, wasm)?;
+        let catalog = match draft.has_catalog() {
+            true => Some(Self::describe(&ScratchHost::new(&runtime()?)?.host, &draft).await?),
+            false => None,
+        };
         // Only now, so that an edit made during a long compilation is kept.
         let manifest = self.manifest_text()?;
-        let is_compiled = wasm.is_some();
-        let wasm = wasm.map_or_else(|| self.prebuilt(&manifest), Ok)?;
-        let package = Package::from_parts(&manifest, wasm)?;
-        let updated = with_checksum(&manifest, &package)?;
+        let mut updated = with_checksum(&manifest, &draft)?;
+        if let Some(catalog) = &catalog {
+            updated = with_catalog(&updated, catalog)?;
+        }
+        let package = Package::from_parts(&updated, draft.wasm())?;
         if is_compiled {
             self.write_binary(&package)?;
         }
@@ -51,6 +61,37 @@ impl Project {
             write(&self.folder.join(MANIFEST), updated.as_bytes())?;
         }
         Ok(package)
+    }
+
+    pub(super) async fn describe(host: &Host, package: &Package) -> Result<Value> {
+        let catalog = host.describe(package).await.map_err(|error| match error.kind() {
+            ErrorKind::Plugin => {
+                Failure::new(error.kind(), format!("the plugin's code does not load\n{error}"))
+            }
+            _ => error.into(),
+        })?;
+        serde_json::from_str(catalog.as_str())
+            .map_err(|error| invalid_manifest(format!("cannot take the plugin's tools: {error}")))
+    }
+
+    /// The checksum that the last build wrote.
+    pub(crate) fn last_checksum(&self) -> Option<String> {
+        Some(self.manifest_value().ok()?["wasmSha256"].as_str()?.to_owned())
+    }
+
+    /// Fails if the sources have changed since `package`, which is the folder's, was built.
+    pub(crate) fn require_fresh(&self, package: &Package) -> Result {
+        let Some(toolchain) = Toolchain::of(&self.folder) else { return Ok(()) };
+        let is_stale = match Record::of_binary(package.wasm()) {
+            Some(record) => Sources::read(&self.folder, toolchain)?.record() != record,
+            None => toolchain.has_newer_text(&self.folder, package),
+        };
+        if !is_stale {
+            return Ok(());
+        }
+        let message =
+            format!("{} is older than its sources; run `chattree build`", package.wasm_path());
+        Err(Failure::new(ErrorKind::InvalidPackage, message))
     }
 
     fn write_binary(&self, package: &Package) -> Result {
@@ -65,9 +106,8 @@ impl Project {
     }
 
     /// The binary that some other toolchain made.
-    fn prebuilt(&self, manifest: &str) -> Result<Vec<u8>> {
-        let manifest: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}'))
-            .map_err(|error| invalid_manifest(format!("is not valid JSON: {error}")))?;
+    fn prebuilt(&self) -> Result<Vec<u8>> {
+        let manifest = self.manifest_value()?;
         let path = manifest["wasmPath"].as_str().unwrap_or("plugin.wasm").replace('\\', "/");
         std::fs::read(self.folder.join(&path)).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Failure::usage(format!(
@@ -79,6 +119,11 @@ impl Project {
         })
     }
 
+    fn manifest_value(&self) -> Result<Value> {
+        serde_json::from_str(self.manifest_text()?.trim_start_matches('\u{feff}'))
+            .map_err(|error| invalid_manifest(format!("is not valid JSON: {error}")))
+    }
+
     pub(super) fn manifest_text(&self) -> Result<String> {
         std::fs::read_to_string(self.folder.join(MANIFEST)).map_err(|error| match error.kind() {
             io::ErrorKind::InvalidData => invalid_manifest("is not UTF-8; save it as UTF-8".into()),
@@ -88,8 +133,15 @@ impl Project {
 }
 
 pub(super) fn with_checksum(manifest: &str, package: &Package) -> Result<String> {
-    checksum::set(manifest, package.wasm())
-        .ok_or_else(|| invalid_manifest("must be one JSON object".into()))
+    manifest_text::set(manifest, "wasmSha256", &package.sha256().into()).ok_or_else(not_an_object)
+}
+
+pub(super) fn with_catalog(manifest: &str, catalog: &Value) -> Result<String> {
+    catalog::merge(manifest, catalog).ok_or_else(not_an_object)
+}
+
+fn not_an_object() -> Failure {
+    invalid_manifest("must be one JSON object".into())
 }
 
 fn invalid_manifest(why: String) -> Failure {

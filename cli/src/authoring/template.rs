@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use super::Language;
 use super::project::MANIFEST;
+use super::toolchain::SDK;
+use crate::failure::{Failure, Result};
 
 const SCHEMA: &str = "plugin.schema.json";
 
@@ -24,6 +26,8 @@ type Files = &'static [(&'static str, &'static str)];
 const SHARED: Files =
     files!("shared": "README.md", ".gitignore" = "gitignore", "tests/greets.toml" = "greets.toml");
 const STORAGE_TEST: Files = files!("shared": "tests/remembers.toml" = "remembers.toml");
+const HOOK_TEST: Files = files!("shared": "tests/guards.toml" = "guards.toml");
+const NODE: Files = files!("typescript": "package.json", "tsconfig.json", "eslint.config.js");
 const WORLD: Files = files!("shared": "wit/world.wit" = "world.wit");
 
 /// What a new plugin is called. Each is safe to put in any of the templates' languages.
@@ -39,52 +43,55 @@ pub(crate) struct Template {
     files: Files,
     /// The file to edit first.
     pub(crate) source: &'static str,
+    /// That file's text.
+    code: &'static str,
+    is_extension: bool,
     /// The commands that install its tools.
     pub(crate) setup: &'static [&'static str],
     ignored: &'static [&'static str],
 }
 
 impl Template {
-    pub(crate) fn of(language: Language) -> Self {
-        match language {
-            Language::Rust => Self {
-                language,
-                files: files!("rust": "Cargo.toml" = "Cargo.toml.in", "src/lib.rs"),
-                source: "src/lib.rs",
-                setup: &["rustup target add wasm32-unknown-unknown"],
-                ignored: &["/target"],
-            },
-            Language::Python => Self {
-                language,
-                files: files!("python": "app.py", "pyproject.toml", "requirements.txt"),
-                source: "app.py",
-                setup: &["python3 -m venv .venv", ".venv/bin/pip install -r requirements.txt"],
-                ignored: &["/.venv", "/bindings", "__pycache__"],
-            },
-            Language::Js => Self {
-                language,
-                files: files!("js": "src/index.js", "package.json", "tsconfig.json",
-                    "eslint.config.js", "rolldown.config.js"),
-                source: "src/index.js",
-                setup: &["npm install"],
-                ignored: &["/bindings", "/node_modules"],
-            },
-            Language::Wat => Self {
-                language,
-                files: files!("wat": "plugin.wat"),
-                source: "plugin.wat",
-                setup: &[],
-                ignored: &[],
-            },
-            Language::Assemblyscript => Self {
-                language,
-                files: files!("assemblyscript": "assembly/index.ts", "assembly/chattree.ts",
-                    "asconfig.json", "package.json", "tsconfig.json", "eslint.config.js"),
-                source: "assembly/index.ts",
-                setup: &["npm install"],
-                ignored: &["/node_modules"],
-            },
-        }
+    pub(crate) fn of(language: Language, is_extension: bool) -> Result<Self> {
+        let (source, codes): (_, Files) = match language {
+            Language::Rust => ("src/lib.rs", files!("rust/src": "lib.rs", "extension.rs")),
+            Language::Python => ("app.py", files!("python": "app.py", "extension.py")),
+            Language::Typescript => {
+                ("src/index.ts", files!("typescript/src": "index.ts", "extension.ts"))
+            }
+            // The code needs no annotations, so it is JavaScript too.
+            Language::Js => ("src/index.js", files!("typescript/src": "index.ts", "extension.ts")),
+            Language::Wat => ("plugin.wat", files!("wat": "plugin.wat")),
+            Language::Assemblyscript => {
+                ("assembly/index.ts", files!("assemblyscript": "assembly/index.ts"))
+            }
+        };
+        let (_, code) = codes.get(usize::from(is_extension)).ok_or_else(|| {
+            Failure::usage("an extension is a component; choose rust, python, typescript or js")
+        })?;
+        let (files, setup, ignored): (Files, &[_], &[_]) = match language {
+            Language::Rust => (
+                files!("rust": "Cargo.toml" = "Cargo.toml.in"),
+                &["rustup target add wasm32-unknown-unknown"],
+                &["/target"],
+            ),
+            Language::Python => (
+                files!("python": "pyproject.toml", "requirements.txt"),
+                &["python3 -m venv .venv", ".venv/bin/pip install -r requirements.txt"],
+                &["/.venv", "/bindings", "__pycache__"],
+            ),
+            Language::Typescript | Language::Js => {
+                (NODE, &["npm install"], &["/bindings", "node_modules"])
+            }
+            Language::Wat => (&[], &[], &[]),
+            Language::Assemblyscript => (
+                files!("assemblyscript": "assembly/chattree.ts", "asconfig.json", "package.json",
+                    "tsconfig.json", "eslint.config.js"),
+                &["npm install"],
+                &["/node_modules"],
+            ),
+        };
+        Ok(Self { language, files, source, code, is_extension, setup, ignored })
     }
 
     /// Every file's path and content.
@@ -93,25 +100,29 @@ impl Template {
         let fill = |(path, text): &(&str, &str)| {
             let text = (text.replace("{{command}}", &names.command))
                 .replace("{{name}}", &names.name)
+                .replace("{{world}}", if self.is_extension { "extension" } else { "plugin" })
                 .replace("{{source}}", self.source)
                 .replace("{{setup}}", &lines(self.setup))
                 .replace("{{ignored}}", &lines(self.ignored));
             (path.to_string(), format!("{}\n", text.trim_end()))
         };
         let mut files: Vec<_> = SHARED.iter().chain(self.files).map(fill).collect();
+        files.push(fill(&(self.source, self.code)));
         files.push((MANIFEST.into(), format!("{:#}\n", self.manifest(names))));
         files.push((SCHEMA.into(), format!("{:#}\n", Manifest::json_schema())));
-        match self.language {
-            Language::Rust => {
-                files.extend(STORAGE_TEST.iter().map(fill));
-                files.extend(copy(chattree_sdk::SOURCES, "", "chattree-sdk/"));
-                files.extend(copy(chattree_wit::SOURCES, "", "chattree-wit/"));
-            }
-            Language::Python | Language::Js => {
-                files.extend(STORAGE_TEST.iter().chain(WORLD).map(fill));
-                files.extend(copy(chattree_wit::SOURCES, "wit/", "wit/deps/chattree-plugin/"));
-            }
-            Language::Wat | Language::Assemblyscript => {}
+        let sdk = match self.language {
+            Language::Rust => chattree_sdk::SOURCES,
+            Language::Python => chattree_sdk::PYTHON_SOURCES,
+            Language::Typescript | Language::Js => chattree_sdk::TYPESCRIPT_SOURCES,
+            Language::Wat | Language::Assemblyscript => return files,
+        };
+        files.extend(copy(sdk, "", SDK));
+        files.extend(if self.is_extension { HOOK_TEST } else { STORAGE_TEST }.iter().map(fill));
+        if self.language == Language::Rust {
+            files.extend(copy(chattree_wit::SOURCES, "", "chattree-wit/"));
+        } else {
+            files.extend(WORLD.iter().map(fill));
+            files.extend(copy(chattree_wit::SOURCES, "wit/", "wit/deps/chattree-plugin/"));
         }
         files
     }
@@ -122,10 +133,13 @@ impl Template {
             "name": name, "description": format!("Greets you: /{command} NAME"),
             "primaryCommand": command, "capabilities": ["storage.private"],
         });
+        if self.is_extension {
+            manifest["capabilities"] = json!(["context.enrich", "hooks.subscribe"]);
+        }
         match self.language {
             Language::Rust => {}
             // An interpreter takes more time and memory than the defaults allow.
-            Language::Python | Language::Js => {
+            Language::Python | Language::Typescript | Language::Js => {
                 manifest["timeoutMs"] = json!(30_000);
                 manifest["maxMemoryPages"] = json!(2048);
             }

@@ -6,14 +6,12 @@ use std::time::Duration;
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc;
 
-use super::Toolchain;
 use super::project::MANIFEST;
+use super::{Toolchain, sources};
 use crate::failure::{Failure, Result};
 
 /// Editors save in several steps, and formatters touch many files.
 const QUIET: Duration = Duration::from_millis(150);
-/// These are written by a build, are no input of it, or hold more folders than a system will watch.
-const SKIPPED: [&str; 6] = ["__pycache__", "bindings", "node_modules", "target", "tests", "venv"];
 /// A list of sources, rather than of outputs, so that a log in the folder cannot set off a loop.
 const SOURCES: [&str; 9] = ["js", "json", "mjs", "py", "rs", "toml", "ts", "wat", "wit"];
 
@@ -74,14 +72,19 @@ impl Watch {
 
     fn is_source(&self, path: &Path) -> bool {
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
-        let is_prebuilt = || extension == "wasm" && Toolchain::of(&self.folder).is_none();
-        !self.is_skipped(path) && (SOURCES.contains(&extension) || is_prebuilt())
+        let is_input = || match Toolchain::of(&self.folder) {
+            Some(toolchain) => toolchain.role_of(&self.relative(path).to_string_lossy()).is_some(),
+            None => extension == "wasm",
+        };
+        !self.is_skipped(path) && (SOURCES.contains(&extension) || is_input())
     }
 
     fn is_skipped(&self, path: &Path) -> bool {
-        let parts = path.strip_prefix(&self.folder).unwrap_or(path).iter();
-        let mut names = parts.map(|part| part.to_string_lossy());
-        names.any(|name| name.starts_with('.') || SKIPPED.contains(&&*name))
+        sources::is_skipped(self.relative(path))
+    }
+
+    fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.folder).unwrap_or(path)
     }
 }
 

@@ -6,13 +6,14 @@ use std::time::SystemTime;
 
 use chattree_host::{Host, PluginId, PluginInfo};
 
+use crate::authoring::{Draft, interpreted_files};
 use crate::commands::selection::{GrantFlags, declared};
 use crate::failure::{Failure, Result};
 use crate::terminal::{Console, style};
 
 /// When each of a plugin's files was written, and its size. Looking at these few needs no watch on a
 /// `target` folder, and survives a build that replaces the plugin's folder.
-type Stamp = Vec<Option<(SystemTime, u64)>>;
+type Stamp = Vec<(PathBuf, SystemTime, u64)>;
 
 pub(crate) struct DevPlugins {
     sources: Vec<Source>,
@@ -105,7 +106,7 @@ impl DevPlugins {
 impl Source {
     async fn load(&self, console: &Console, host: &Host, grants: &GrantFlags) -> Result {
         let (binary, stamp) = (self.binary(), self.stamp());
-        let loaded = host.load(&self.path).await;
+        let loaded = async { Draft::open(&self.path, console)?.load(host).await }.await;
         self.tried.replace(stamp);
         let plugin = loaded?;
         let old = self.plugin.replace(Some(plugin.clone()));
@@ -131,10 +132,11 @@ impl Source {
 
     fn stamp(&self) -> Stamp {
         let files = ["plugin.json", "plugin.wat", &self.binary()].map(|name| self.path.join(name));
-        let stamp = |path: &PathBuf| {
+        let stamp = |path: PathBuf| {
             let file = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-            Some((file.modified().ok()?, file.len()))
+            Some((path, file.modified().ok()?, file.len()))
         };
-        files.iter().chain([&self.path]).map(stamp).collect()
+        let all = files.into_iter().chain([self.path.clone()]).chain(interpreted_files(&self.path));
+        all.filter_map(stamp).collect()
     }
 }

@@ -23,6 +23,7 @@ use chattree_host::extensions::{Hook, HookEvent};
 use chattree_host::{Content, Host, Output, PluginInfo, Session};
 
 use crate::assistant;
+use crate::commands::call_log::CallLog;
 use crate::commands::context::Context;
 use crate::failure::{Failure, Result};
 use crate::terminal::{Console, Editor, Typed, style};
@@ -264,7 +265,11 @@ impl<'a> Chat<'a> {
                 (request(&plugin, command).await, plugin)
             }
         };
+        let log = CallLog::begin(&self.host, &plugin);
         let outcome = self.host.invoke(request.session(session.clone())).await;
+        if let Some(log) = log.filter(|_| outcome.is_err()) {
+            log.show(self.console);
+        }
         Ok((outcome.map_err(|error| self.context.with_remedy(error, &plugin))?, plugin))
     }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Context;
 use crate::authoring::{Project, Watch};
 use crate::failure::Result;
-use crate::terminal::{Console, escape};
+use crate::terminal::escape;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,11 +23,11 @@ pub(super) struct Args {
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let (console, project) = (&context.console, Project::open(&args.path)?);
     if !args.watch {
-        return build(console, &project).await;
+        return build(context, &project).await;
     }
     let mut watch = Watch::start(project.folder())?;
     loop {
-        let outcome = build(console, &project).await;
+        let outcome = build(context, &project).await;
         if let Err(failure) = &outcome {
             failure.report(console);
         }
@@ -36,10 +36,14 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     }
 }
 
-async fn build(console: &Console, project: &Project) -> Result {
+async fn build(context: &Context, project: &Project) -> Result {
+    let (console, previous) = (&context.console, project.last_checksum());
     let folder = std::path::absolute(project.folder()).unwrap_or_default();
     console.note(&escape::line(&format!("Building {}", folder.display())));
-    let package = project.build().await?;
+    let package = project.build(|| context.runtime_without_home()).await?;
+    if let Some(previous) = previous.filter(|it| it != package.sha256()) {
+        discard_code(context, &previous);
+    }
     package.warnings().iter().for_each(|warning| console.warn(warning));
     let path = project.folder().join(package.wasm_path());
     let (kind, size) = (package.kind().name(), package.wasm().len() as u64);
@@ -49,4 +53,13 @@ async fn build(console: &Console, project: &Project) -> Result {
         }),
         &format!("Built {} ({kind}, {})", path.display(), HumanBytes(size)),
     )
+}
+
+/// A build needs no home, so one that is missing or does not open keeps the code until it is evicted.
+fn discard_code(context: &Context, sha256: &str) {
+    if context.home().is_ok_and(|home| home.cache_dir().is_dir())
+        && let Ok(host) = context.host()
+    {
+        let _ = host.discard_code(sha256);
+    }
 }

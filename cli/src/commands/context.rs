@@ -9,11 +9,14 @@ use chattree_host::{Capability, Error, ErrorKind, Host, Output, PluginInfo, Runt
 use chattree_server::wire;
 use jiff::tz::TimeZone;
 
+use crate::authoring::Draft;
 use crate::failure::{Failure, Result, labelled};
 use crate::terminal::{Console, output, shell, style};
 
 /// Enough for the heaviest component beside a few calls that it sets off.
 const ONE_SHOT_SLOTS: u32 = 32;
+/// Enough for it beside the plugins that a scenario adds.
+const SCENARIO_SLOTS: u32 = 64;
 
 pub(crate) struct Context {
     home_flag: Option<PathBuf>,
@@ -52,18 +55,51 @@ impl Context {
             .with_json_text())
     }
 
+    /// A runtime for temporary homes. It uses only the code cache of the user's home, and works without.
+    pub(super) fn runtime_without_home(&self) -> Result<Runtime> {
+        let mut runtime =
+            Runtime::builder().call_slots(SCENARIO_SLOTS).extension_slots(SCENARIO_SLOTS);
+        if let Ok(home) = self.home() {
+            runtime = runtime.cache_dir(home.cache_dir());
+        }
+        Ok(runtime.build()?)
+    }
+
     /// The zone in which to show times.
     pub(super) fn time_zone(&self) -> Result<TimeZone> {
         let configured = self.home()?.time_zone().and_then(|name| TimeZone::get(name).ok());
         Ok(configured.unwrap_or_else(TimeZone::system))
     }
 
-    /// The name by which the host knows `plugin`: a path is loaded, and anything else stays as it is.
+    /// The name by which the host knows `plugin`: a path is loaded with its author's latest edits, and
+    /// anything else stays as it is.
+    pub(super) async fn resolve_to_run(&self, host: &Host, plugin: &str) -> Result<String> {
+        self.load_if_path(host, plugin, async |draft| draft.load(host).await).await
+    }
+
+    /// As [`Self::resolve_to_run`], but edits that do not load leave the plugin as it was built.
     pub(super) async fn resolve(&self, host: &Host, plugin: &str) -> Result<String> {
+        let load = async |draft: Draft| match draft.load(host).await {
+            Err(_) if draft.is_edited() => {
+                self.console
+                    .warn(&format!("{plugin} is used as built, since its edits do not load"));
+                Ok(host.load_as(draft.built(), plugin).await?)
+            }
+            loaded => loaded,
+        };
+        self.load_if_path(host, plugin, load).await
+    }
+
+    async fn load_if_path(
+        &self,
+        host: &Host,
+        plugin: &str,
+        load: impl AsyncFnOnce(Draft) -> Result<PluginInfo>,
+    ) -> Result<String> {
         if !is_path(host, plugin) {
             return Ok(plugin.to_owned());
         }
-        let loading = host.load(existing(Path::new(plugin))?);
+        let loading = load(Draft::open(existing(Path::new(plugin))?, &self.console)?);
         Ok(self.console.busy(&format!("Compiling {plugin}"), loading).await?.id().to_string())
     }
 

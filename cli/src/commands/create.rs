@@ -23,6 +23,9 @@ pub(super) enum Args {
         /// Its language [asked for on a terminal; default: rust]
         #[arg(long, short, value_name = "T", ignore_case = true)]
         template: Option<Language>,
+        /// Make it stay resident, so that it can add hooks and text for the system prompt
+        #[arg(long)]
+        extension: bool,
         /// Its id, under a domain of yours [default: org.example.NAME]
         #[arg(long)]
         id: Option<String>,
@@ -30,18 +33,19 @@ pub(super) enum Args {
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
-    let (console, Args::Plugin { name, template, id }) = (&context.console, args);
+    let (console, Args::Plugin { name, template, extension, id }) = (&context.console, args);
     let folder = match name {
         Some(folder) => folder,
         None => ask_name(console).await?,
     };
     let names = names(&folder, id)?;
     require_unused(&folder)?;
-    let template = Template::of(match template {
+    let language = match template {
         Some(language) => language,
         None if console.can_ask() => ask_language(console).await?,
         None => Language::Rust,
-    });
+    };
+    let template = Template::of(language, extension)?;
     let files = template.render(&names);
     for (path, text) in &files {
         authoring::write(&folder.join(path), text.as_bytes())?;

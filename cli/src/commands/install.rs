@@ -12,6 +12,7 @@ use indicatif::HumanBytes;
 use super::context::existing;
 use super::selection::{AccessFlags, GrantFlags};
 use super::{Context, grant, list};
+use crate::authoring::Project;
 use crate::failure::{Failure, Result};
 use crate::terminal::{Console, capabilities, escape, prompts};
 
@@ -40,6 +41,9 @@ pub(super) struct Args {
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let console = &context.console;
     let package = Package::open(existing(&args.path)?)?;
+    if Project::open(&args.path).is_ok_and(|project| project.require_fresh(&package).is_err()) {
+        context.console.warn("this installs the last build, and the sources have changed since; run `chattree build` first");
+    }
     let manifest = package.manifest();
     package.warnings().iter().for_each(|warning| console.warn(warning));
     if !package.has_manifest() && args.path.with_file_name("plugin.json").exists() {

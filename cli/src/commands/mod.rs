@@ -6,6 +6,7 @@ mod audit;
 mod backup;
 mod budget;
 mod build;
+pub(crate) mod call_log;
 mod chat;
 mod completions;
 mod config;

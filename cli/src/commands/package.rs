@@ -23,6 +23,7 @@ pub(super) struct Args {
 pub(super) fn execute(context: &Context, args: Args) -> Result {
     let (console, project) = (&context.console, Project::open(&args.path)?);
     let package = Package::open(project.folder())?;
+    project.require_fresh(&package)?;
     package.warnings().iter().for_each(|warning| console.warn(warning));
     let archive = archive::pack(&project, &package)?;
 

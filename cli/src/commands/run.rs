@@ -9,6 +9,7 @@ use chattree_host::{Caller, ErrorKind, Host, Request, ServiceError, Trace};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Context;
+use super::call_log::CallLog;
 use super::context::session;
 use super::selection::{AccessFlags, GrantFlags, declared};
 use crate::failure::{Failure, Result};
@@ -60,7 +61,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
             None => providers,
         }
     })?;
-    let target = context.resolve(&host, &args.plugin).await?;
+    let target = context.resolve_to_run(&host, &args.plugin).await?;
     let plugin = host.plugin_for(&target).await?;
     let grants = args.grants.select(&plugin.manifest().id, &declared(&plugin))?;
     host.grant_temporarily(plugin.id(), grants)?;
@@ -75,9 +76,13 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         request = request.trace(trace);
     }
     let activity = format!("Running {}", plugin.manifest().name);
+    let log = CallLog::begin(&host, &plugin);
     let outcome =
         console.busy(&activity, showing_events(console, &host, host.invoke(request))).await;
     host.stop_extensions().await;
+    if let Some(log) = log.filter(|_| outcome.is_err()) {
+        log.show(console);
+    }
     if let Some(trace) = &trace {
         console.note(&output::trace(console.stderr(), trace));
     }

@@ -8,12 +8,10 @@ use chattree_server::wire;
 
 use super::Context;
 use super::context::existing;
+use crate::authoring::{Draft, ScratchHost};
 use crate::failure::{Failure, Result};
 use crate::scenario::{self, Scenario, report};
 use crate::terminal::{Console, event, output};
-
-/// Enough for the heaviest component beside the plugins that a scenario adds.
-const SLOTS: u32 = 64;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -29,13 +27,11 @@ pub(super) struct Args {
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
-    let package = Package::open(existing(&args.path)?)?;
-    let mut runtime = Runtime::builder().call_slots(SLOTS).extension_slots(SLOTS);
-    // Only the home's code cache is used, and tests run without it too.
-    if let Ok(home) = context.home() {
-        runtime = runtime.cache_dir(home.cache_dir());
-    }
-    let (console, runtime) = (&context.console, runtime.build()?);
+    let (console, runtime) = (&context.console, context.runtime_without_home()?);
+    let draft = Draft::open(existing(&args.path)?, console)?;
+    // While it is open, the binary stays loaded for every scenario.
+    let scratch = ScratchHost::new(&runtime)?;
+    let package = draft.package(&scratch.host).await?;
     if let Some(text) = &args.input {
         return call_once(console, &runtime, &package, text).await;
     }

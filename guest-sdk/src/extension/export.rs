@@ -12,7 +12,8 @@ use crate::bindings::{callbacks, calls};
 use crate::{Call, Error, Event, Output, Result, Trigger};
 
 /// Makes the crate an [extension](mod@crate::extension). The function takes a [`Context`] and gives
-/// a [`Result`]; if it fails, nothing stays registered.
+/// a [`Result`]; if it fails, nothing stays registered. [`Tool`](crate::Tool)s may follow it, as in
+/// [`tools!`](crate::tools), and then take the place of [`Context::on_invoke`].
 #[macro_export]
 macro_rules! extension {
     ($activate:expr $(,)?) => {
@@ -32,6 +33,13 @@ macro_rules! extension {
             #[cfg(not(target_family = "wasm"))]
             let _ = <__Callbacks as $crate::bindings::callbacks::Guest>::activate;
         };
+    };
+    ($activate:expr, $($tool:expr),+ $(,)?) => {
+        $crate::extension!(|cx| {
+            cx.on_invoke(|call| $crate::export::dispatch(&[$($tool),+], call));
+            $activate(cx)
+        });
+        $crate::__catalog!($($tool),+);
     };
 }
 

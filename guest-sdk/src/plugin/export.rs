@@ -6,6 +6,8 @@ use crate::bindings::calls;
 use crate::core::{self, LogField, LogLevel};
 use crate::{Call, Output, Result};
 
+pub use super::tool::{describe, dispatch};
+
 /// Makes a function the plugin's handler. It takes a [`Call`], and gives a [`Result`] of anything
 /// that converts into an [`Output`].
 ///
@@ -42,6 +44,37 @@ macro_rules! plugin {
             $crate::bindings::export_handler!(__Plugin);
             #[cfg(not(target_family = "wasm"))]
             let _ = <__Plugin as $crate::bindings::handler::Guest>::invoke;
+        };
+    };
+}
+
+/// Makes the crate a plugin that has these [`Tool`](crate::Tool)s. `chattree build` writes them and
+/// their schemas into `plugin.json`.
+#[macro_export]
+macro_rules! tools {
+    ($($tool:expr),+ $(,)?) => {
+        $crate::plugin!(|call| $crate::export::dispatch(&[$($tool),+], call));
+        $crate::__catalog!($($tool),+);
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __catalog {
+    ($($tool:expr),+) => {
+        const _: () = {
+            struct __Catalog;
+
+            impl $crate::bindings::catalog::Guest for __Catalog {
+                fn describe() -> $crate::Result<String> {
+                    Ok($crate::export::describe(&[$($tool),+]).to_string())
+                }
+            }
+
+            #[cfg(target_family = "wasm")]
+            $crate::bindings::export_catalog!(__Catalog);
+            #[cfg(not(target_family = "wasm"))]
+            let _ = <__Catalog as $crate::bindings::catalog::Guest>::describe;
         };
     };
 }

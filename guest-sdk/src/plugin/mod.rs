@@ -4,6 +4,7 @@ mod call;
 #[doc(hidden)]
 pub mod export;
 mod output;
+mod tool;
 
 pub use call::Call;
 /// The generated bindings under this crate, for what it does not wrap.
@@ -15,6 +16,7 @@ pub use chattree_wit::guest::types::{
 };
 pub use output::Output;
 pub use serde_json::json;
+pub use tool::Tool;
 pub use {log, serde_json};
 
 /// The result of a host function or a handler.

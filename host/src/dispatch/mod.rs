@@ -6,6 +6,7 @@ mod request;
 mod tidy;
 mod tools;
 mod trigger;
+mod words;
 
 use std::sync::Arc;
 
@@ -52,10 +53,10 @@ impl Dispatcher {
                     Box::pin(self.registered_tool(&plugin, name)).await?.target()
                 }
             };
-        let trigger = match input {
+        let callee = trigger::Callee::new(&plugin, &tool, registered_schema.as_ref());
+        let mut trigger = match input {
             Input::Text(text) => Trigger::Text(text),
             Input::Arguments(arguments) if arguments.as_str().starts_with('{') => {
-                let callee = trigger::Callee::new(&plugin, &tool, registered_schema.as_ref());
                 let text = arguments.as_str();
                 off_worker_if_large(text, || callee.trigger(text, validates))?
             }
@@ -66,10 +67,13 @@ impl Dispatcher {
                 ));
             }
         };
-        if let Trigger::Text(text) = &trigger
-            && plugin.grants.declared.contains(Capability::ContextRead)
-        {
-            context.slash_text.clone_from(text);
+        if let Trigger::Text(text) = &trigger {
+            if plugin.grants.declared.contains(Capability::ContextRead) {
+                context.slash_text.clone_from(text);
+            }
+            if let Some(arguments) = callee.text_as_arguments(text) {
+                trigger = Trigger::Arguments(arguments?);
+            }
         }
         let mut job = Job { plugin, tool, trigger, attempt: 1, context };
         if asks_approval {

@@ -3,8 +3,9 @@
 use chattree_wit::host::calls::Trigger;
 use serde_json::{Map, Value};
 
-use super::tidy;
+use super::{tidy, words};
 use crate::base::json::leading_literal;
+use crate::base::off_worker_if_large;
 use crate::execution::Target;
 use crate::package::tools::{DeclaredTool, plain_input, text_schema};
 use crate::registry::Plugin;
@@ -40,9 +41,25 @@ impl<'a> Callee<'a> {
         let is_button = line.and_then(|line| self.without_own_command(line)).is_some();
         let schema = || self.declared.map_or(self.registered_schema, DeclaredTool::enforced_schema);
         match (validates && !is_button).then(schema).flatten() {
-            Some(schema) => validated(&json, schema).map(Trigger::Arguments),
+            Some(schema) => validated(&json, schema)
+                .map(Trigger::Arguments)
+                .map_err(|problems| misfit(&problems, "correct them and call it again")),
             None => Ok(Trigger::Arguments(json)),
         }
+    }
+
+    /// None unless the tool has `textArguments` and a schema.
+    pub(super) fn text_as_arguments(&self, text: &str) -> Option<Result<String>> {
+        let tool = self.declared?;
+        let (names, schema) = (tool.declaration.text_arguments.as_ref()?, tool.enforced_schema()?);
+        let arguments = off_worker_if_large(text, || {
+            let properties = schema.flat().remove("properties").unwrap_or_default();
+            validated(&Value::from(words::arguments(text, names, &properties)).to_string(), schema)
+        });
+        Some(arguments.map_err(|problems| {
+            let words: String = names.iter().map(|it| format!(" {}", it.to_uppercase())).collect();
+            misfit(&problems, &format!("write /{}{words}", tool.command))
+        }))
     }
 
     fn slash_text<'t>(&self, arguments: &'t Map<String, Value>) -> Option<&'t str> {
@@ -60,23 +77,21 @@ impl<'a> Callee<'a> {
     }
 }
 
-/// The arguments as the plugin gets them, if they fit `schema`.
-fn validated(arguments: &str, schema: &Schema) -> Result<String> {
+/// The arguments as the plugin gets them, or else how they do not fit `schema`.
+fn validated(arguments: &str, schema: &Schema) -> Result<String, Vec<String>> {
     let problems = |text: &str| text.parse::<Json>().map(|it| schema.problems(&it));
     if problems(arguments).is_ok_and(|problems| problems.is_empty()) {
         return Ok(arguments.to_owned());
     }
     let mended = tidy::drop_nulls_and_quotes(arguments, schema.flat());
-    match &problems(&mended).unwrap_or_default()[..] {
-        [] => Ok(mended),
-        problems => Err(Error::new(
-            ErrorKind::Usage,
-            format!(
-                "the arguments do not fit the tool's schema: {}; correct them and call it again",
-                problems.join("; ")
-            ),
-        )),
-    }
+    let problems = problems(&mended).unwrap_or_default();
+    if problems.is_empty() { Ok(mended) } else { Err(problems) }
+}
+
+fn misfit(problems: &[String], remedy: &str) -> Error {
+    let problems = problems.join("; ");
+    let message = format!("the arguments do not fit the tool's schema: {problems}; {remedy}");
+    Error::new(ErrorKind::Usage, message)
 }
 
 /// The arguments, parsed, if they are no more than one string. Only those can be slash text.

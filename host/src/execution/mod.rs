@@ -2,6 +2,7 @@
 
 mod activation;
 mod callbacks;
+mod catalog;
 mod executor;
 mod job;
 mod lifecycle;

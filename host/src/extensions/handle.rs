@@ -108,6 +108,7 @@ impl StartState {
         let gained = now.grants.held - self.held;
         now.enabled
             && now.sha256 == self.plugin.sha256
+            && now.edits == self.plugin.edits
             && now.manifest == self.plugin.manifest
             && now.folders().eq(self.plugin.folders())
             && (now.grants.revoked & self.held).is_empty()

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::Host;
 use crate::manifest::Setting;
 use crate::{
-    Access, AuditEntry, Capability, InstallOptions, Package, PluginChanges, PluginInfo, Result,
-    SettingValue,
+    Access, AuditEntry, Capability, InstallOptions, Json, Package, PluginChanges, PluginInfo,
+    Result, SettingValue,
 };
 
 impl Host {
@@ -58,6 +58,23 @@ impl Host {
     /// those of any installed plugin with the same id.
     pub async fn load(&self, path: impl AsRef<Path>) -> Result<PluginInfo> {
         self.0.plugins.load(path).await
+    }
+
+    /// As [`Self::load`], with a `package` in place of what is at `path`.
+    pub async fn load_as(&self, package: &Package, path: impl AsRef<Path>) -> Result<PluginInfo> {
+        self.0.plugins.load_as(package, path.as_ref()).await
+    }
+
+    /// What the code of a package that [has a catalog](Package::has_catalog) declares, as a JSON object
+    /// of manifest keys such as `tools`. It runs without capabilities, and nothing is installed.
+    pub async fn describe(&self, package: &Package) -> Result<Json> {
+        Box::pin(self.0.plugins.describe(package)).await
+    }
+
+    /// Removes the compiled code of the binary with this SHA-256 from the cache on disk, unless an
+    /// installed plugin has that binary.
+    pub fn discard_code(&self, sha256: &str) -> Result<()> {
+        self.0.plugins.discard_code(sha256)
     }
 
     /// Removes a plugin with its tasks, sockets, grants and secrets. Its storage, database, files

@@ -7,7 +7,8 @@ use super::PluginManager;
 use crate::base::{CapabilitySet, blocking};
 use crate::store::{Forfeit, PluginRow, StoreError};
 use crate::{
-    Capability, Error, ErrorKind, Manifest, Package, PluginId, PluginInfo, Result, permissions,
+    Capability, Error, ErrorKind, Json, Manifest, Package, PluginId, PluginInfo, Result,
+    permissions,
 };
 
 /// How [`Host::install_with`](crate::Host::install_with) installs.
@@ -52,18 +53,26 @@ impl PluginManager {
     }
 
     pub(crate) async fn load(self: &Arc<Self>, path: impl AsRef<Path>) -> Result<PluginInfo> {
-        let path = path.as_ref().to_owned();
-        let (package, path) = blocking(move || {
-            Ok::<_, Error>((Package::open(&path)?, path.canonicalize().map_err(StoreError::from)?))
-        })
-        .await?;
-        let plugin = match self.try_find(&PluginId::new(&package.manifest().id, Some(&path)))? {
+        let owned = path.as_ref().to_owned();
+        self.load_as(&blocking(move || Package::open(owned)).await?, path.as_ref()).await
+    }
+
+    pub(crate) async fn load_as(
+        self: &Arc<Self>,
+        package: &Package,
+        path: &Path,
+    ) -> Result<PluginInfo> {
+        let path = path.to_owned();
+        let path = blocking(move || path.canonicalize()).await.map_err(StoreError::from)?;
+        let id = PluginId::new(&package.manifest().id, Some(&path));
+        let plugin = match self.try_find(&id)? {
             Some(known)
                 if known.sha256 == package.sha256 && known.manifest == *package.manifest() =>
             {
-                PluginInfo(known)
+                self.registry.set_edits(&id, package.edits.clone());
+                PluginInfo(self.find(&id)?)
             }
-            _ => self.put(&package, Some(&path), InstallOptions::new().force(true)).await?,
+            _ => self.put(package, Some(&path), InstallOptions::new().force(true)).await?,
         };
         self.registry.mark_loaded(plugin.id());
         self.extensions.relist();
@@ -100,11 +109,26 @@ impl PluginManager {
             if is_stranger {
                 this.registry.change_temporary_grants(&id, |it| *it = Default::default());
             }
+            this.registry.set_edits(&id, package.edits);
             this.find(&id)
         })
         .await?;
         self.executor.keep_code(&plugin, code.slot);
         Ok(PluginInfo(plugin))
+    }
+
+    pub(crate) async fn describe(&self, package: &Package) -> Result<Json> {
+        self.executor.describe(package).await
+    }
+
+    pub(crate) fn discard_code(&self, sha256: &str) -> Result<()> {
+        for id in self.store.plugins_with_binary(sha256)? {
+            if self.try_find(&id)?.is_some_and(|plugin| plugin.path.is_none()) {
+                return Ok(());
+            }
+        }
+        self.executor.runtime.discard(sha256);
+        Ok(())
     }
 
     pub(crate) async fn uninstall(self: &Arc<Self>, plugin: &str) -> Result<()> {

@@ -12,6 +12,8 @@ mod topics;
 
 use std::sync::Arc;
 
+use chattree_wit::host::edits::SourceFile;
+
 pub use binary::PluginKind;
 pub(crate) use binary::{
     MODULE_START, embeds_interpreter, exported_names, imported_names, is_run, outer_sections,
@@ -26,6 +28,9 @@ pub(crate) use topics::{TASK_TOPIC, host_topic_capability, is_host_topic};
 
 use crate::Capability;
 
+/// What `edits.get` gives a plugin.
+pub(crate) type Edits = Arc<[SourceFile]>;
+
 /// A plugin that has been read and whose manifest and checksum are valid, ready to install.
 #[derive(Clone, Debug)]
 pub struct Package {
@@ -37,6 +42,7 @@ pub struct Package {
     pub(crate) sha256: String,
     pub(crate) kind: PluginKind,
     pub(crate) warnings: Vec<String>,
+    pub(crate) edits: Option<Edits>,
 }
 
 impl Package {
@@ -73,6 +79,21 @@ impl Package {
     /// The capabilities that it may be granted.
     pub fn capabilities(&self) -> Vec<Capability> {
         self.manifest.declared_for(self.kind).iter().collect()
+    }
+
+    /// Whether its code declares its tools, so that [`Host::describe`](crate::Host::describe) works.
+    pub fn has_catalog(&self) -> bool {
+        exported_names(&self.wasm).any(|name| name.starts_with("chattree:plugin/catalog@1."))
+    }
+
+    /// Adds the author's current files, as paths and contents, for a binary that carries an
+    /// interpreter to run in place of those that were built in. It reads them with `edits.get`.
+    ///
+    /// They are not stored: they hold in the host that is given this package, while it is open.
+    #[must_use]
+    pub fn with_edits(self, files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
+        let files = files.into_iter().map(|(path, content)| SourceFile { path, content });
+        Self { edits: Some(files.collect()), ..self }
     }
 
     /// What looks wrong in the manifest but does not stop the plugin from running.

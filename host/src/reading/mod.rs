@@ -165,6 +165,7 @@ impl PackageReport {
                 sha256,
                 kind,
                 warnings: warnings.clone(),
+                edits: None,
             }),
             (kind, _) => {
                 errors.extend(kind.err());

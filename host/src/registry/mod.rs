@@ -15,6 +15,7 @@ pub use info::{PluginInfo, PluginLimits};
 pub(crate) use plugin::Plugin;
 
 use crate::base::CapabilitySet;
+use crate::package::Edits;
 use crate::store::Store;
 use crate::{Access, Limits, PluginId, PluginKind, Result};
 
@@ -32,6 +33,8 @@ pub(crate) struct Registry {
     loaded: Mutex<HashSet<PluginId>>,
     /// Grants that last as long as this host.
     temporary_grants: Mutex<HashMap<PluginId, TemporaryGrants>>,
+    /// Kept here and not in the store, as they belong to the folder that this host was given.
+    edits: Mutex<HashMap<PluginId, Edits>>,
 }
 
 #[derive(Default)]
@@ -87,6 +90,7 @@ impl Registry {
             touched: Mutex::default(),
             loaded: Mutex::default(),
             temporary_grants: Mutex::default(),
+            edits: Mutex::default(),
         }
     }
 
@@ -129,7 +133,7 @@ impl Registry {
     /// a later one may already have removed what was read.
     fn read(&self, name: &str, generation: u64) -> Result<Option<Arc<Plugin>>> {
         let plugin = self.store.plugin(name)?.map(|row| Plugin::new(row, &self.limits));
-        // Locked first, so that the temporary grants cannot change before the snapshot is cached.
+        // Locked first, so that temporary grants and edits cannot change before the snapshot is cached.
         let mut lookups = self.lookups.write();
         let is_current = lookups.generation == generation;
         let Some(mut plugin) = plugin else {
@@ -143,6 +147,7 @@ impl Registry {
             plugin.grants.add_temporary(temporary.capabilities);
             plugin.add_access(temporary.access.iter().cloned());
         }
+        plugin.edits = self.edits.lock().get(&plugin.id).cloned();
         let plugin = Arc::new(plugin);
         if is_current {
             // All names lead to one snapshot, whose commands tell `remove` what those names are.
@@ -191,6 +196,15 @@ impl Registry {
         lookups.remove(id);
     }
 
+    pub(crate) fn set_edits(&self, id: &PluginId, new: Option<Edits>) {
+        let (mut lookups, mut edits) = (self.lookups.write(), self.edits.lock());
+        if edits.get(id) != new.as_ref() {
+            edits.remove(id);
+            edits.extend(new.map(|new| (id.clone(), new)));
+            lookups.remove(id);
+        }
+    }
+
     /// The plugins that this process may hold something for, of those that changed between two
     /// generations.
     pub(crate) fn touched_and_changed(&self, from: u64, to: u64) -> Result<Vec<PluginId>> {
@@ -207,6 +221,7 @@ impl Registry {
         self.touched.lock().remove(id);
         self.loaded.lock().remove(id);
         self.temporary_grants.lock().remove(id);
+        self.edits.lock().remove(id);
         self.lookups.write().remove(id);
     }
 }

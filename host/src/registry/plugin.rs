@@ -10,7 +10,7 @@ use super::Budget;
 use super::routes::Route;
 use crate::limits::Limits;
 use crate::package::tools::{self, DeclaredTool};
-use crate::package::{Domains, pending_lifecycle_call};
+use crate::package::{Domains, Edits, pending_lifecycle_call};
 use crate::permissions::{Grants, SCOPED_BY_DOMAINS};
 use crate::store::PluginRow;
 use crate::{
@@ -24,6 +24,7 @@ pub(crate) struct Plugin {
     pub(crate) has_manifest: bool,
     pub(crate) kind: PluginKind,
     pub(crate) sha256: String,
+    pub(crate) edits: Option<Edits>,
     pub(crate) enabled: bool,
     pub(crate) path: Option<PathBuf>,
     pub(crate) grants: Grants,
@@ -57,6 +58,7 @@ impl Plugin {
         let tools = tools::declared(&manifest, kind);
         let mut plugin = Self {
             access: Vec::new(),
+            edits: None,
             domains: manifest.domains(),
             budget: Budget::new(&manifest, has_manifest, kind, &limits.call),
             commands: tools::commands(&manifest, &tools),
@@ -135,10 +137,11 @@ impl Plugin {
 
     /// The index of the tool with this id, command or alias, or that calls the function of this name.
     pub(crate) fn tool_named(&self, name: &str) -> Option<usize> {
-        let by_alias = || self.commands.get(&name.to_ascii_lowercase()).copied();
+        let as_command = || name.to_ascii_lowercase().replace('_', "-");
+        let by_alias = || self.commands.get(&as_command()).copied();
         let by_function = || {
-            let name = name.to_ascii_lowercase().replace('_', "-");
-            let id = self.kind.is_foreign().then(|| format!("{}.{name}", self.manifest.id))?;
+            let id =
+                self.kind.is_foreign().then(|| format!("{}.{}", self.manifest.id, as_command()))?;
             self.tools.iter().position(|tool| tool.id == id)
         };
         self.tools

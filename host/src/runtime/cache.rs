@@ -40,6 +40,11 @@ impl DiskCache {
         self.path(name).exists()
     }
 
+    pub(super) fn remove(&self, name: &str) {
+        // An entry that cannot be removed is evicted in its turn.
+        let _ = fs::remove_file(self.path(name));
+    }
+
     pub(super) fn put(&self, name: &str, code: &[u8]) {
         // Trimming reads the whole folder. Doing it by chance, in proportion to what is added, spreads
         // that cost over all processes without their keeping count.

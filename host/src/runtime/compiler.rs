@@ -67,6 +67,14 @@ impl Compiler {
         Ok(program)
     }
 
+    pub(super) fn discard(&self, sha256: &str) {
+        // Anything else could be a path.
+        let is_checksum = sha256.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if let Some(cache) = self.cache.as_ref().filter(|_| is_checksum) {
+            self.linkers.iter().for_each(|it| cache.remove(&cache_name(&it.engine, sha256)));
+        }
+    }
+
     /// What [`Self::cached`] needs to bring an unloaded program back, unless the disk cache has it.
     pub(super) fn bytes_to_park(&self, sha256: &str, program: &Program) -> Option<Vec<u8>> {
         let name = cache_name(program.engine(), sha256);

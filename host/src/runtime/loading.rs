@@ -20,7 +20,8 @@ impl Runtime {
         is_installed: bool,
     ) -> Result<LoadedProgram> {
         let (unchecked, loading) = (package.clone(), limits.loading);
-        let effort = match is_installed {
+        let slot = self.0.programs.slot(&package.sha256, package.kind);
+        let effort = match is_installed || *slot.passed.lock() == Some(loading) {
             true => None,
             false => Some(
                 blocking(move || {
@@ -30,6 +31,9 @@ impl Runtime {
                 .await?,
             ),
         };
+        if effort.is_some() {
+            *slot.passed.lock() = Some(loading);
+        }
         let (manifest, kind, wasm) = (package.manifest(), package.kind, package.wasm.clone());
         let loaded = self.load(&package.sha256, kind, effort, move || Ok(wasm.clone())).await?;
         let budget = Budget::new(manifest, package.has_manifest, kind, &limits.call);
@@ -46,6 +50,11 @@ impl Runtime {
         read_binary: impl Fn() -> Result<Arc<[u8]>> + Clone + Send + 'static,
     ) -> Result<LoadedProgram> {
         self.load(sha256, kind, None, read_binary).await
+    }
+
+    /// Removes a binary's code from the disk cache.
+    pub(crate) fn discard(&self, sha256: &str) {
+        self.0.compiler.discard(sha256);
     }
 
     async fn load(

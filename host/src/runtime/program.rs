@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use chattree_adapter::LegacyModule;
-use chattree_wit::host::{callbacks, handler};
+use chattree_wit::host::{callbacks, catalog, handler};
 use wasmtime::component::{Component, InstancePre};
 use wasmtime::{Engine, ResourcesRequired, Store};
 
 use super::Sandbox;
 use super::engine::{MEMORIES_PER_PROGRAM, TABLES_PER_PROGRAM, TABLES_PER_SLOT};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, ServiceError};
 
 pub(crate) struct Program {
     pub(crate) code: Code,
@@ -99,6 +99,16 @@ impl Program {
             return Ok((handler.load(&mut *store, &instance)?, callbacks.load(store, &instance)?));
         }
         wasmtime::bail!("it is no extension")
+    }
+
+    pub(crate) async fn describe(
+        &self,
+        store: &mut Store<Sandbox>,
+    ) -> wasmtime::Result<Result<String, ServiceError>> {
+        let Code::Component(component) = &self.code else { wasmtime::bail!("it has no catalog") };
+        let catalog = catalog::GuestIndices::new(&component.pre)?;
+        let instance = component.pre.instantiate_async(&mut *store).await?;
+        catalog.load(&mut *store, &instance)?.call_describe(store).await
     }
 }
 

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::{Compiler, Program};
 use crate::PluginKind;
+use crate::limits::LoadingLimits;
 
 pub(super) struct Programs {
     slots: Mutex<Slots>,
@@ -35,6 +36,8 @@ pub(crate) struct CodeSlot {
     program: Mutex<Option<Arc<Program>>>,
     /// The code of an unloaded program, where there is no disk cache to hold it.
     pub(super) parked: Mutex<Option<Vec<u8>>>,
+    /// The limits that it was last found to be within. Finding that out reads all of its code.
+    pub(super) passed: Mutex<Option<LoadingLimits>>,
 }
 
 /// A program that is ready to run, and the slot that keeps it for later.
@@ -69,6 +72,7 @@ impl Programs {
             loading: Arc::default(),
             program: Mutex::default(),
             parked: Mutex::default(),
+            passed: Mutex::default(),
         });
         slots.by_hash.insert(key, Arc::downgrade(&slot));
         slot

@@ -22,6 +22,7 @@ pub(crate) mod context;
 pub(crate) mod core;
 pub(crate) mod cron;
 pub(crate) mod database;
+pub(crate) mod edits;
 pub(crate) mod email;
 pub(crate) mod files;
 pub(crate) mod hooks;
@@ -191,6 +192,7 @@ services! {
     widgets: Widgets,
     cron: Cron,
     channels: Channels,
+    edits: Edits,
 }
 
 impl Services {

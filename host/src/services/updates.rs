@@ -10,7 +10,7 @@ use crate::{Caller, ServiceError};
 
 /// The host calls that leave no trace, and wait for no server or person. Any other, a write to storage
 /// apart, means that its call cannot be run again.
-const PURE_READS: [&str; 16] = [
+const PURE_READS: [&str; 17] = [
     "core.get_manifest",
     "core.get_session",
     "core.now",
@@ -23,6 +23,7 @@ const PURE_READS: [&str; 16] = [
     "context.history",
     "database.query",
     "database.tables",
+    "edits.get",
     "files.read",
     "scheduler.list_tasks",
     "scheduler.status",

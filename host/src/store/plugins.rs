@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
 
 use super::{
     AuditAction, Decisions, Result, Store, Writer, access, allowed_tools, audit, cache, deliveries,
@@ -79,12 +79,16 @@ impl Store {
         self.read(|db| Ok(db.prepare_cached("SELECT 1 FROM plugins WHERE id = ?")?.exists([id])?))
     }
 
+    pub(crate) fn plugins_with_binary(&self, sha256: &str) -> Result<Vec<PluginId>> {
+        self.select_ids("SELECT id FROM plugins WHERE sha256 = ?", &[sha256])
+    }
+
     pub(crate) fn plugin_ids(&self) -> Result<Vec<PluginId>> {
-        self.select_ids("SELECT id FROM plugins ORDER BY id")
+        self.select_ids("SELECT id FROM plugins ORDER BY id", &[])
     }
 
     pub(crate) fn extension_ids(&self) -> Result<Vec<PluginId>> {
-        self.select_ids("SELECT id FROM plugins WHERE kind = 'extension' ORDER BY id")
+        self.select_ids("SELECT id FROM plugins WHERE kind = 'extension' ORDER BY id", &[])
     }
 
     /// The commands and the ids of the installed plugins.
@@ -97,11 +101,11 @@ impl Store {
         })
     }
 
-    fn select_ids(&self, sql: &str) -> Result<Vec<PluginId>> {
+    fn select_ids(&self, sql: &str, values: &[&str]) -> Result<Vec<PluginId>> {
         self.read(|db| {
             Ok(db
                 .prepare_cached(sql)?
-                .query_map([], |row| row.get(0))?
+                .query_map(params_from_iter(values), |row| row.get(0))?
                 .collect::<Result<_, _>>()?)
         })
     }

@@ -1,26 +1,30 @@
 //! The languages that `build` knows, and the commands that compile each.
 
+mod javascript;
+mod python;
 mod rust;
 mod tool;
 
 use std::path::{Path, PathBuf};
 
-use chattree_host::ErrorKind;
+use chattree_host::{ErrorKind, Package};
 use tempfile::TempDir;
 
+use super::sources::{Role, Sources};
 use crate::failure::{Failure, Result};
-use tool::{ASC, COMPONENTIZE_PY, JCO};
+use tool::{ASC, COMPONENTIZE_PY, Invocation, JCO};
 
 /// Where the host's typed API goes, for editors and type checkers.
 const BINDINGS: &str = "bindings";
-const BUNDLE_CONFIG: &str = "rolldown.config.js";
+/// Where a project keeps its copy of the SDK.
+pub(super) const SDK: &str = "chattree-sdk/";
 
 /// The file that identifies each language. The text format is last, since other compilers emit it.
 const ENTRIES: [(&str, Language); 6] = [
     ("Cargo.toml", Language::Rust),
     ("assembly/index.ts", Language::Assemblyscript),
     ("app.py", Language::Python),
-    ("src/index.ts", Language::Js),
+    ("src/index.ts", Language::Typescript),
     ("src/index.js", Language::Js),
     ("plugin.wat", Language::Wat),
 ];
@@ -31,7 +35,11 @@ pub(crate) enum Language {
     Rust,
     /// A component in Python, built with componentize-py
     Python,
-    /// A component in JavaScript or TypeScript, built with jco
+    /// A component in TypeScript, built with jco
+    #[value(alias = "ts")]
+    Typescript,
+    /// A component in JavaScript, built with jco
+    #[value(alias = "javascript")]
     Js,
     /// A legacy module in WebAssembly text, which needs no tools
     Wat,
@@ -43,54 +51,93 @@ pub(crate) enum Language {
 pub(crate) struct Toolchain {
     language: Language,
     entry: &'static str,
+    /// Whether the project is on the Python or TypeScript SDK, and not on the raw bindings.
+    pub(super) has_sdk: bool,
 }
 
 impl Toolchain {
     pub(crate) fn of(folder: &Path) -> Option<Self> {
         let (entry, language) = ENTRIES.into_iter().find(|(it, _)| folder.join(it).is_file())?;
-        Some(Self { language, entry })
+        let sdk_file = match language {
+            Language::Python => Some("chattree_runtime/exports.py"),
+            Language::Typescript | Language::Js => Some("runtime/exports.ts"),
+            _ => None,
+        };
+        let has_sdk = sdk_file.is_some_and(|file| folder.join(SDK).join(file).is_file());
+        Some(Self { language, entry, has_sdk })
     }
 
     pub(super) fn entry_files() -> impl Iterator<Item = &'static str> {
         ENTRIES.into_iter().map(|(entry, _)| entry)
     }
 
-    /// The plugin's binary. Compilers write to a temporary folder, so that a failure spoils nothing.
+    /// None if the file at `path`, from the plugin's folder, is no input of a build.
+    pub(super) fn role_of(self, path: &str) -> Option<Role> {
+        let (code, settings): (&[_], &[_]) = match self.language {
+            Language::Rust => (&[".rs"], &["Cargo.toml"]),
+            Language::Python => (&[".py"], &["requirements.txt"]),
+            Language::Typescript | Language::Js => {
+                (&[".js", ".mjs", ".mts", ".ts"], &["package.json", "package-lock.json"])
+            }
+            Language::Assemblyscript => (&[".ts"], &["asconfig.json"]),
+            Language::Wat => (&[], &[]),
+        };
+        let is_code = code.iter().any(|it| path.ends_with(it));
+        let is_interpreted = match self.language {
+            _ if !self.has_sdk || path.starts_with(SDK) => false,
+            Language::Python => is_code || path.split('/').rev().skip(1).any(|it| it == "data"),
+            _ => path.starts_with("src/") && (is_code || path.ends_with(".json")),
+        };
+        let is_compiled = is_code || settings.contains(&path) || path.ends_with(".wit");
+        is_interpreted.then_some(Role::Interpreted).or(is_compiled.then_some(Role::Compiled))
+    }
+
+    /// The plugin's binary, with the record of its sources.
     pub(super) async fn compile(self, folder: &Path) -> Result<Vec<u8>> {
         let folder = &absolute(folder)?;
-        let command = match self.language {
-            Language::Rust => return rust::compile(folder).await,
-            Language::Wat => return assemble(folder, self.entry),
-            Language::Assemblyscript => ASC.find(folder)?.args([self.entry, "--outFile"]),
-            Language::Python => COMPONENTIZE_PY.find(folder)?.args([
-                "--quiet",
-                "--wit-path",
-                "wit",
-                "componentize",
-                "app",
-                "--output",
-            ]),
-            Language::Js => {
-                let bundling = match folder.join(BUNDLE_CONFIG).is_file() {
-                    true => &["--bundle", "--bundle-config", BUNDLE_CONFIG][..],
-                    false => &["--bundle"],
-                };
-                let jco = JCO.find(folder)?.args(["componentize", self.entry, "--wit", "wit"]);
-                jco.args(bundling).args(["--out"])
-            }
-        };
-        self.write_bindings(folder).await?;
+        // Read first, so that an edit during the compilation counts as one after it.
+        let mut sources = Sources::read(folder, self)?;
+        // Compilers write here, so that a failure spoils nothing.
         let scratch = TempDir::new().map_err(unwritable)?;
-        let output = scratch.path().join("plugin.wasm");
-        command.args([&output]).run().await?;
-        std::fs::read(&output).map_err(|error| broken(format!("it made no binary ({error})")))
+        let run = async |command: Invocation| {
+            self.write_bindings(folder).await?;
+            let output = scratch.path().join("plugin.wasm");
+            command.args([&output]).run().await?;
+            std::fs::read(&output).map_err(|error| broken(format!("it made no binary ({error})")))
+        };
+        let mut wasm = match (self.language, self.has_sdk) {
+            // The host assembles such a folder too, and must get the same bytes.
+            (Language::Wat, _) => return assemble(folder, self.entry),
+            (Language::Rust, _) => rust::compile(folder).await?,
+            (Language::Assemblyscript, _) => {
+                run(ASC.find(folder)?.args([self.entry, "--outFile"])).await?
+            }
+            (Language::Python, true) => run(python::with_sdk(folder, &sources, &scratch)?).await?,
+            (Language::Python, false) => run(python::plain(folder)?).await?,
+            (_, true) => run(javascript::with_sdk(folder)?).await?,
+            (_, false) => run(javascript::plain(folder, self.entry)?).await?,
+        };
+        // jco adds to the world what the Node.js modules in a bundle need.
+        let after = Sources::read(folder, self)?.compiled;
+        sources.compiled.extend(after.into_iter().filter(|(path, _)| path.ends_with(".wit")));
+        sources.record().append_to(&mut wasm);
+        Ok(wasm)
+    }
+
+    /// Whether the folder's WebAssembly text was changed after its binary was made from it.
+    pub(super) fn has_newer_text(self, folder: &Path, package: &Package) -> bool {
+        let modified = |name: &str| folder.join(name).metadata().and_then(|it| it.modified()).ok();
+        // Another assembler gives other bytes for the same text, so those alone do not tell.
+        self.language == Language::Wat
+            && modified(self.entry) >= modified(&package.wasm_path())
+            && !assemble(folder, self.entry).is_ok_and(|wasm| wasm == package.wasm())
     }
 
     /// Generates the host's typed API, for the languages whose compiler does not.
     pub(crate) async fn write_bindings(self, folder: &Path) -> Result {
         let folder = &absolute(folder)?;
         match self.language {
-            Language::Js => {
+            Language::Typescript | Language::Js => {
                 let args = ["guest-types", "wit", "--quiet", "--out-dir", BINDINGS];
                 JCO.find(folder)?.args(args).run().await.map(drop)
             }

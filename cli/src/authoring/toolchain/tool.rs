@@ -12,6 +12,8 @@ use crate::failure::{Failure, Result};
 
 const VENV: &str = ".venv";
 const LOCAL_FOLDERS: [&str; 3] = ["node_modules/.bin", ".venv/bin", ".venv/Scripts"];
+/// The Python and TypeScript SDKs put this on both sides of what the author needs to read.
+const REPORT_MARK: &str = "--- chattree ---";
 const SUFFIXES: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
 
 pub(super) struct Tool {
@@ -66,6 +68,13 @@ impl Invocation {
         self
     }
 
+    /// Holds its diagnostics back. If it fails with a report from the SDK, only that is shown, since
+    /// the rest is then a backtrace of the compiler.
+    pub(super) fn reporting(mut self) -> Self {
+        self.command.stderr(Stdio::piped());
+        self
+    }
+
     /// Gives what the program printed. Its progress and diagnostics go straight to stderr.
     pub(super) async fn run(mut self) -> Result<String> {
         let program = self.program;
@@ -76,8 +85,12 @@ impl Invocation {
         if output.status.success() {
             return Ok(printed);
         }
+        let diagnostics = String::from_utf8_lossy(&output.stderr);
+        if let Some(report) = diagnostics.split(REPORT_MARK).nth(1) {
+            return Err(broken(format!("its code does not load\n{}", report.trim())));
+        }
         // cargo's stdout is JSON for programs; the others may explain themselves there.
-        let said = printed.lines().filter(|line| !line.starts_with('{'));
+        let said = printed.lines().filter(|line| !line.starts_with('{')).chain(diagnostics.lines());
         let said: String = said.map(|line| format!("\n{line}")).collect();
         Err(broken(format!("{program} failed ({}); see its messages{said}", output.status)))
     }

@@ -1,12 +1,18 @@
-//! Greets whoever is named, or else whoever was named last. `cargo doc --open` shows the SDK.
+//! `cargo doc --open` shows the SDK.
 
-use chattree_sdk::{Call, Result, storage};
+use chattree_sdk::{Result, Tool, storage};
 
-chattree_sdk::plugin!(greet);
+chattree_sdk::tools!(Tool::new("{{command}}", greet));
 
-fn greet(call: Call) -> Result<String> {
-    if !call.text().is_empty() {
-        storage::set("name", call.text())?;
+/// Greets whoever is named, or else whoever was named last.
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Greet {
+    name: Option<String>,
+}
+
+fn greet(Greet { name }: Greet) -> Result<String> {
+    if let Some(name) = name {
+        storage::set("name", &name)?;
     }
     let name = storage::get("name")?;
     Ok(format!("Hello, {}", name.as_deref().unwrap_or("World")))

@@ -121,6 +121,10 @@ pub struct ToolDeclaration {
     pub hidden: bool,
     /// The JSON Schema of its arguments. It wins over `intentContract`.
     pub input_schema: Option<Map<String, Value>>,
+    /// The arguments that its slash text fills, one word each and the rest for the last. The tool
+    /// is then called with arguments that fit `inputSchema`, and never with text.
+    #[serde(deserialize_with = "or_default")]
+    pub text_arguments: Option<Vec<String>>,
     /// Its arguments, in Chattree's own notation.
     pub intent_contract: Option<IntentContract>,
     /// The JSON Schema of its data, if every result is data. MCP clients are told of it.

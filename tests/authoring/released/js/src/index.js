@@ -1,8 +1,8 @@
 // Greets whoever is named, or else whoever was named last.
 
-import * as storage from "chattree:plugin/storage@1.1.0";
+import * as storage from "chattree:plugin/storage@1.0.0";
 
-/** @import { Call, Output } from "chattree:plugin/calls@1.1.0" */
+/** @import { Call, Output } from "chattree:plugin/calls@1.0.0" */
 
 export const handler = {
   /**

@@ -1,0 +1,3 @@
+import typescript from "typescript-eslint";
+
+export default [{ ignores: ["bindings", "chattree-sdk"] }, ...typescript.configs.recommended];

@@ -1,0 +1,43 @@
+"""What the component exports. Importing this is the build."""
+
+import os
+import sys
+
+from componentize_py_types import Err
+from wit_world import exports
+from wit_world.imports import calls, types
+
+from chattree_sdk import _json, output
+
+from . import answering, building, failures, host_calls, http_clients, loading
+
+if hasattr(exports, "Callbacks"):
+    from .callbacks import Callbacks as Callbacks
+
+# `chattree build` shows only what is between two of these.
+_REPORT_MARK = "--- chattree ---"
+
+
+class Handler:
+    def invoke(self, call: calls.Call) -> calls.Output:
+        return answering.answer(lambda: loading.current().dispatch(call), output.to_host, calls.Output)
+
+
+class Catalog:
+    def describe(self) -> str:
+        try:
+            return _json.dumps(loading.current().describe())
+        except BaseException as error:
+            raise Err(types.Error_Failed(failures.report(error))) from None
+
+
+try:
+    answering.install()
+    host_calls.install()
+    http_clients.install()
+    building.add_own_files()
+    loading.load()
+    building.finish()
+except BaseException as error:
+    print(_REPORT_MARK, failures.report(error), _REPORT_MARK, sep="\n", file=sys.stderr)
+    os._exit(1)

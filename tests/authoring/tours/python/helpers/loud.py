@@ -1,0 +1,2 @@
+def shout(text: str) -> str:
+    raise ValueError(f"cannot shout {text}")

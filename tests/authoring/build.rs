@@ -78,7 +78,7 @@ fn a_missing_tool_is_named_with_the_way_to_install_it() {
     for (template, tool, remedy) in [
         ("rust", "cargo", "rustup.rs"),
         ("python", "componentize-py", "pip install componentize-py"),
-        ("js", "jco", "npm install --save-dev @bytecodealliance/jco"),
+        ("typescript", "jco", "npm install --save-dev @bytecodealliance/jco"),
         ("assemblyscript", "asc", "npm install --save-dev assemblyscript"),
     ] {
         let without_tools = |args: &[&str]| finish(cli.command(args).env("PATH", ""), "");

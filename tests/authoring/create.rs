@@ -21,6 +21,7 @@ fn every_template_is_filled_in_and_has_a_test_and_its_contract() {
     for (template, contract) in [
         ("rust", "chattree-wit/wit/storage.wit"),
         ("python", "wit/deps/chattree-plugin/storage.wit"),
+        ("typescript", "chattree-sdk/src/storage.ts"),
         ("js", "wit/deps/chattree-plugin/storage.wit"),
         ("wat", "plugin.wat"),
         ("assemblyscript", "assembly/chattree.ts"),
@@ -33,10 +34,35 @@ fn every_template_is_filled_in_and_has_a_test_and_its_contract() {
         );
         for file in files_under(&cli.path(template)) {
             let text = std::fs::read_to_string(&file).unwrap();
-            let mut placeholders = ["command", "name", "source", "setup", "ignored"].iter();
+            let mut placeholders =
+                ["command", "name", "source", "setup", "ignored", "trial", "world"].iter();
             assert!(!placeholders.any(|it| text.contains(&format!("{{{{{it}}}}}"))), "{file:?}");
         }
     }
+}
+
+#[test]
+fn only_a_component_can_be_an_extension() {
+    let cli = Chattree::new();
+    cli.ok(&["create", "plugin", "guard", "--template", "python", "--extension"]);
+    assert_contains(read(&cli, "guard/wit/world.wit"), "include chattree:plugin/extension@");
+    let legacy = ["create", "plugin", "old", "--template", "wat", "--extension"];
+    assert_contains(cli.error(&legacy, 2, "usage"), "typescript");
+    assert!(!cli.path("old").exists());
+}
+
+#[test]
+fn create_sdk_renews_the_sdk_and_leaves_the_authors_files() {
+    let cli = Chattree::new();
+    cli.ok(&["create", "plugin", "demo", "--template", "python", "--extension"]);
+    let names = ["demo/chattree-sdk/chattree_sdk/ui.py", "demo/wit/world.wit", "demo/app.py"];
+    let before = names.map(|name| read(&cli, name));
+    cli.write(names[0], "an older release");
+    cli.ok(&["create", "sdk", "demo"]);
+    assert_eq!(names.map(|name| read(&cli, name)), before);
+
+    cli.write(names[1], "world app { include chattree:plugin/plugin@1.0.0; }");
+    assert_contains(cli.error(&["create", "sdk", "demo"], 2, "usage"), "raw bindings");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! An author's commands: `create`, `build`, `validate`, `package`, `schema` and `completions`.
 
 mod build;
+mod catalog;
 mod create;
 #[cfg(unix)]
 mod interop;

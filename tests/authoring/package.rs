@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde_json::json;
 use zip::ZipArchive;
 
-use super::{edit_manifest, with_wat_project};
+use super::{edit_manifest, read, with_wat_project};
 use crate::support::{assert_contains, files_under};
 
 const DEFAULT_NAME: &str = "org.example.demo-v0.1.0.chattree-plugin";
@@ -69,4 +69,15 @@ fn a_link_does_not_carry_another_file_into_the_package() {
     cli.write("private", "mine");
     std::os::unix::fs::symlink(cli.path("private"), cli.path("demo/icon.png")).unwrap();
     assert_contains(cli.error(&["package", "demo"], 2, "invalid-package"), "icon.png");
+}
+
+#[test]
+fn a_binary_that_is_older_than_its_source_is_not_packaged() {
+    let cli = with_wat_project();
+    cli.ok(&["build", "demo"]);
+    cli.write("demo/plugin.wat", read(&cli, "demo/plugin.wat").replace("Hello", "Howdy"));
+    assert_contains(cli.error(&["package", "demo"], 2, "invalid-package"), "chattree build");
+    assert_contains(cli.run(&["install", "demo"]).expect(0).stderr, "the sources have changed");
+    cli.ok(&["build", "demo"]);
+    cli.ok(&["package", "demo"]);
 }

@@ -21,6 +21,7 @@ fn the_examples_pass_their_scenarios_and_tally_proves_its_port() {
         (built("hello-component"), "hello-component", 1),
         (built("tally"), "tally", 3),
         (built("tally-legacy"), "tally", 3),
+        (built("uptime"), "uptime", 1),
         (built("guard"), "guard", 2),
     ] {
         let scenarios = examples.join(scenarios).join("tests");

@@ -7,7 +7,7 @@ use chattree_host::{ErrorKind, Host, Package, Runtime};
 use serde_json::Value;
 
 use super::sources::{Record, Sources};
-use super::{ScratchHost, Toolchain, catalog, manifest_text, write};
+use super::{ScratchHost, Toolchain, catalog, manifest_text, template, write};
 use crate::failure::{Failure, Result};
 
 pub(super) const MANIFEST: &str = "plugin.json";
@@ -72,6 +72,29 @@ impl Project {
         })?;
         serde_json::from_str(catalog.as_str())
             .map_err(|error| invalid_manifest(format!("cannot take the plugin's tools: {error}")))
+    }
+
+    /// Adds the SDK of the project's language, or updates it. The project's world stays as it is.
+    pub(crate) fn write_sdk(&self) -> Result {
+        let language = Toolchain::of(&self.folder).map(|toolchain| toolchain.language);
+        let mut files = language.map(template::sdk_files).unwrap_or_default();
+        if files.is_empty() {
+            return Err(Failure::usage(
+                "there is an SDK only for Rust, Python, TypeScript and JavaScript",
+            ));
+        }
+        if let Some((path, text)) = language.and_then(|language| template::world(language, false)) {
+            match std::fs::read_to_string(self.folder.join(&path)) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => files.push((path, text)),
+                Ok(own) if own.contains("chattree:plugin/interpreted") => {}
+                _ => {
+                    return Err(Failure::usage(format!(
+                        "{path} is for the raw bindings, and the plugin builds as it is; to move its code to the SDK, delete that file first"
+                    )));
+                }
+            }
+        }
+        files.iter().try_for_each(|(path, text)| write(&self.folder.join(path), text.as_bytes()))
     }
 
     /// The checksum that the last build wrote.

@@ -8,6 +8,7 @@ use super::project::MANIFEST;
 use super::toolchain::SDK;
 use crate::failure::{Failure, Result};
 
+const CONTRACT: &str = "wit/deps/chattree-plugin/";
 const SCHEMA: &str = "plugin.schema.json";
 
 /// Pairs each path in a project with a file under `templates/`. Their names differ where cargo or
@@ -28,7 +29,6 @@ const SHARED: Files =
 const STORAGE_TEST: Files = files!("shared": "tests/remembers.toml" = "remembers.toml");
 const HOOK_TEST: Files = files!("shared": "tests/guards.toml" = "guards.toml");
 const NODE: Files = files!("typescript": "package.json", "tsconfig.json", "eslint.config.js");
-const WORLD: Files = files!("shared": "wit/world.wit" = "world.wit");
 
 /// What a new plugin is called. Each is safe to put in any of the templates' languages.
 pub(crate) struct Names {
@@ -100,7 +100,7 @@ impl Template {
         let fill = |(path, text): &(&str, &str)| {
             let text = (text.replace("{{command}}", &names.command))
                 .replace("{{name}}", &names.name)
-                .replace("{{world}}", if self.is_extension { "extension" } else { "plugin" })
+                .replace("{{trial}}", self.trial())
                 .replace("{{source}}", self.source)
                 .replace("{{setup}}", &lines(self.setup))
                 .replace("{{ignored}}", &lines(self.ignored));
@@ -110,21 +110,17 @@ impl Template {
         files.push(fill(&(self.source, self.code)));
         files.push((MANIFEST.into(), format!("{:#}\n", self.manifest(names))));
         files.push((SCHEMA.into(), format!("{:#}\n", Manifest::json_schema())));
-        let sdk = match self.language {
-            Language::Rust => chattree_sdk::SOURCES,
-            Language::Python => chattree_sdk::PYTHON_SOURCES,
-            Language::Typescript | Language::Js => chattree_sdk::TYPESCRIPT_SOURCES,
-            Language::Wat | Language::Assemblyscript => return files,
-        };
-        files.extend(copy(sdk, "", SDK));
-        files.extend(if self.is_extension { HOOK_TEST } else { STORAGE_TEST }.iter().map(fill));
-        if self.language == Language::Rust {
-            files.extend(copy(chattree_wit::SOURCES, "", "chattree-wit/"));
-        } else {
-            files.extend(WORLD.iter().map(fill));
-            files.extend(copy(chattree_wit::SOURCES, "wit/", "wit/deps/chattree-plugin/"));
+        files.extend(sdk_files(self.language));
+        if !matches!(self.language, Language::Wat | Language::Assemblyscript) {
+            files.extend(if self.is_extension { HOOK_TEST } else { STORAGE_TEST }.iter().map(fill));
         }
+        files.extend(world(self.language, self.is_extension));
         files
+    }
+
+    /// The command that tries a new plugin. An extension needs its user's consent to start.
+    pub(crate) fn trial(&self) -> &'static str {
+        if self.is_extension { "chattree run . World --grant-all" } else { "chattree run . World" }
     }
 
     fn manifest(&self, Names { id, command, name }: &Names) -> Value {
@@ -154,6 +150,25 @@ impl Template {
         }
         manifest
     }
+}
+
+/// A language's SDK and the host's contract, which an author does not edit. A legacy module has neither.
+pub(crate) fn sdk_files(language: Language) -> Vec<(String, String)> {
+    let (sdk, from, to) = match language {
+        Language::Rust => (chattree_sdk::SOURCES, "", "chattree-wit/"),
+        Language::Python => (chattree_sdk::PYTHON_SOURCES, "wit/", CONTRACT),
+        Language::Typescript | Language::Js => (chattree_sdk::TYPESCRIPT_SOURCES, "wit/", CONTRACT),
+        Language::Wat | Language::Assemblyscript => return Vec::new(),
+    };
+    copy(sdk, "", SDK).chain(copy(chattree_wit::SOURCES, from, to)).collect()
+}
+
+/// The file that names a project's world, for the languages that take it from one.
+pub(crate) fn world(language: Language, is_extension: bool) -> Option<(String, String)> {
+    let name = if is_extension { "extension" } else { "plugin" };
+    let text = include_str!("../../templates/shared/world.wit").replace("{{world}}", name);
+    matches!(language, Language::Python | Language::Typescript | Language::Js)
+        .then(|| ("wit/world.wit".into(), text))
 }
 
 /// The `sources` whose paths start with `from`, moved to `to`.

@@ -1,4 +1,4 @@
-//! `chattree create plugin`.
+//! `chattree create`.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Context;
 use crate::authoring::template::{Names, Template};
-use crate::authoring::{self, Language, Toolchain};
+use crate::authoring::{self, Language, Project, Toolchain};
 use crate::failure::{Failure, Result};
 use crate::terminal::{Console, Table, escape, shell, style};
 
@@ -30,10 +30,34 @@ pub(super) enum Args {
         #[arg(long)]
         id: Option<String>,
     },
+    /// Write this release's SDK and contract into a plugin's folder, over any older copy
+    Sdk {
+        /// The plugin's folder
+        #[arg(default_value = ".")]
+        path: PathBuf,
+    },
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
-    let (console, Args::Plugin { name, template, extension, id }) = (&context.console, args);
+    match args {
+        Args::Plugin { name, template, extension, id } => {
+            create_plugin(&context.console, name, template, extension, id).await
+        }
+        Args::Sdk { path } => {
+            Project::open(&path)?.write_sdk()?;
+            let summary = json!({"path": path.to_string_lossy()});
+            context.console.done(&summary, &format!("Wrote the SDK into {}", path.display()))
+        }
+    }
+}
+
+async fn create_plugin(
+    console: &Console,
+    name: Option<PathBuf>,
+    template: Option<Language>,
+    extension: bool,
+    id: Option<String>,
+) -> Result {
     let folder = match name {
         Some(folder) => folder,
         None => ask_name(console).await?,
@@ -61,7 +85,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     console
         .done(&summary, &format!("Created {}; its code is in {}", names.id, source.display()))?;
     let enter = format!("cd {}", shell::quote(&path));
-    let steps = [&[&*enter], template.setup, &["chattree build", "chattree run . World"]].concat();
+    let steps = [&[&*enter], template.setup, &["chattree build", template.trial()]].concat();
     console.note(&escape::text(&format!("\nNext:\n  {}", steps.join("\n  "))));
     Ok(())
 }

@@ -30,7 +30,16 @@ LAZY_MODULES = (
     "tokenize",
 )
 # These need a screen, a terminal or an installer.
-UNUSABLE = {"_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "tkinter", "turtledemo", "venv"}
+UNUSABLE = {
+    "_pyrepl",
+    "curses",
+    "ensurepip",
+    "idlelib",
+    "pydoc_data",
+    "tkinter",
+    "turtledemo",
+    "venv",
+}
 NATIVE_SUFFIXES = (".so", ".pyd", ".dylib", ".dll")
 
 
@@ -59,7 +68,9 @@ def _add(source: Path, target: str) -> None:
         for entry in source.iterdir():
             if entry.name != "__pycache__":
                 _add(entry, f"{target}/{entry.name}")
-    elif target.startswith(PLUGIN) or not target.endswith((".a", ".c", ".h", ".pyi", *NATIVE_SUFFIXES)):
+    elif target.startswith(PLUGIN) or not target.endswith(
+        (".a", ".c", ".h", ".pyi", *NATIVE_SUFFIXES)
+    ):
         memory_files.add(target, source.read_bytes())
 
 
@@ -85,7 +96,10 @@ def _imports(node: ast.AST, is_optional: bool) -> Iterator[tuple[ast.stmt, bool]
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Import | ast.ImportFrom):
             yield child, is_optional
-        elif not (isinstance(child, ast.If) and re.search(r"TYPE_CHECKING|__main__", ast.unparse(child.test))):
+        elif not (
+            isinstance(child, ast.If)
+            and re.search(r"TYPE_CHECKING|__main__", ast.unparse(child.test))
+        ):
             yield from _imports(child, is_optional or isinstance(child, ast.Try | ast.If))
 
 
@@ -120,7 +134,11 @@ def _dependencies() -> set[Path]:
             name = wanted.pop()
             if package := packages.pop(name, None):
                 paths |= owned[name]
-                wanted += [_normalize(it) for it in package.requires or () if "extra" not in it.partition(";")[2]]
+                wanted += [
+                    _normalize(it)
+                    for it in package.requires or ()
+                    if "extra" not in it.partition(";")[2]
+                ]
     return paths
 
 

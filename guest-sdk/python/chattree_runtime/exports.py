@@ -12,7 +12,7 @@ from chattree_sdk import _json, output
 from . import answering, building, failures, host_calls, http_clients, loading
 
 if hasattr(exports, "Callbacks"):
-    from .callbacks import Callbacks as Callbacks
+    from .callbacks import Callbacks  # noqa: F401
 
 # `chattree build` shows only what is between two of these.
 _REPORT_MARK = "--- chattree ---"
@@ -20,7 +20,9 @@ _REPORT_MARK = "--- chattree ---"
 
 class Handler:
     def invoke(self, call: calls.Call) -> calls.Output:
-        return answering.answer(lambda: loading.current().dispatch(call), output.to_host, calls.Output)
+        return answering.answer(
+            lambda: loading.current().dispatch(call), output.to_host, calls.Output
+        )
 
 
 class Catalog:

@@ -12,7 +12,13 @@ from . import building
 from .host_calls import KINDS
 from .memory_files import PLUGIN
 
-_OWN_FRAMES = ("/chattree_runtime/", "/chattree_sdk/", "/asyncio/", "/importlib/", "<frozen importlib")
+_OWN_FRAMES = (
+    "/chattree_runtime/",
+    "/chattree_sdk/",
+    "/asyncio/",
+    "/importlib/",
+    "<frozen importlib",
+)
 
 
 def to_host(error: BaseException) -> types.Error:
@@ -35,7 +41,9 @@ def report(error: BaseException) -> str:
     parts: list[traceback.TracebackException | None] = [whole]
     while parts:
         if part := parts.pop():
-            part.stack[:] = [it for it in part.stack if not any(own in it.filename for own in _OWN_FRAMES)]
+            part.stack[:] = [
+                it for it in part.stack if not any(own in it.filename for own in _OWN_FRAMES)
+            ]
             parts += [part.__cause__, part.__context__, *(part.exceptions or ())]
     text = "".join(whole.format()).replace(f'File "{PLUGIN}/', 'File "')
     return _encodable("\n".join([text.rstrip(), *_remedies(error)]))

@@ -9,7 +9,6 @@ import inspect
 import sys
 import typing
 from collections.abc import Callable
-from enum import Enum
 from typing import Any
 
 from componentize_py_types import Err
@@ -30,7 +29,7 @@ KINDS: dict[type[errors.Error], Callable[[str], types.Error]] = {
     errors.Error: types.Error_Failed,
 }
 
-_hints_of = functools.cache(typing.get_type_hints)
+_hints_of: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def install() -> None:
@@ -49,7 +48,9 @@ def _guarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
         if is_loading:
-            raise RuntimeError(f"{name} cannot be called while a module is imported; call it in a tool")
+            raise RuntimeError(
+                f"{name} cannot be called while a module is imported; call it in a tool"
+            )
         for key, value in signature.bind(*arguments, **named).arguments.items():
             check(value, hints[key], f"`{key}` of {name}")
         try:
@@ -76,8 +77,8 @@ def check(value: Any, hint: Any, what: str) -> None:
     kind = typing.get_origin(hint) or hint
     if not isinstance(value, int | float if kind is float else kind):
         raise TypeError(f"{what} must be a {kind.__name__}, and is {repr(value)[:100]}")
-    if kind is str and not value.isascii():
+    if isinstance(value, str) and not value.isascii():
         value.encode()  # A lone surrogate raises.
-    elif dataclasses.is_dataclass(value) and not isinstance(value, Enum):
+    elif dataclasses.is_dataclass(value):
         for key, member in _hints_of(kind).items():
             check(getattr(value, key), member, what)

@@ -23,7 +23,9 @@ def _send(
     seconds = min(timeout, _LONGEST_TIMEOUT) if isinstance(timeout, int | float) else None
     fields = [Header(name, value) for name, value in headers]
     try:
-        return network.send(network.Request(method, url, fields, body, round(seconds * 1000) if seconds else None))
+        return network.send(
+            network.Request(method, url, fields, body, round(seconds * 1000) if seconds else None)
+        )
     except (errors.PermissionDenied, errors.Timeout):
         raise
     except errors.Error as error:
@@ -61,7 +63,9 @@ class _Exchange:
         elif len(self._body) >= int(headers.get("content-length", 0)):
             self._finish(method, target, headers, bytes(self._body))
 
-    def _finish(self, method: str, target: str, headers: http.client.HTTPMessage, body: bytes) -> None:
+    def _finish(
+        self, method: str, target: str, headers: http.client.HTTPMessage, body: bytes
+    ) -> None:
         url = self._origin + target if target.startswith("/") else target
         try:
             answer = _send(method, url, headers.items(), body, self._timeout)
@@ -106,7 +110,13 @@ def _adapt_httpx(httpx: Any) -> None:
     def handle(_: object, request: Any) -> Any:
         timeout = request.extensions.get("timeout", {}).get("read")
         try:
-            answer = _send(request.method, str(request.url), request.headers.multi_items(), request.read(), timeout)
+            answer = _send(
+                request.method,
+                str(request.url),
+                request.headers.multi_items(),
+                request.read(),
+                timeout,
+            )
         except TimeoutError as error:
             raise httpx.ReadTimeout(str(error), request=request) from None
         except ConnectionError as error:

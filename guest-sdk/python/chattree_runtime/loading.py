@@ -19,7 +19,9 @@ def load() -> None:
     global _plugin
     host_calls.is_loading = True
     try:
-        found = [it for it in vars(importlib.import_module("app")).values() if isinstance(it, Plugin)]
+        found = [
+            it for it in vars(importlib.import_module("app")).values() if isinstance(it, Plugin)
+        ]
     finally:
         host_calls.is_loading = False
     if not found:

@@ -57,7 +57,9 @@ def _open(
     content.name = path
     if "b" in mode:
         return content
-    return io.TextIOWrapper(content, "utf-8" if encoding in (None, "locale") else encoding, errors, newline)
+    return io.TextIOWrapper(
+        content, "utf-8" if encoding in (None, "locale") else encoding, errors, newline
+    )
 
 
 def _stat(path: str, **_: object) -> os.stat_result:
@@ -116,7 +118,9 @@ class _Listing(Iterator[_Entry]):
 
 def _over(real: Callable[..., Any], own: Callable[..., Any]) -> Callable[..., Any]:
     def choose(*arguments: Any, **options: Any) -> Any:
-        found = _find(arguments[0] if arguments else options.get("file") or options.get("path", "."))
+        found = _find(
+            arguments[0] if arguments else options.get("file") or options.get("path", ".")
+        )
         if found is None:
             return real(*arguments, **options)
         options.pop("file", None)

@@ -29,11 +29,27 @@ class SSLContext:
 def _ssl() -> ModuleType:
     ssl = ModuleType("ssl")
     error = type("SSLError", (OSError,), {})
-    kinds = ("CertificateError", "SSLCertVerificationError", "SSLEOFError", "SSLWantReadError", "SSLWantWriteError")
+    kinds = (
+        "CertificateError",
+        "SSLCertVerificationError",
+        "SSLEOFError",
+        "SSLWantReadError",
+        "SSLWantWriteError",
+    )
     vars(ssl).update(
         {name: type(name, (error,), {}) for name in kinds},
-        **{name: type(name, (), {}) for name in ("MemoryBIO", "SSLObject", "SSLSession", "SSLSocket")},
-        **dict.fromkeys(("create_default_context", "_create_default_https_context", "_create_unverified_context"), SSLContext),
+        **{
+            name: type(name, (), {})
+            for name in ("MemoryBIO", "SSLObject", "SSLSession", "SSLSocket")
+        },
+        **dict.fromkeys(
+            (
+                "create_default_context",
+                "_create_default_https_context",
+                "_create_unverified_context",
+            ),
+            SSLContext,
+        ),
         SSLContext=SSLContext,
         SSLError=error,
         Purpose=enum.Enum("Purpose", "SERVER_AUTH CLIENT_AUTH"),

@@ -106,7 +106,9 @@ def object_schema(fields: abc.Sequence[Field], within: tuple[Any, ...] = ()) -> 
         if isinstance(field.default, str | int | float | Enum):
             described["default"] = getattr(field.default, "value", field.default)
     required = [field.name for field in fields if field.is_required]
-    return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+    return {"type": "object", "properties": properties} | (
+        {"required": required} if required else {}
+    )
 
 
 def schema(hint: Any, within: tuple[Any, ...] = ()) -> Schema:
@@ -190,13 +192,17 @@ def read(hint: Any, value: Any, at: str) -> Any:
         return _LISTS[origin]([read(inner, item, f"{at}[{i}]") for i, item in enumerate(value)])
     elif origin in (dict, abc.Mapping) and isinstance(value, dict):
         keys, inner = arguments or (Any, Any)
-        return {_read_key(keys, key, at): read(inner, it, f"{at}.{key}") for key, it in value.items()}
+        return {
+            _read_key(keys, key, at): read(inner, it, f"{at}.{key}") for key, it in value.items()
+        }
     elif is_record(origin) and isinstance(value, dict):
         return origin(**read_fields(fields_of(origin), value, f"{at}."))
     for written, member in _choices(origin, arguments):
         if written == value:
             return member
-    raise InvalidArgument(f"`{at}` is {repr(value)[:100]}, and must fit {dumps(schema(hint))[:300]}")
+    raise InvalidArgument(
+        f"`{at}` is {repr(value)[:100]}, and must fit {dumps(schema(hint))[:300]}"
+    )
 
 
 def _read_key(hint: Any, key: str, at: str) -> Any:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from enum import Enum
@@ -11,7 +11,9 @@ from uuid import UUID
 
 
 def dumps(value: object) -> str:
-    return json.dumps(value, default=plain, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return json.dumps(
+        value, default=plain, ensure_ascii=False, allow_nan=False, separators=(",", ":")
+    )
 
 
 def plain(value: object) -> object:
@@ -26,7 +28,7 @@ def plain(value: object) -> object:
         return str(value)
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, Set | Iterator):
+    if isinstance(value, set | frozenset | Iterator):
         return list(value)
     raise TypeError(f"a {type(value).__name__} has no form in JSON; convert it first")
 

@@ -57,7 +57,7 @@ def transaction() -> Iterator[Callable[[str, Parameters], None]]:
         execute("DELETE FROM books WHERE title = ?", ["Emma"])
     """
     statements: list[host.Statement] = []
-    yield lambda sql, parameters=(): statements.append(host.Statement(sql, _values(parameters)))
+    yield lambda sql, parameters: statements.append(host.Statement(sql, _values(parameters)))
     host.transaction(statements)
 
 

@@ -81,7 +81,9 @@ class Hook:
 
     @classmethod
     def from_host(cls, payload: hooks.HookPayload) -> Self:
-        parsed = {key: json.loads(getattr(payload, key) or "null") for key in ("tool_input", "data")}
+        parsed = {
+            key: json.loads(getattr(payload, key) or "null") for key in ("tool_input", "data")
+        }
         return cls(**vars(payload) | parsed)
 
 
@@ -129,7 +131,9 @@ class Extension(Plugin):
         tool = Function(function)
         described = tool.describe()
         schema, description = dumps(described["inputSchema"]), described["description"] or ""
-        tools.register_tool(tools.ToolDefinition(tool.command, description, schema), self.handler(tool))
+        tools.register_tool(
+            tools.ToolDefinition(tool.command, description, schema), self.handler(tool)
+        )
 
     def handler(self, target: object) -> int:
         """The `handler` to give to a raw function, such as `widgets.contribute`.

@@ -26,8 +26,10 @@ class Plugin:
     @overload
     def tool(self, function: F, /) -> F: ...
     @overload
-    def tool(self, *, name: str | None = None) -> Callable[[F], F]: ...
-    def tool(self, function: F | None = None, /, *, name: str | None = None) -> F | Callable[[F], F]:
+    def tool(self, /, *, name: str | None = None) -> Callable[[F], F]: ...
+    def tool(
+        self, function: F | None = None, /, *, name: str | None = None
+    ) -> F | Callable[[F], F]:
         """Makes a function a slash command, and a tool for models. `add_feed` is `/add-feed`.
 
         The docstring describes it, and its `Args:` each argument. Type hints give the schema:

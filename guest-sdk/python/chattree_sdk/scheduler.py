@@ -60,7 +60,9 @@ def schedule(
         case _:
             raise TypeError("give one of cron (a str), every (a timedelta) and at (a datetime)")
     command = function if isinstance(function, str) else command_of(function)
-    return Task.from_host(host.schedule(host.TaskRequest(id, command, timing, dumps(arguments or {}))))
+    return Task.from_host(
+        host.schedule(host.TaskRequest(id, command, timing, dumps(arguments or {})))
+    )
 
 
 def cancel(id: str) -> bool:

@@ -22,7 +22,10 @@ async function fetch(input: RequestInfo | URL, init?: RequestInit): Promise<Resp
 
 function toResponse(url: string, answer: raw.Response): Response {
   const { status, body } = answer;
-  const headers = answer.headers.map(({ name, value }): [string, string] => [name, toLatin1(value)]);
+  const headers = answer.headers.map(({ name, value }): [string, string] => [
+    name,
+    toLatin1(value),
+  ]);
   const content = WITHOUT_BODY.includes(status) ? null : (body as Uint8Array<ArrayBuffer>);
   return Object.defineProperties(new Response(content, { status, headers }), {
     url: { value: url },

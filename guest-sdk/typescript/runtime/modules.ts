@@ -30,16 +30,18 @@ export function loadEdits(): void {
 
 function load(files: Map<string, string>): void {
   const loaded = new Map<string, { exports: object }>();
-  const requireFrom = (importer: string): Require => (specifier) => {
-    const path = resolve(specifier, importer, (it) => files.has(it) || builtIn.packages.has(it));
-    if (!files.has(path)) return builtInPackage(path, importer);
-    let module = loaded.get(path);
-    if (!module) {
-      loaded.set(path, (module = { exports: {} }));
-      compile(path, files)(module.exports, requireFrom(path), module);
-    }
-    return module.exports;
-  };
+  const requireFrom =
+    (importer: string): Require =>
+    (specifier) => {
+      const path = resolve(specifier, importer, (it) => files.has(it) || builtIn.packages.has(it));
+      if (!files.has(path)) return builtInPackage(path, importer);
+      let module = loaded.get(path);
+      if (!module) {
+        loaded.set(path, (module = { exports: {} }));
+        compile(path, files)(module.exports, requireFrom(path), module);
+      }
+      return module.exports;
+    };
   resetRegistry();
   requireFrom("")("./src/index");
   registry.isLoading = false;
@@ -63,7 +65,9 @@ function compile(path: string, files: Map<string, string>): Body {
     code = code.replaceAll(written, () => String(rewritten));
   }
   try {
-    return (0, eval)(`(function (exports, require, module) {${code}\n})\n//# sourceURL=${encodeURI(path)}`);
+    return (0, eval)(
+      `(function (exports, require, module) {${code}\n})\n//# sourceURL=${encodeURI(path)}`,
+    );
   } catch (error) {
     const { message, lineNumber } = error as Error & { lineNumber: number };
     const remedy = message.includes("property name in regular") ? "; run `chattree build`" : "";

@@ -18,7 +18,9 @@ export function translate(path, source) {
     return transform(source, { transforms, disableESTransforms: true }).code;
   } catch (error) {
     const { message, loc } = /** @type {Error & { loc?: { line: number } }} */ (error);
-    throw new SyntaxError(`${path}:${loc?.line ?? 1}: ${message.replace(/ \(\d+:\d+\)$/, "")}`, { cause: error });
+    throw new SyntaxError(`${path}:${loc?.line ?? 1}: ${message.replace(/ \(\d+:\d+\)$/, "")}`, {
+      cause: error,
+    });
   }
 }
 

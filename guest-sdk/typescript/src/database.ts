@@ -30,7 +30,10 @@ export interface Execution {
 }
 
 /** Reads rows. Past 2,000 of them or 16 MiB it throws, rather than give part of the answer. */
-export function query<Row = Record<string, Value>>(sql: string, parameters: Parameter[] = []): Row[] {
+export function query<Row = Record<string, Value>>(
+  sql: string,
+  parameters: Parameter[] = [],
+): Row[] {
   const { columns, rows, truncated } = host.query(sql, parameters.map(toHost));
   if (truncated) {
     const message = `the query gives over ${rows.length} rows; read them in pages, with LIMIT`;

@@ -22,6 +22,10 @@ export class PluginError extends Error {
   static fromHost(error: HostError): PluginError {
     if (error.tag !== "permission-denied") return new PluginError(error.val, error.tag);
     const { action, missingCapabilities } = error.val;
-    return new PluginError(`${action} needs ${missingCapabilities.join(", ")}`, error.tag, error.val);
+    return new PluginError(
+      `${action} needs ${missingCapabilities.join(", ")}`,
+      error.tag,
+      error.val,
+    );
   }
 }

@@ -65,7 +65,10 @@ export function hook(
   { matcher = "" }: { matcher?: string } = {},
 ): void {
   const id = handler(async ({ toolInput, data, ...rest }: rawHooks.HookPayload) => {
-    const parsed = { toolInput: toolInput && JSON.parse(toolInput), data: data && JSON.parse(data) };
+    const parsed = {
+      toolInput: toolInput && JSON.parse(toolInput),
+      data: data && JSON.parse(data),
+    };
     return toHost((await decide({ ...rest, ...parsed })) ?? "allow");
   });
   onActivate(() => hooks.subscribe(event, matcher, id));
@@ -96,7 +99,10 @@ export function addTool<Arguments>(
 ): void {
   const entry = toolEntry(name, schema, run, options);
   const inputSchema = JSON.stringify(entry.inputSchema);
-  tools.registerTool({ name, description: entry.description ?? "", inputSchema }, handler(entry.run));
+  tools.registerTool(
+    { name, description: entry.description ?? "", inputSchema },
+    handler(entry.run),
+  );
 }
 
 /**

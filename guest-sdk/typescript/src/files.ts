@@ -43,7 +43,9 @@ export function write(name: string, content: string | Uint8Array): StoredFile {
 }
 
 /** Asks the user for a file; `undefined` if they cancel. Needs `files.pick`. */
-export function pick(options: { title?: string; extensions?: string[] } = {}): StoredFile | undefined {
+export function pick(
+  options: { title?: string; extensions?: string[] } = {},
+): StoredFile | undefined {
   const info = host.pick(options.title, options.extensions ?? []);
   return info && new StoredFile(info);
 }

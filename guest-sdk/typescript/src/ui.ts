@@ -23,7 +23,16 @@ const host = guarded(raw);
 // The bindings end the whole instance at a result that they cannot pass, so this file checks or
 // converts each value that goes into a card.
 const BUTTON_STYLES = ["primary", "secondary", "danger", "white", "mono"] as const;
-const BADGE_STYLES = ["neutral", "primary", "info", "success", "warning", "error", "white", "mono"] as const;
+const BADGE_STYLES = [
+  "neutral",
+  "primary",
+  "info",
+  "success",
+  "warning",
+  "error",
+  "white",
+  "mono",
+] as const;
 
 /** Sends a `command` line to the chat, opens a `url`, or puts `copy` on the clipboard. */
 export type Button = ({ command: string } | { url: string } | { copy: string }) & {
@@ -129,7 +138,8 @@ function badge(text: string, style: raw.BadgeStyle = "neutral"): raw.Badge {
 }
 
 function oneOf<T>(styles: readonly T[], style: T): T {
-  if (!styles.includes(style)) throw new TypeError(`${style} is no style; use ${styles.join(", ")}`);
+  if (!styles.includes(style))
+    throw new TypeError(`${style} is no style; use ${styles.join(", ")}`);
   return style;
 }
 

@@ -49,7 +49,7 @@ pub(crate) enum Language {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Toolchain {
-    language: Language,
+    pub(crate) language: Language,
     entry: &'static str,
     /// Whether the project is on the Python or TypeScript SDK, and not on the raw bindings.
     pub(super) has_sdk: bool,

@@ -58,7 +58,9 @@ def add_item(count: int, name: str) -> str:
         name (str): What to buy.
     """
     database.execute("INSERT INTO items VALUES (?, ?, ?, ?)", [name, count, False, b"\x00\xff"])
-    return f"{count} {settings['unit']} of {name}, call {storage.change('calls', lambda n: n + 1, 0)}"
+    return (
+        f"{count} {settings['unit']} of {name}, call {storage.change('calls', lambda n: n + 1, 0)}"
+    )
 
 
 @dataclass
@@ -100,7 +102,9 @@ def ring(word: str, call: Call):
 
 @plugin.tool
 def ring_later(word: str) -> str:
-    return scheduler.schedule(ring, every=timedelta(hours=1), id="bell", arguments={"word": word}).id
+    return scheduler.schedule(
+        ring, every=timedelta(hours=1), id="bell", arguments={"word": word}
+    ).id
 
 
 @plugin.on_event("door")
@@ -125,34 +129,39 @@ def dice() -> float:
 def fail(text: str):
     from helpers.loud import shout
 
-    logging.info("about to shout")
+    logging.getLogger(__name__).info("about to shout")
     shout(text)
 
 
 @plugin.tool
 async def fetch(url: str, client: str = "requests") -> str:
     try:
-        return await _post(client, url)
+        return await post_async(url) if client == "async" else post(client, url)
     except (OSError, httpx.TransportError) as error:
         return f"{client} raised {type(error).__name__}"
     except Exception as error:
         raise RuntimeError("wrapped") from error
 
 
-async def _post(client, url):
-    body, headers = "é".encode(), {"X-Key": "k"}
+BODY, HEADERS = "é".encode(), {"X-Key": "k"}
+
+
+async def post_async(url):
+    async with httpx.AsyncClient() as session:
+        answer = await session.post(url, content=BODY, headers=HEADERS)
+    return f"{answer.status_code} {answer.content.decode()}"
+
+
+def post(client, url):
     if client == "urllib":
-        with urllib.request.urlopen(urllib.request.Request(url, body, headers)) as answer:
+        with urllib.request.urlopen(urllib.request.Request(url, BODY, HEADERS)) as answer:
             return f"{answer.status} {answer.read().decode()}"
-    if client == "async":
-        async with httpx.AsyncClient() as session:
-            answer = await session.post(url, content=body, headers=headers)
-    elif client == "httpx":
-        answer = httpx.post(url, content=body, headers=headers)
-    elif client == "chunks":
-        answer = requests.post(url, data=iter([body[:1], body[1:]]), headers=headers)
-    else:
-        answer = {"requests": requests, "sdk": network}[client].post(url, data=body, headers=headers)
+    answer = {
+        "chunks": lambda: requests.post(url, data=iter([BODY[:1], BODY[1:]]), headers=HEADERS),
+        "httpx": lambda: httpx.post(url, content=BODY, headers=HEADERS),
+        "requests": lambda: requests.post(url, data=BODY, headers=HEADERS),
+        "sdk": lambda: network.post(url, data=BODY, headers=HEADERS),
+    }[client]()
     return f"{answer.status_code} {answer.content.decode()}"
 
 

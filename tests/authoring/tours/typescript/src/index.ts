@@ -16,7 +16,10 @@ const None = z.object({});
 onInstall(() => void database.execute("CREATE TABLE items (name, count, bought, photo)"));
 
 const AddItem = z
-  .object({ count: z.int().describe("How many, in whole pieces."), name: z.string().describe("What to buy.") })
+  .object({
+    count: z.int().describe("How many, in whole pieces."),
+    name: z.string().describe("What to buy."),
+  })
   .describe("Adds an item.");
 
 tool("add_item", AddItem, ({ count, name }) => {
@@ -28,10 +31,12 @@ tool("add_item", AddItem, ({ count, name }) => {
 
 tool("show-list", None, () => {
   type Item = { name: string; count: number; bought: number; photo: Uint8Array };
-  const items = database.query<Item>("SELECT * FROM items").map(({ name, count, bought, photo }) => ({
-    title: name,
-    subtitle: `${count}, ${bought === 0 ? "False" : "True"}, ${photo.length}`,
-  }));
+  const items = database
+    .query<Item>("SELECT * FROM items")
+    .map(({ name, count, bought, photo }) => ({
+      title: name,
+      subtitle: `${count}, ${bought === 0 ? "False" : "True"}, ${photo.length}`,
+    }));
   return new Card("Shopping", { status: "Open", statusStyle: "info" })
     .items(items)
     .keyValues({ Keys: storage.keys() })
@@ -51,17 +56,27 @@ tool("copy-file", None, () => {
 });
 
 const Word = z.object({ word: z.string() });
-const ring = task("ring", Word, ({ word }, call) => bus.publish("rang", { word, zone: call.timeZone }));
+const ring = task("ring", Word, ({ word }, call) =>
+  bus.publish("rang", { word, zone: call.timeZone }),
+);
 
-tool("ring-later", Word, (values) => scheduler.schedule(ring, { everyMs: 3_600_000, id: "bell", arguments: values }).id);
+tool(
+  "ring-later",
+  Word,
+  (values) => scheduler.schedule(ring, { everyMs: 3_600_000, id: "bell", arguments: values }).id,
+);
 
-onEvent("door", ({ topic, data, time }) => `${topic}: ${(data as { who: string }).who} at ${time.getUTCHours()}`);
+onEvent(
+  "door",
+  ({ topic, data, time }) => `${topic}: ${(data as { who: string }).who} at ${time.getUTCHours()}`,
+);
 
 tool("note", z.object({ id: z.string() }), ({ id }) => {
   try {
     return notes.get(id).title;
   } catch (error) {
-    if (error instanceof PluginError && error.code === "not-found") return notes.create("New", "text").title;
+    if (error instanceof PluginError && error.code === "not-found")
+      return notes.create("New", "text").title;
     throw error;
   }
 });

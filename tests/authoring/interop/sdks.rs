@@ -11,15 +11,19 @@ const TOURS: &str = "tests/authoring/tours";
 #[ignore = "interop"]
 fn python_takes_ordinary_code_and_its_edits() {
     let shell = Shell::with_project("python");
-    shell.ok(".venv/bin/ruff check && .venv/bin/ruff format --check && .venv/bin/mypy");
-    shell.edit("app.py", "'name'", "7");
-    assert_contains(shell.run(".venv/bin/mypy").expect(1).stdout, "argument");
+    let template = shell.ok("cat app.py");
+    assert!(template.lines().count() <= 12);
 
     shell.ok(".venv/bin/pip install -q beautifulsoup4 feedparser httpx requests pydantic-core");
     shell.edit("app.py", "    if name:", "    import pydantic_core\n    if name:");
     let refusal = shell.refused_build();
     assert_contains(&refusal, "pydantic_core._pydantic_core is a native module");
     assert_contains(&refusal, r#"File "app.py", line 9"#);
+
+    shell.cli.write("demo/app.py", template);
+    shell.ok(".venv/bin/ruff check && .venv/bin/ruff format --check && .venv/bin/mypy");
+    shell.edit("app.py", "'name'", "7");
+    assert_contains(shell.run(".venv/bin/mypy").expect(1).stdout, "argument");
 
     shell.cli.write("demo/deploy.py", "import a_package_that_is_not_installed");
     shell.take_the_tour("python");

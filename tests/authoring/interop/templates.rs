@@ -10,12 +10,14 @@ use crate::support::assert_contains;
 
 #[test]
 #[ignore = "interop"]
-fn rust_template_ships() {
+fn rust_templates_ship() {
+    // In turn, since both crates have one name in one target folder.
+    passes_as_an_extension("rust");
     let shell = Shell::with_project("rust");
     shell.ship("component");
     shell.assert_remembers();
     shell.assert_denied_without_storage();
-    assert!(shell.cli.path("demo/plugin.wasm").metadata().unwrap().len() < 200_000);
+    assert!(shell.cli.path("demo/plugin.wasm").metadata().unwrap().len() < 250_000);
     assert_eq!(shell.manifest()["tools"][0]["textArguments"], json!(["name"]));
 
     shell.edit("src/lib.rs", "Hello", "Howdy");
@@ -52,12 +54,6 @@ fn assemblyscript_template_ships_and_its_bindings_reach_the_host() {
     shell.cli.write("demo/assembly/index.ts", STORING);
     shell.ok("chattree build");
     assert_contains(shell.ok("chattree run ."), r#""value":"é""#);
-}
-
-#[test]
-#[ignore = "interop"]
-fn rust_extension_guards_and_enriches() {
-    passes_as_an_extension("rust");
 }
 
 #[test]

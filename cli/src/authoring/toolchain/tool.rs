@@ -87,7 +87,10 @@ impl Invocation {
         }
         let diagnostics = String::from_utf8_lossy(&output.stderr);
         if let Some(report) = diagnostics.split(REPORT_MARK).nth(1) {
-            return Err(broken(format!("its code does not load\n{}", report.trim())));
+            // jco's engine starts every line, and so that of the second mark, with a place in its bundle.
+            let (report, prefix) = report.rsplit_once('\n').unwrap_or((report, ""));
+            let report = report.replace(&format!("\n{prefix}"), "\n");
+            return Err(broken(format!("its code does not load{report}")));
         }
         // cargo's stdout is JSON for programs; the others may explain themselves there.
         let said = printed.lines().filter(|line| !line.starts_with('{')).chain(diagnostics.lines());

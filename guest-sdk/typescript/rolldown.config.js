@@ -1,7 +1,7 @@
 // How `chattree build` bundles a plugin. Packages are bundled as usual. The author's own modules go in
 // as text, which `runtime/modules.ts` evaluates, so that edited ones can take their place.
 
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { resolve as absolute } from "node:path";
 import process from "node:process";
 
@@ -13,6 +13,14 @@ const REPORT_MARK = "--- chattree ---";
 
 /** @param {string} path */
 const isFile = (path) => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+/**
+ * Whether `chattree` hands this file over after an edit. Any other is bundled, as a package is.
+ *
+ * @param {string} path
+ */
+const isInterpreted = (path) =>
+  /^src\/.*\.(m?[jt]s|json)$/.test(path) && isFile(path) && realpathSync(path) === absolute(path);
 
 /**
  * @param {unknown} node
@@ -46,7 +54,7 @@ async function describeProject(context) {
       if (node.callee.name !== "require" || first?.type !== "Literal") continue;
       const specifier = String(first.value);
       const name = resolve(specifier, path, isFile);
-      if (specifier.startsWith(".") && name.startsWith("src/") && isFile(name)) {
+      if (specifier.startsWith(".") && isInterpreted(name)) {
         paths.add(name);
         continue;
       }
@@ -82,4 +90,15 @@ const project = {
   },
 };
 
-export default { external: [/^chattree:/], plugins: [project] };
+export default {
+  external: [/^chattree:/],
+  plugins: [project],
+  // The engine has the web's APIs, so a package's build for browsers is the one that fits.
+  resolve: {
+    aliasFields: [["browser"]],
+    conditionNames: ["browser", "import", "default"],
+    mainFields: ["browser", "module", "main"],
+  },
+  // The engine keeps the bundle's text in the plugin's memory.
+  output: { comments: false, minify: { compress: false, mangle: false } },
+};

@@ -2,11 +2,14 @@
 //!
 //! The code is untrusted, so only the keys named here are taken from it. None of them grants anything.
 
+use std::collections::HashMap;
+
 use serde_json::{Map, Value, json};
 
 use super::manifest_text;
 
 const TOOL_KEYS: [&str; 5] = ["command", "description", "hidden", "inputSchema", "outputSchema"];
+const TEXT_ARGUMENTS: &str = "textArguments";
 const CONSUMER_KEYS: [&str; 3] = ["id", "eventTypes", "targetAction"];
 /// Starts the id of each consumer that the code declares, to tell it from those written by hand.
 const FROM_CODE: &str = "code.";
@@ -14,16 +17,18 @@ const FROM_CODE: &str = "code.";
 /// `manifest` with the tools, event consumers and lifecycle of `catalog`. Other keys that its author
 /// has added to an entry stay. None unless the manifest is a JSON object.
 pub(super) fn merge(manifest: &str, catalog: &Value) -> Option<String> {
-    let old: Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).ok()?;
+    let old = parse(manifest)?;
+    let mut old_tools = by_key(&old["tools"], "command");
     let tools: Vec<_> = entries(&catalog["tools"])
-        .map(|tool| with_text_arguments(update(&old["tools"], tool, &TOOL_KEYS)))
+        .map(|tool| with_text_arguments(update(&mut old_tools, tool, &TOOL_KEYS)))
         .collect();
 
+    let mut old_consumers = by_key(&old["eventConsumers"], "id");
     let declared = |consumer: &Value| {
         let (target, topics) = (&consumer["targetAction"], &consumer["eventTypes"]);
         let id = format!("{FROM_CODE}{}", target.as_str().unwrap_or_default());
         let consumer = json!({"id": id, "eventTypes": topics, "targetAction": target});
-        update(&old["eventConsumers"], &consumer, &CONSUMER_KEYS).into()
+        update(&mut old_consumers, &consumer, &CONSUMER_KEYS).into()
     };
     let mut consumers: Vec<Value> = entries(&catalog["eventConsumers"]).map(declared).collect();
     let by_hand = entries(&old["eventConsumers"])
@@ -44,14 +49,39 @@ fn entries(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// The entry of `old` that has the same first key as `new`, with `new`'s values for all `keys`.
-fn update(old: &Value, new: &Value, keys: &[&str]) -> Map<String, Value> {
-    let same = entries(old).find(|entry| entry[keys[0]] == new[keys[0]]);
+/// A warning for each tool of `manifest` that `catalog` lacks, if its author had added keys to it.
+pub(super) fn losses(manifest: &str, catalog: &Value) -> Vec<String> {
+    let (old, new) = (parse(manifest).unwrap_or_default(), by_key(&catalog["tools"], "command"));
+    let loss = |tool: &Value| {
+        let command = tool["command"].as_str().filter(|command| !new.contains_key(command))?;
+        let mut own = tool.as_object()?.clone();
+        own.retain(|key, _| !TOOL_KEYS.contains(&key.as_str()) && key != TEXT_ARGUMENTS);
+        let own = (!own.is_empty()).then_some(Value::from(own))?;
+        Some(format!(
+            "the code has no tool {command}, so its entry is gone; if you renamed it, add {own} to the new one"
+        ))
+    };
+    entries(&old["tools"]).filter_map(loss).collect()
+}
+
+fn parse(manifest: &str) -> Option<Value> {
+    serde_json::from_str(manifest.trim_start_matches('\u{feff}')).ok()
+}
+
+fn by_key<'a>(list: &'a Value, key: &str) -> HashMap<&'a str, &'a Value> {
+    entries(list).filter_map(|entry| Some((entry[key].as_str()?, entry))).collect()
+}
+
+/// Takes the entry of `old` that `new` names by its first key, and gives it `new`'s values for `keys`.
+/// Null and false remove a key. One that `new` leaves out is the author's to write.
+fn update(old: &mut HashMap<&str, &Value>, new: &Value, keys: &[&str]) -> Map<String, Value> {
+    let same = new[keys[0]].as_str().and_then(|name| old.remove(name));
     let mut entry = same.and_then(Value::as_object).cloned().unwrap_or_default();
     for key in keys {
-        match &new[key] {
-            Value::Null | Value::Bool(false) => entry.shift_remove(*key),
-            value => entry.insert((*key).into(), value.clone()),
+        match new.get(key) {
+            None => None,
+            Some(Value::Null | Value::Bool(false)) => entry.shift_remove(*key),
+            Some(value) => entry.insert((*key).into(), value.clone()),
         };
     }
     entry
@@ -71,8 +101,8 @@ fn with_text_arguments(mut tool: Map<String, Value>) -> Value {
             .collect(),
     });
     match names {
-        Some(names) => tool.insert("textArguments".into(), names),
-        None => tool.shift_remove("textArguments"),
+        Some(names) => tool.insert(TEXT_ARGUMENTS.into(), names),
+        None => tool.shift_remove(TEXT_ARGUMENTS),
     };
     tool.into()
 }
@@ -92,10 +122,29 @@ mod tests {
             {"command": "add", "displayName": "Add", "hidden": true, "outputSchema": {}},
         ]});
         let schema = json!({"properties": {"a": {}, "b": {}}});
-        let catalog =
-            json!({"tools": [{"command": "add", "hidden": false, "inputSchema": schema}]});
+        let catalog = json!({"tools": [{"command": "add", "hidden": false, "inputSchema": schema, "outputSchema": null}]});
         let add = json!({"command": "add", "displayName": "Add", "inputSchema": schema, "textArguments": ["a"]});
         assert_eq!(merged(old, catalog), json!({"id": "a.b", "tools": [add]}));
+    }
+
+    #[test]
+    fn an_entry_is_copied_once_and_keeps_a_schema_that_the_code_is_silent_on() {
+        let mine = json!({"command": "a", "outputSchema": {}});
+        let new = merged(
+            json!({"tools": [mine]}),
+            json!({"tools": [{"command": "a"}, {"command": "a"}]}),
+        );
+        assert_eq!(new["tools"], json!([mine, {"command": "a"}]));
+    }
+
+    #[test]
+    fn the_authors_keys_of_a_removed_tool_are_in_a_warning() {
+        let wipe = json!({"command": "wipe", "annotations": {"destructiveHint": true}});
+        let old = json!({"tools": [wipe, {"command": "plain", "description": "From the code"}]});
+        let warnings = losses(&old.to_string(), &json!({"tools": [{"command": "erase"}]}));
+        assert!(
+            matches!(&warnings[..], [it] if it.contains(r#"{"annotations":{"destructiveHint":true}}"#))
+        );
     }
 
     #[test]

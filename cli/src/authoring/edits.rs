@@ -40,14 +40,6 @@ impl Draft {
         Ok(Self { path: path.to_owned(), built, edited })
     }
 
-    pub(crate) fn built(&self) -> &Package {
-        &self.built
-    }
-
-    pub(crate) fn is_edited(&self) -> bool {
-        self.edited.is_some()
-    }
-
     /// The package with the edits, and with the tools that those declare. No file is changed.
     pub(crate) async fn package(&self, host: &Host) -> Result<Package> {
         let Some(mut files) = self.edited.clone() else { return Ok(self.built.clone()) };

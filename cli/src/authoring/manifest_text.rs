@@ -33,7 +33,11 @@ pub(super) fn set(manifest: &str, key: &str, value: &Value) -> Option<String> {
 
 /// With the line ending and the indentation that come `before_key`, if any do.
 fn lay_out(value: &Value, before_key: &str) -> Option<String> {
-    let Some((_, indent)) = before_key.rsplit_once('\n') else { return Some(value.to_string()) };
+    let compact = value.to_string();
+    // Indentation multiplies a value's size, and the plugin may have chosen both.
+    let is_modest = |indent: &&str| indent.len() <= 8 && compact.len() <= 64 << 10;
+    let indent = before_key.rsplit_once('\n').map(|(_, indent)| indent);
+    let Some(indent) = indent.filter(is_modest) else { return Some(compact) };
     let formatter = PrettyFormatter::with_indent(indent.as_bytes());
     let mut serializer = Serializer::with_formatter(Vec::new(), formatter);
     value.serialize(&mut serializer).ok()?;

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::sources::{Record, Sources};
 use super::{ScratchHost, Toolchain, catalog, manifest_text, template, write};
 use crate::failure::{Failure, Result};
+use crate::terminal::Console;
 
 pub(super) const MANIFEST: &str = "plugin.json";
 
@@ -35,13 +36,27 @@ impl Project {
 
     /// Compiles the sources, and writes the binary, its checksum and the tools that it declares. A
     /// failure changes none of them. `runtime` is asked for only if the binary has to be run.
-    pub(crate) async fn build(&self, runtime: impl FnOnce() -> Result<Runtime>) -> Result<Package> {
+    pub(crate) async fn build(
+        &self,
+        console: &Console,
+        runtime: impl FnOnce() -> Result<Runtime>,
+    ) -> Result<Package> {
         let wasm = match Toolchain::of(&self.folder) {
             Some(toolchain) => Some(toolchain.compile(&self.folder).await?),
             None => None,
         };
         let is_compiled = wasm.is_some();
         let wasm = wasm.map_or_else(|| self.prebuilt(), Ok)?;
+        if is_compiled && wasm.len() as u64 > Package::MAX_BYTES {
+            return Err(Failure::new(
+                ErrorKind::InvalidPackage,
+                format!(
+                    "the binary has {} MB, and may have {}; use fewer or smaller packages, or import only the parts that you need",
+                    wasm.len().div_ceil(1 << 20),
+                    Package::MAX_BYTES >> 20
+                ),
+            ));
+        }
         let draft = Package::from_parts(&self.manifest_text()?, wasm)?;
         let catalog = match draft.has_catalog() {
             true => Some(Self::describe(&ScratchHost::new(&runtime()?)?.host, &draft).await?),
@@ -51,6 +66,7 @@ impl Project {
         let manifest = self.manifest_text()?;
         let mut updated = with_checksum(&manifest, &draft)?;
         if let Some(catalog) = &catalog {
+            catalog::losses(&manifest, catalog).iter().for_each(|loss| console.warn(loss));
             updated = with_catalog(&updated, catalog)?;
         }
         let package = Package::from_parts(&updated, draft.wasm())?;

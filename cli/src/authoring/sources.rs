@@ -1,7 +1,7 @@
 //! The files that a build is made from, and the record of them that its binary carries.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -13,7 +13,9 @@ use crate::failure::{Failure, Result};
 /// A build writes these, or they are no input of it.
 const SKIPPED_AT_TOP: [&str; 4] = ["bindings", "target", "tests", "venv"];
 const SKIPPED_ANYWHERE: [&str; 2] = ["__pycache__", "node_modules"];
-const MAX_BYTES: u64 = 50 << 20;
+const ENVIRONMENT_MARKS: [&str; 2] = ["conda-meta", "pyvenv.cfg"];
+/// Of all interpreted files together.
+const MAX_BYTES: u64 = chattree_host::Package::MAX_BYTES;
 
 /// The start of a custom section that holds a [`Record`]: its id, its size and its name.
 const SECTION: &[u8] = b"\x00\x51\x10chattree:sources";
@@ -33,6 +35,7 @@ pub(super) type Files = BTreeMap<String, Vec<u8>>;
 #[derive(Default)]
 pub(super) struct Sources {
     pub(super) interpreted: Files,
+    /// The checksum of each, since a project may have any amount of these.
     pub(super) compiled: Files,
 }
 
@@ -47,25 +50,18 @@ impl Sources {
     pub(super) fn read(folder: &Path, toolchain: Toolchain) -> Result<Self> {
         let (mut sources, mut room) = (Self::default(), MAX_BYTES);
         for (path, role, entry) in list(folder, toolchain) {
-            if !entry.file_type().is_file() {
-                // A link could carry any of the user's files into the sandbox, or into a package.
-                match role {
-                    Role::Interpreted => return Err(unfit(&path, "make it a plain file")),
-                    Role::Compiled => continue,
-                }
+            let content = read_plain_file(&entry);
+            if role == Role::Compiled {
+                // What cannot be read is left to the compiler to report.
+                sources.compiled.extend(content.ok().map(|it| (path, Sha256::digest(it).to_vec())));
+                continue;
             }
-            let mut content = Vec::new();
-            std::fs::File::open(entry.path())
-                .and_then(|file| file.take(room + 1).read_to_end(&mut content))
-                .map_err(|error| unfit(&path, &error.to_string()))?;
+            let content = content.map_err(|error| unfit(&path, &error.to_string()))?;
             room = room.checked_sub(content.len() as u64).ok_or_else(|| {
                 let remedy = "move what the plugin does not need to a hidden folder";
                 unfit(&path, &format!("the sources are over {} MB; {remedy}", MAX_BYTES >> 20))
             })?;
-            match role {
-                Role::Interpreted => sources.interpreted.insert(path, content),
-                Role::Compiled => sources.compiled.insert(path, content),
-            };
+            sources.interpreted.insert(path, content);
         }
         Ok(sources)
     }
@@ -98,7 +94,7 @@ pub(super) fn list(
         entry.path().strip_prefix(folder).unwrap_or(entry.path())
     }
     let is_environment = |entry: &DirEntry| {
-        entry.depth() == 1 && entry.file_type().is_dir() && entry.path().join("pyvenv.cfg").exists()
+        entry.depth() == 1 && ENVIRONMENT_MARKS.iter().any(|it| entry.path().join(it).exists())
     };
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     walk.filter_entry(move |entry| !is_skipped(relative(entry, folder)) && !is_environment(entry))
@@ -117,6 +113,17 @@ pub(super) fn is_skipped(path: &Path) -> bool {
             || SKIPPED_ANYWHERE.contains(&&*name)
             || depth == 0 && SKIPPED_AT_TOP.contains(&&*name)
     })
+}
+
+/// Reads one byte more than all sources may have, at most.
+fn read_plain_file(entry: &DirEntry) -> io::Result<Vec<u8>> {
+    // A link could carry any of the user's files into the sandbox, or into a package.
+    if !entry.file_type().is_file() {
+        return Err(io::Error::other("make it a plain file"));
+    }
+    let mut content = Vec::new();
+    std::fs::File::open(entry.path())?.take(MAX_BYTES + 1).read_to_end(&mut content)?;
+    Ok(content)
 }
 
 fn checksum(files: &Files) -> [u8; 32] {

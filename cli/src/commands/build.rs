@@ -40,7 +40,7 @@ async fn build(context: &Context, project: &Project) -> Result {
     let (console, previous) = (&context.console, project.last_checksum());
     let folder = std::path::absolute(project.folder()).unwrap_or_default();
     console.note(&escape::line(&format!("Building {}", folder.display())));
-    let package = project.build(|| context.runtime_without_home()).await?;
+    let package = project.build(console, || context.runtime_without_home()).await?;
     if let Some(previous) = previous.filter(|it| it != package.sha256()) {
         discard_code(context, &previous);
     }

@@ -9,7 +9,7 @@ use chattree_host::{Capability, Error, ErrorKind, Host, Output, PluginInfo, Runt
 use chattree_server::wire;
 use jiff::tz::TimeZone;
 
-use crate::authoring::Draft;
+use crate::authoring::{Draft, interpreted_files};
 use crate::failure::{Failure, Result, labelled};
 use crate::terminal::{Console, output, shell, style};
 
@@ -74,33 +74,27 @@ impl Context {
     /// The name by which the host knows `plugin`: a path is loaded with its author's latest edits, and
     /// anything else stays as it is.
     pub(super) async fn resolve_to_run(&self, host: &Host, plugin: &str) -> Result<String> {
-        self.load_if_path(host, plugin, async |draft| draft.load(host).await).await
+        if !is_path(host, plugin) {
+            return Ok(plugin.to_owned());
+        }
+        let draft = Draft::open(existing(Path::new(plugin))?, &self.console)?;
+        Ok(self
+            .console
+            .busy(&format!("Compiling {plugin}"), draft.load(host))
+            .await?
+            .id()
+            .to_string())
     }
 
     /// As [`Self::resolve_to_run`], but edits that do not load leave the plugin as it was built.
     pub(super) async fn resolve(&self, host: &Host, plugin: &str) -> Result<String> {
-        let load = async |draft: Draft| match draft.load(host).await {
-            Err(_) if draft.is_edited() => {
-                self.console
-                    .warn(&format!("{plugin} is used as built, since its edits do not load"));
-                Ok(host.load_as(draft.built(), plugin).await?)
-            }
-            loaded => loaded,
+        let failure = match self.resolve_to_run(host, plugin).await {
+            Err(failure) if interpreted_files(Path::new(plugin)).next().is_some() => failure,
+            resolved => return resolved,
         };
-        self.load_if_path(host, plugin, load).await
-    }
-
-    async fn load_if_path(
-        &self,
-        host: &Host,
-        plugin: &str,
-        load: impl AsyncFnOnce(Draft) -> Result<PluginInfo>,
-    ) -> Result<String> {
-        if !is_path(host, plugin) {
-            return Ok(plugin.to_owned());
-        }
-        let loading = load(Draft::open(existing(Path::new(plugin))?, &self.console)?);
-        Ok(self.console.busy(&format!("Compiling {plugin}"), loading).await?.id().to_string())
+        let built = host.load(plugin).await.map_err(|_| failure)?;
+        self.console.warn(&format!("{plugin} is used as built, since its edits do not load"));
+        Ok(built.id().to_string())
     }
 
     pub(super) async fn plugin(&self, host: &Host, plugin: &str) -> Result<PluginInfo> {

@@ -8,5 +8,5 @@ from importlib import import_module
 
 # Each is imported only when those before it are in place. Modules keep their own references to
 # `open`; asyncio must find no `ssl` module, and `http.client` must find one.
-for _name in ("memory_files", "event_loop", "no_sockets"):
+for _name in ("memory_files", "event_loop", "no_sockets", "recursion"):
     import_module(f"{__name__}.{_name}").install()

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from componentize_py_types import Err
-from wit_world.imports import core, types
+from wit_world.imports import core
+
+from chattree_sdk import PermissionDenied
 
 from . import event_loop, failures, host_calls
 
@@ -20,7 +22,7 @@ def answer(run: Callable[[], object], convert: Callable[[Any], T], hint: object)
         return result
     except BaseException as error:
         failure = failures.to_host(error)
-        if not isinstance(failure, types.Error_PermissionDenied):
+        if not isinstance(error, PermissionDenied):
             _log(core.LogLevel.ERROR, failures.report(error))
     raise Err(failure)
 

@@ -42,6 +42,9 @@ UNUSABLE = {
 }
 NATIVE_SUFFIXES = (".so", ".pyd", ".dylib", ".dll")
 
+left_out: set[str] = set()
+"""The author's modules and packages that no import statement leads to."""
+
 
 def add_own_files() -> None:
     _add(STAGE / "plugin", PLUGIN)
@@ -60,7 +63,17 @@ def finish() -> None:
         _add(path, str(path))
     # The collector would otherwise copy every page of this into each call.
     gc.collect()
+    _zero_free_memory()
     gc.freeze()
+
+
+def _zero_free_memory() -> None:
+    """Freed memory keeps its bytes, which the binary would have to hold. It leaves zeros out."""
+    # An object's id is its address. Blocks come from the gaps below the last one, until those are full.
+    end, blocks = max(map(id, gc.get_objects())) + (4 << 20), []
+    for size in (1 << 16, 1 << 12):
+        while id(block := bytes(size)) < end:
+            blocks.append(block)
 
 
 def _add(source: Path, target: str) -> None:
@@ -111,6 +124,8 @@ def _drop_unused_code() -> None:
         relative = path.relative_to(STAGE / "plugin")
         if path.is_file() and (relative.parts[0] in used or path.suffix != ".py"):
             _add(path, f"{PLUGIN}/{relative}")
+        elif path.is_file():
+            left_out.add(relative.parts[0].removesuffix(".py"))
 
 
 def _standard_library() -> list[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from componentize_py_types import Err
 from wit_world import exports
-from wit_world.imports import calls, hooks
+from wit_world.imports import hooks, widgets
 
 from chattree_sdk import output
 from chattree_sdk.extension import Extension
@@ -16,11 +16,22 @@ from chattree_sdk.extension import Extension
 from . import event_loop, loading
 from .answering import answer
 
-_CONVERSIONS: dict[object, Callable[[Any], Any]] = {
-    calls.Output: output.to_host,
-    hooks.Decision: lambda decision: decision or hooks.Decision_Allow(),
-    str: lambda text: text or "",
-    type(None): lambda _: None,
+
+def _spans(line: Any) -> Any:
+    """A line of a widget may be a string, a span, or a list of those."""
+    spans = line if isinstance(line, list) else [line]
+    return [
+        widgets.Span(it, widgets.SpanStyle.NORMAL) if isinstance(it, str) else it for it in spans
+    ]
+
+
+# What a handler returns, as its callback's result.
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "call_tool": output.to_host,
+    "on_hook": lambda decision: decision or hooks.Decision_Allow(),
+    "enrich": lambda text: text or "",
+    "render_widget": _spans,
+    "render_overlay": lambda lines: [_spans(line) for line in lines],
 }
 
 
@@ -50,7 +61,8 @@ def _callback(name: str, hint: object) -> Callable[..., object]:
             target = _extension().handlers[handler]
             return getattr(target, name, target)(*arguments)
 
-        return answer(run, _CONVERSIONS.get(hint, lambda result: result), hint)
+        unchanged = (lambda _: None) if hint is type(None) else (lambda result: result)
+        return answer(run, _CONVERSIONS.get(name, unchanged), hint)
 
     return call
 

@@ -16,6 +16,7 @@ _OWN_FRAMES = (
     "/chattree_runtime/",
     "/chattree_sdk/",
     "/asyncio/",
+    "/json/encoder.py",
     "/importlib/",
     "<frozen importlib",
 )
@@ -23,7 +24,7 @@ _OWN_FRAMES = (
 
 def to_host(error: BaseException) -> types.Error:
     # Libraries and authors wrap errors, and the user should still be offered the grant.
-    for cause in _causes(error):
+    for cause in _causes(error, with_context=False):
         if isinstance(cause, errors.PermissionDenied):
             return types.Error_PermissionDenied(cause.denial)
     for kind, case in KINDS.items():
@@ -49,24 +50,28 @@ def report(error: BaseException) -> str:
     return _encodable("\n".join([text.rstrip(), *_remedies(error)]))
 
 
-def _causes(error: BaseException) -> Iterator[BaseException]:
+def _causes(error: BaseException, *, with_context: bool) -> Iterator[BaseException]:
     seen, pending = set(), [error]
     while pending:
         if id(error := pending.pop()) not in seen:
             seen.add(id(error))
             yield error
-            pending += [it for it in (error.__context__, error.__cause__) if it is not None]
+            context = error.__context__ if with_context else None
+            pending += [it for it in (context, error.__cause__) if it is not None]
             pending += error.exceptions if isinstance(error, BaseExceptionGroup) else ()
 
 
 def _remedies(error: BaseException) -> Iterator[str]:
-    for cause in _causes(error):
-        if not isinstance(cause, ImportError) or not cause.name:
+    for cause in _causes(error, with_context=True):
+        if not isinstance(cause, ImportError) or not (name := cause.name):
             continue
         is_missing = isinstance(cause, ModuleNotFoundError)
-        name = cause.name if is_missing else f"{cause.name}.{getattr(cause, 'name_from', '')}"
-        if building.is_native(name):
-            yield f"{name} is a native module, which cannot run here; use a pure Python package"
+        # `from a import b` fails alike whether `a` or `a.b` is the native one.
+        names = (name, f"{name}.{getattr(cause, 'name_from', None)}")
+        if native := next(filter(building.is_native, names), None):
+            yield f"{native} is a native module, which cannot run here; use a pure Python package"
+        elif is_missing and name in building.left_out:
+            yield f"{name} was left out; name it in an import statement, and run `chattree build`"
         elif is_missing and name.partition(".")[0] in sys.stdlib_module_names:
             yield f"Python has no module {name} in WebAssembly; do without it"
         elif is_missing:

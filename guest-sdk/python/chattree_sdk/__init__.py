@@ -31,11 +31,13 @@ from wit_world.imports import (
     location,
     notes,
     notifications,
-    open,
     reminders,
     share,
     websocket,
 )
+
+# Not in `__all__`, where it would hide the built-in `open`.
+from wit_world.imports import open as open
 
 from . import bus, database, files, network, scheduler, ui
 from ._settings import settings
@@ -85,7 +87,6 @@ __all__ = [
     "network",
     "notes",
     "notifications",
-    "open",
     "reminders",
     "scheduler",
     "settings",

@@ -17,13 +17,16 @@ from .output import Output
 
 def command_of(function: Callable[..., object]) -> str:
     """The name that was given to the decorator, or else the function's own, with `-` for `_`."""
-    return str(getattr(function, "command", function.__name__.strip("_").replace("_", "-")))
+    return str(getattr(function, "command", function.__name__)).strip("_").replace("_", "-")
 
 
 class Function:
-    def __init__(self, run: Callable[..., object], *, is_hidden: bool = False) -> None:
+    def __init__(
+        self, run: Callable[..., object], *, description: str = "", is_hidden: bool = False
+    ) -> None:
         self.run = run
         self.command = command_of(run)
+        self.description = description or _docstring.parse(run)[0]
         self.is_hidden = is_hidden
 
     # Hints are read at first use, since they may name a class that is defined further down.
@@ -37,7 +40,7 @@ class Function:
             is_data = _hints.is_record(result) and result not in (File, Output)
             return {
                 "command": self.command,
-                "description": _docstring.parse(self.run)[0] or None,
+                "description": self.description or None,
                 "hidden": self.is_hidden,
                 "inputSchema": _hints.object_schema(self.arguments),
                 "outputSchema": _hints.schema(result) if is_data else None,

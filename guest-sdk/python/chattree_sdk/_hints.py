@@ -63,7 +63,10 @@ def fields_of(owner: Any) -> tuple[Field, ...]:
     hints = typing.get_type_hints(owner, include_extras=True)
     _, described = _docstring.parse(owner)
     if typing.is_typeddict(owner):
-        required = owner.__required_keys__
+        # `__required_keys__` does not see these two in annotations that are strings.
+        marks = {key: typing.get_origin(hint) for key, hint in hints.items()}
+        required = {key for key in owner.__required_keys__ if marks[key] is not NotRequired}
+        required |= {key for key, mark in marks.items() if mark is Required}
         return tuple(Field(key, hints[key], key in required, described.get(key)) for key in hints)
     fields = []
     for name, parameter in inspect.signature(owner).parameters.items():
@@ -71,6 +74,10 @@ def fields_of(owner: Any) -> tuple[Field, ...]:
             raise TypeError(f"{owner.__name__} takes `{parameter}`; give each argument a name")
         is_required = parameter.default is parameter.empty
         default = None if is_required else parameter.default
+        notes = (default, *getattr(hints.get(name), "__metadata__", ()))
+        if any(type(note).__name__ == "FieldInfo" for note in notes):
+            example = 'Annotated[int, "In days", {"minimum": 1}]'
+            raise TypeError(f"`{name}` has a pydantic Field, which is not read; write {example}")
         fields.append(Field(name, hints.get(name, Any), is_required, described.get(name), default))
     return tuple(fields)
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from enum import Enum
@@ -28,7 +28,7 @@ def plain(value: object) -> object:
         return str(value)
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, set | frozenset | Iterator):
+    if isinstance(value, set | frozenset | Iterator | KeysView | ValuesView | ItemsView):
         return list(value)
     raise TypeError(f"a {type(value).__name__} has no form in JSON; convert it first")
 

@@ -26,9 +26,9 @@ class Plugin:
     @overload
     def tool(self, function: F, /) -> F: ...
     @overload
-    def tool(self, /, *, name: str | None = None) -> Callable[[F], F]: ...
+    def tool(self, /, *, name: str = "", description: str = "") -> Callable[[F], F]: ...
     def tool(
-        self, function: F | None = None, /, *, name: str | None = None
+        self, function: F | None = None, /, *, name: str = "", description: str = ""
     ) -> F | Callable[[F], F]:
         """Makes a function a slash command, and a tool for models. `add_feed` is `/add-feed`.
 
@@ -43,7 +43,7 @@ class Plugin:
         def add(function: F) -> F:
             if name:
                 vars(function)["command"] = name
-            return self._add(Function(function), function)
+            return self._add(Function(function, description=description), function)
 
         return add(function) if function else add
 

@@ -8,11 +8,14 @@ import type { Call, Output } from "chattree:plugin/calls@1.1.0";
 import { PluginError } from "../src/errors";
 import { toHostOutput } from "../src/output";
 import { registry } from "../src/registry";
+import { oneOf } from "../src/guarded";
 import { answer, report } from "./failures";
 import { loadBuiltIn, loadEdits, translated } from "./modules";
 
 // `chattree build` shows only what is between two of these.
 const REPORT_MARK = "--- chattree ---";
+const SPAN_STYLES = ["normal", "dim", "accent", "success", "warning", "error", "info", "muted"];
+const KEY_RESPONSES = ["ignored", "handled", "close"];
 
 export const handler = {
   invoke: (call: Call): Promise<Output> => answer(async () => toHostOutput(await dispatch(call))),
@@ -32,7 +35,12 @@ export const catalog = {
   describe(): string {
     try {
       loadEdits();
-      const tools = [...registry.entries.values()];
+      const tools = Array.from(registry.entries.values(), (tool) => ({
+        ...tool,
+        description: tool.description ?? null,
+        inputSchema: tool.inputSchema ?? null,
+        outputSchema: tool.outputSchema ?? null,
+      }));
       const eventConsumers = tools
         .filter((tool) => tool.topics)
         .map((tool) => ({ eventTypes: tool.topics, targetAction: tool.command }));
@@ -56,6 +64,14 @@ function callback(name: string, convert = (result: unknown): unknown => result) 
     });
 }
 
+/** A line of a widget may be a string, a span, or a list of those. */
+function toSpans(line: unknown): object[] {
+  return [line ?? []].flat().map((span) => {
+    const { text = span, style = "normal" } = Object(span) as Record<string, unknown>;
+    return { text: String(text), style: oneOf(SPAN_STYLES, style) };
+  });
+}
+
 /** Only the world of an extension takes this. */
 export const callbacks = {
   activate: (): Promise<void> => answer(() => runAll(registry.activation)),
@@ -67,11 +83,11 @@ export const callbacks = {
   onEvent: callback("onEvent"),
   onConfigChanged: callback("onConfigChanged"),
   onPluginError: callback("onPluginError"),
-  renderWidget: callback("renderWidget"),
-  onWebAction: callback("onWebAction"),
-  renderOverlay: callback("renderOverlay"),
-  handleOverlayKey: callback("handleOverlayKey"),
-  channelIsEnabled: callback("channelIsEnabled"),
+  renderWidget: callback("renderWidget", toSpans),
+  onWebAction: callback("onWebAction", (text) => String(text ?? "")),
+  renderOverlay: callback("renderOverlay", (lines) => (lines as unknown[]).map(toSpans)),
+  handleOverlayKey: callback("handleOverlayKey", (it) => oneOf(KEY_RESPONSES, it ?? "ignored")),
+  channelIsEnabled: callback("channelIsEnabled", Boolean),
   channelStart: callback("channelStart"),
   channelStop: callback("channelStop"),
   channelSend: callback("channelSend"),

@@ -9,11 +9,30 @@ import { loadEdits } from "./modules";
 const AUTHORS_FRAME = /^(.*?)@(src\/.*):(\d+):\d+$/;
 const MAX_FRAMES = 20;
 
+let failCall: (error: unknown) => void = () => {};
+
+// The engine ends the whole instance when a timer's callback throws.
+for (const name of ["setInterval", "setTimeout"] as const) {
+  const start = globalThis[name] as (run: () => void, delay?: number) => number;
+  const guarded = (run: (...values: unknown[]) => void, delay?: number, ...values: unknown[]) =>
+    start(() => {
+      try {
+        run(...values);
+      } catch (error) {
+        failCall(error);
+      }
+    }, delay);
+  Object.assign(globalThis, { [name]: guarded });
+}
+
 /** Runs the author's code. Whatever goes wrong, the host gets an error and not a trap. */
 export async function answer<T>(run: () => T | Promise<T>): Promise<T> {
   try {
     loadEdits();
-    return await run();
+    return await new Promise<T>((resolve, reject) => {
+      failCall = reject;
+      Promise.resolve(run()).then(resolve, reject);
+    });
   } catch (error) {
     const failure = toHost(error);
     if (failure.tag !== "permission-denied") {

@@ -15,7 +15,9 @@ export function translate(path, source) {
   /** @type {import("sucrase").Transform[]} */
   const transforms = path.endsWith("ts") ? ["typescript", "imports"] : ["imports"];
   try {
-    return transform(source, { transforms, disableESTransforms: true }).code;
+    const { code } = transform(source, { transforms, disableESTransforms: true });
+    // Sucrase calls imported functions through `call`, which some lack, such as ArkType's `type`.
+    return code.replace(/\b(_\w+\.[\w$]+)\.call\(void 0, /g, "$1(");
   } catch (error) {
     const { message, loc } = /** @type {Error & { loc?: { line: number } }} */ (error);
     throw new SyntaxError(`${path}:${loc?.line ?? 1}: ${message.replace(/ \(\d+:\d+\)$/, "")}`, {

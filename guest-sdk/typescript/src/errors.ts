@@ -15,6 +15,8 @@ export class PluginError extends Error {
 
   constructor(message: string, code: ErrorCode = "failed", denial?: Denial) {
     super(message);
+    // The web's name for it, which libraries look for.
+    if (code === "timeout") this.name = "TimeoutError";
     this.code = code;
     this.denial = denial;
   }

@@ -21,3 +21,9 @@ export function guarded<T extends object>(raw: T): T {
   ];
   return Object.fromEntries(Object.entries(raw).map(guard)) as T;
 }
+
+/** Checks a case of an enum that goes into a result, where the bindings cannot throw. */
+export function oneOf<T>(cases: readonly T[], value: T): T {
+  if (!cases.includes(value)) throw new TypeError(`${value} is not one of ${cases.join(", ")}`);
+  return value;
+}

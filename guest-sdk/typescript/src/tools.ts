@@ -102,6 +102,9 @@ export function toolEntry<Arguments>(
   handler: Handler<Arguments>,
   options: ToolOptions,
 ): Entry {
+  if (!schema?.["~standard"]) {
+    throw new TypeError(`${name} needs a schema after its name, such as z.object({ … })`);
+  }
   const { jsonSchema } = schema["~standard"] as Partial<StandardJSONSchemaV1.Props>;
   const written = options.inputSchema ?? jsonSchema?.input(TARGET);
   if (!written) {

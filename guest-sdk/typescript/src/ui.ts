@@ -16,7 +16,7 @@
 import type { Severity } from "chattree:plugin/types@1.1.0";
 import * as raw from "chattree:plugin/ui@1.1.0";
 
-import { guarded } from "./guarded";
+import { guarded, oneOf } from "./guarded";
 
 const host = guarded(raw);
 
@@ -135,12 +135,6 @@ function button(it: Button): raw.Button {
 
 function badge(text: string, style: raw.BadgeStyle = "neutral"): raw.Badge {
   return { text: String(text), style: oneOf(BADGE_STYLES, style) };
-}
-
-function oneOf<T>(styles: readonly T[], style: T): T {
-  if (!styles.includes(style))
-    throw new TypeError(`${style} is no style; use ${styles.join(", ")}`);
-  return style;
 }
 
 function optional(text: unknown): string | undefined {

@@ -29,7 +29,13 @@ impl Executor {
             self.runtime.supervise(&caller, &[&self.turns], guest).await
         };
         let answer = Sandbox::conclude(&mut sandbox, answer.map(|it| it.map_err(Fault::Wasm)))?;
-        answer.map_err(|error| self.services.reported(&caller, error))?.parse().map_err(|error| {
+        let text = answer.map_err(|error| self.services.reported(&caller, error))?;
+        let limit = caller.plugin().budget.payload_bytes;
+        if text.len() > limit {
+            let message = format!("its `catalog.describe` gave over {limit} bytes; declare less");
+            return Err(Error::new(ErrorKind::Abi, message));
+        }
+        text.parse().map_err(|error| {
             let message = format!("its `catalog.describe` gave no JSON ({error}); correct that");
             Error::new(ErrorKind::Abi, message)
         })

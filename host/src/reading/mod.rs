@@ -50,6 +50,9 @@ trait Files {
 }
 
 impl Package {
+    /// The most that a plugin's files may have when they are read from a folder or an archive.
+    pub const MAX_BYTES: u64 = archive::MAX_UNPACKED;
+
     /// Reads a plugin's folder, an archive such as a `.chattree-plugin` file, or a `.wasm` file as
     /// [`Self::from_binary`] does.
     ///

@@ -137,11 +137,15 @@ impl Plugin {
 
     /// The index of the tool with this id, command or alias, or that calls the function of this name.
     pub(crate) fn tool_named(&self, name: &str) -> Option<usize> {
-        let as_command = || name.to_ascii_lowercase().replace('_', "-");
-        let by_alias = || self.commands.get(&as_command()).copied();
+        let by_alias = || self.commands.get(&name.to_ascii_lowercase()).copied();
         let by_function = || {
-            let id =
-                self.kind.is_foreign().then(|| format!("{}.{}", self.manifest.id, as_command()))?;
+            let name = name.to_ascii_lowercase().replace('_', "-");
+            if !self.kind.is_foreign() {
+                // Only an SDK's tools are functions. An extension may register both spellings of others.
+                let index = *self.commands.get(&name)?;
+                return self.tools[index].declaration.text_arguments.as_ref().map(|_| index);
+            }
+            let id = format!("{}.{name}", self.manifest.id);
             self.tools.iter().position(|tool| tool.id == id)
         };
         self.tools

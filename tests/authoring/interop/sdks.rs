@@ -73,7 +73,7 @@ fn typescript_takes_ordinary_code_and_its_edits() {
     shell.cli.write("demo/src/index.ts", "type A = 1;\nthrow new Error('too early');");
     assert_contains(shell.refused_build(), "too early\n    at src/index.ts:2");
 
-    shell.ok("npm install valibot @valibot/to-json-schema");
+    shell.ok("npm install nanoid valibot @valibot/to-json-schema");
     shell.take_the_tour("typescript");
     let log = shell.run("chattree run . --grant-all --tool fail hello").expect(1).stderr;
     assert_contains(&log, "at shout (src/loud.ts:6)");
@@ -125,7 +125,7 @@ impl Shell {
             ["integer", "How many, in whole pieces."]
         );
         let pack = manifest["tools"].as_array().unwrap().iter().find(|it| it["command"] == "pack");
-        assert_eq!(pack.unwrap()["outputSchema"]["type"], "object");
+        assert_eq!(pack.unwrap()["outputSchema"]["required"].as_array().unwrap().len(), 2);
 
         self.ok(&format!(
             "chattree test --scenarios '{scenarios}/both' --scenarios '{scenarios}/{language}'"

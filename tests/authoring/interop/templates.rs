@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::Shell;
+use super::{Shell, edit_manifest};
 use crate::support::assert_contains;
 
 #[test]
@@ -64,10 +64,13 @@ fn python_extension_guards_and_enriches_and_restarts_on_an_edit() {
     shell.assert_chat_follows_edits("app.py");
 
     let adding = "plugin.on_activate(lambda: plugin.add_tool(twice))\n\
+                  from chattree_sdk.extension import widgets\n\
+                  render = plugin.handler(lambda width: 'hi')\n\
+                  plugin.on_activate(lambda: widgets.contribute('w', 'footer', None, render))\n\
                   def twice(n: int): return 2 * n\n\
                   greeted:";
     shell.edit("app.py", "greeted:", adding);
-    shell.assert_adds_a_tool();
+    shell.assert_adds_a_tool_and_a_widget();
 }
 
 #[test]
@@ -77,11 +80,12 @@ fn js_extension_guards_and_enriches_and_restarts_on_an_edit() {
     shell.ok("npm run check");
     shell.assert_chat_follows_edits("src/index.js");
 
-    let adding = r#"import { addTool, onActivate } from "chattree-sdk/extension";
+    let adding = r#"import { addTool, handler, onActivate, widgets } from "chattree-sdk/extension";
         onActivate(() => addTool("twice", z.object({ n: z.int() }), ({ n }) => 2 * n));
+        onActivate(() => widgets.contribute("w", "footer", undefined, handler(() => "hi")));
         let greeted"#;
     shell.edit("src/index.js", "let greeted", adding);
-    shell.assert_adds_a_tool();
+    shell.assert_adds_a_tool_and_a_widget();
 }
 
 fn passes_as_an_extension(language: &str) -> Shell {
@@ -109,8 +113,16 @@ impl Shell {
         assert!(chat.wait().unwrap().success());
     }
 
-    fn assert_adds_a_tool(&self) {
-        self.edit("plugin.json", "\"context.enrich\"", "\"context.enrich\", \"tools.register\"");
-        assert_eq!(self.ok(r#"chattree run . --grant-all --tool twice --args '{"n": 4}'"#), "8\n");
+    fn assert_adds_a_tool_and_a_widget(&self) {
+        let capabilities = ["context.enrich", "hooks.subscribe", "tools.register", "ui.contribute"];
+        let contributes = json!({"ui": [{"id": "w", "slot": "footer"}]});
+        edit_manifest(
+            &self.cli,
+            "demo",
+            json!({"capabilities": capabilities, "contributes": contributes}),
+        );
+        let step = "[[step]]\ncall = 'twice'\nargs.n = 4\nexpect.data = 8\nexpect.widgets.w = 'hi'";
+        self.cli.write("demo/added.toml", step);
+        self.ok("chattree test --scenarios added.toml");
     }
 }

@@ -3,6 +3,7 @@
 mod javascript;
 mod python;
 mod rust;
+mod stage;
 mod tool;
 
 use std::path::{Path, PathBuf};
@@ -10,8 +11,10 @@ use std::path::{Path, PathBuf};
 use chattree_host::{ErrorKind, Package};
 use tempfile::TempDir;
 
+use super::project::MANIFEST;
 use super::sources::{Role, Sources};
 use crate::failure::{Failure, Result};
+use stage::Stage;
 use tool::{ASC, COMPONENTIZE_PY, Invocation, JCO};
 
 /// Where the host's typed API goes, for editors and type checkers.
@@ -73,22 +76,26 @@ impl Toolchain {
 
     /// None if the file at `path`, from the plugin's folder, is no input of a build.
     pub(super) fn role_of(self, path: &str) -> Option<Role> {
-        let (code, settings): (&[_], &[_]) = match self.language {
+        let (code, others): (&[_], &[_]) = match self.language {
             Language::Rust => (&[".rs"], &["Cargo.toml"]),
             Language::Python => (&[".py"], &["requirements.txt"]),
+            // The SDK's `rolldown.config.js` has the same list.
             Language::Typescript | Language::Js => {
-                (&[".js", ".mjs", ".mts", ".ts"], &["package.json", "package-lock.json"])
+                (&[".js", ".json", ".mjs", ".mts", ".ts"], &[".cjs", ".cts", ".jsx", ".tsx"])
             }
             Language::Assemblyscript => (&[".ts"], &["asconfig.json"]),
             Language::Wat => (&[], &[]),
         };
-        let is_code = code.iter().any(|it| path.ends_with(it));
+        let ends_with = |ends: &[&str]| ends.iter().any(|end| path.ends_with(end));
+        let is_code = ends_with(code) && path != MANIFEST;
         let is_interpreted = match self.language {
             _ if !self.has_sdk || path.starts_with(SDK) => false,
             Language::Python => is_code || path.split('/').rev().skip(1).any(|it| it == "data"),
-            _ => path.starts_with("src/") && (is_code || path.ends_with(".json")),
+            _ => path.starts_with("src/") && is_code,
         };
-        let is_compiled = is_code || settings.contains(&path) || path.ends_with(".wit");
+        // Without the SDK, jco itself writes to the world during a build.
+        let is_jcos = matches!(self.language, Language::Typescript | Language::Js) && !self.has_sdk;
+        let is_compiled = is_code || ends_with(others) || path.ends_with(".wit") && !is_jcos;
         is_interpreted.then_some(Role::Interpreted).or(is_compiled.then_some(Role::Compiled))
     }
 
@@ -96,9 +103,10 @@ impl Toolchain {
     pub(super) async fn compile(self, folder: &Path) -> Result<Vec<u8>> {
         let folder = &absolute(folder)?;
         // Read first, so that an edit during the compilation counts as one after it.
-        let mut sources = Sources::read(folder, self)?;
+        let sources = Sources::read(folder, self)?;
         // Compilers write here, so that a failure spoils nothing.
         let scratch = TempDir::new().map_err(unwritable)?;
+        let stage = Stage(scratch.path().join("stage"));
         let run = async |command: Invocation| {
             self.write_bindings(folder).await?;
             let output = scratch.path().join("plugin.wasm");
@@ -112,14 +120,11 @@ impl Toolchain {
             (Language::Assemblyscript, _) => {
                 run(ASC.find(folder)?.args([self.entry, "--outFile"])).await?
             }
-            (Language::Python, true) => run(python::with_sdk(folder, &sources, &scratch)?).await?,
+            (Language::Python, true) => run(python::with_sdk(folder, &sources, &stage)?).await?,
             (Language::Python, false) => run(python::plain(folder)?).await?,
-            (_, true) => run(javascript::with_sdk(folder)?).await?,
+            (_, true) => run(javascript::with_sdk(folder, &sources, &stage)?).await?,
             (_, false) => run(javascript::plain(folder, self.entry)?).await?,
         };
-        // jco adds to the world what the Node.js modules in a bundle need.
-        let after = Sources::read(folder, self)?.compiled;
-        sources.compiled.extend(after.into_iter().filter(|(path, _)| path.ends_with(".wit")));
         sources.record().append_to(&mut wasm);
         Ok(wasm)
     }

@@ -1,6 +1,7 @@
 """Uses each part of the SDK, and the libraries that authors bring. `tours/` has its scenarios."""
 
 import asyncio
+import functools
 import importlib
 import json
 import logging
@@ -13,7 +14,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 import feedparser
 import httpx
@@ -26,8 +27,10 @@ from chattree_sdk import (
     Event,
     NotFound,
     Output,
+    PermissionDenied,
     Plugin,
     bus,
+    clipboard,
     database,
     files,
     network,
@@ -179,6 +182,7 @@ class Box:
 
 class Packed(TypedDict):
     types: str
+    remark: "NotRequired[str]"
     box: Box
 
 
@@ -192,8 +196,13 @@ def pack(
     return {"types": repr((box.inside[0].size, box.due, weights, corner, speed)), "box": box}
 
 
-@plugin.tool
-def standard_library() -> dict:
+@functools.cache
+def depth(n):
+    return n and depth(n - 1) + 1
+
+
+@plugin.tool(name="standard_library", description="Uses modules that are imported late.")
+def use_library() -> dict:
     # By name, so that the build cannot see what is wanted.
     xml, zones, mail = map(importlib.import_module, ["xml.dom.minidom", "zoneinfo", "email"])
     noon = datetime.strptime("5 July 2027 12:00 +0000", "%d %B %Y %H:%M %z")
@@ -204,6 +213,7 @@ def standard_library() -> dict:
         "xml": xml.parseString("<a>b</a>").firstChild.firstChild.data,
         "mail": mail.message_from_string("Subject: hi\n\n")["subject"],
         "data": json.loads((Path(__file__).parent / "data/words.json").read_text())["greeting"],
+        "depth": depth(900),
         "listing": [str(path) for path in Path("data").glob("*.json")],
     }
 
@@ -221,6 +231,14 @@ async def gather() -> list:
         return value
 
     return await asyncio.gather(later(1, 0.02), later(2, 0.01), asyncio.to_thread(len, "abc"))
+
+
+@plugin.tool
+def fall_back():
+    try:
+        clipboard.read()
+    except PermissionDenied:
+        return 1 / 0
 
 
 @plugin.tool

@@ -113,6 +113,7 @@ tool("pack", Pack, ({ size, tags }) => ({ size, tags: new Set(tags) }), {
 tool("language", None, async () => ({
   letters: "añ1".match(/\p{L}+/u)?.[0],
   data: words.greeting,
+  id: (await import("nanoid")).nanoid().length,
   // @ts-expect-error: the project has no types for Node.js
   path: (await import("node:path")).join("a", "..", "b"),
   empty: (await fetch("https://example.test/empty")).status,
@@ -120,6 +121,7 @@ tool("language", None, async () => ({
 
 tool("misuse", z.object({ how: z.string() }), function misuse({ how }): unknown {
   if (how === "string") throw "just text";
+  if (how === "timer") return new Promise(() => setTimeout(shout, 1, "later"));
   if (how === "null") throw null;
   if (how === "type") return notes.get(7 as never);
   if (how === "card") return new Card().badge("New", "pink" as never);

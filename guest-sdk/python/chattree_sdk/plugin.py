@@ -99,5 +99,7 @@ class Plugin:
             case _:
                 function = self._functions.get(call.command)
         if function is None:
-            raise NotFound(f"its code has no tool `{call.command}`; run `chattree build`")
+            raise NotFound(
+                f"its code has no tool `{call.command}`; add it, or run `chattree build`"
+            )
         return function(call)

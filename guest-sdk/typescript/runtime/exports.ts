@@ -27,7 +27,8 @@ function dispatch(call: Call): unknown {
     return registry.lifecycle.get(trigger.tag)?.("val" in trigger ? trigger.val : "");
   }
   const entry = registry.entries.get(command);
-  if (!entry) throw new PluginError(`its code has no tool \`${command}\`; run \`chattree build\``);
+  if (!entry)
+    throw new PluginError(`its code has no tool \`${command}\`; add it, or run \`chattree build\``);
   return entry.run(call);
 }
 

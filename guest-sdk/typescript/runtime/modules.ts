@@ -71,6 +71,6 @@ function compile(path: string, files: Map<string, string>): Body {
   } catch (error) {
     const { message, lineNumber } = error as Error & { lineNumber: number };
     const remedy = message.includes("property name in regular") ? "; run `chattree build`" : "";
-    throw new SyntaxError(`${path}:${lineNumber}: ${message}${remedy}`, { cause: error });
+    throw new SyntaxError(`${path}:${lineNumber}: ${message}${remedy}`);
   }
 }

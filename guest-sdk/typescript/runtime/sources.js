@@ -20,9 +20,7 @@ export function translate(path, source) {
     return code.replace(/\b(_\w+\.[\w$]+)\.call\(void 0, /g, "$1(");
   } catch (error) {
     const { message, loc } = /** @type {Error & { loc?: { line: number } }} */ (error);
-    throw new SyntaxError(`${path}:${loc?.line ?? 1}: ${message.replace(/ \(\d+:\d+\)$/, "")}`, {
-      cause: error,
-    });
+    throw new SyntaxError(`${path}:${loc?.line ?? 1}: ${message.replace(/ \(\d+:\d+\)$/, "")}`);
   }
 }
 

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use chattree_host::{ErrorKind, Package};
 use tempfile::TempDir;
 
-use super::project::MANIFEST;
 use super::sources::{Role, Sources};
 use crate::failure::{Failure, Result};
 use stage::Stage;
@@ -79,15 +78,19 @@ impl Toolchain {
         let (code, others): (&[_], &[_]) = match self.language {
             Language::Rust => (&[".rs"], &["Cargo.toml"]),
             Language::Python => (&[".py"], &["requirements.txt"]),
-            // The SDK's `rolldown.config.js` has the same list.
-            Language::Typescript | Language::Js => {
+            // The SDK's `rolldown.config.js` has the first list too.
+            Language::Typescript | Language::Js if path.starts_with("src/") => {
                 (&[".js", ".json", ".mjs", ".mts", ".ts"], &[".cjs", ".cts", ".jsx", ".tsx"])
+            }
+            // Other JSON out here may be a report that is written between `build` and `package`.
+            Language::Typescript | Language::Js => {
+                (&[".js", ".mjs", ".mts", ".ts"], &["package.json", "package-lock.json"])
             }
             Language::Assemblyscript => (&[".ts"], &["asconfig.json"]),
             Language::Wat => (&[], &[]),
         };
         let ends_with = |ends: &[&str]| ends.iter().any(|end| path.ends_with(end));
-        let is_code = ends_with(code) && path != MANIFEST;
+        let is_code = ends_with(code);
         let is_interpreted = match self.language {
             _ if !self.has_sdk || path.starts_with(SDK) => false,
             Language::Python => is_code || path.split('/').rev().skip(1).any(|it| it == "data"),
@@ -192,4 +195,27 @@ fn unwritable(error: std::io::Error) -> Failure {
 
 fn broken(why: String) -> Failure {
     Failure::new(ErrorKind::InvalidModule, format!("the plugin does not build: {why}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_interpreted_compiled_or_no_source() {
+        use Language::{Js, Python};
+        use Role::{Compiled, Interpreted};
+        for (language, has_sdk, path, role) in [
+            (Js, true, "src/words.json", Some(Interpreted)),
+            (Js, true, "src/old.cjs", Some(Compiled)),
+            (Js, true, "package.json", Some(Compiled)),
+            (Js, true, "report.json", None),
+            (Js, false, "src/index.js", Some(Compiled)),
+            (Python, true, "words/data/de.txt", Some(Interpreted)),
+            (Python, true, "chattree-sdk/chattree_sdk/ui.py", Some(Compiled)),
+            (Python, true, "credentials.json", None),
+        ] {
+            assert!(Toolchain { language, entry: "", has_sdk }.role_of(path) == role, "{path}");
+        }
+    }
 }

@@ -17,7 +17,7 @@ const FROM_CODE: &str = "code.";
 /// `manifest` with the tools, event consumers and lifecycle of `catalog`. Other keys that its author
 /// has added to an entry stay. None unless the manifest is a JSON object.
 pub(super) fn merge(manifest: &str, catalog: &Value) -> Option<String> {
-    let old = parse(manifest)?;
+    let old = manifest_text::parse(manifest).ok()?;
     let mut old_tools = by_key(&old["tools"], "command");
     let tools: Vec<_> = entries(&catalog["tools"])
         .map(|tool| with_text_arguments(update(&mut old_tools, tool, &TOOL_KEYS)))
@@ -51,7 +51,8 @@ fn entries(list: &Value) -> impl Iterator<Item = &Value> {
 
 /// A warning for each tool of `manifest` that `catalog` lacks, if its author had added keys to it.
 pub(super) fn losses(manifest: &str, catalog: &Value) -> Vec<String> {
-    let (old, new) = (parse(manifest).unwrap_or_default(), by_key(&catalog["tools"], "command"));
+    let (old, new) =
+        (manifest_text::parse(manifest).unwrap_or_default(), by_key(&catalog["tools"], "command"));
     let loss = |tool: &Value| {
         let command = tool["command"].as_str().filter(|command| !new.contains_key(command))?;
         let mut own = tool.as_object()?.clone();
@@ -62,10 +63,6 @@ pub(super) fn losses(manifest: &str, catalog: &Value) -> Vec<String> {
         ))
     };
     entries(&old["tools"]).filter_map(loss).collect()
-}
-
-fn parse(manifest: &str) -> Option<Value> {
-    serde_json::from_str(manifest.trim_start_matches('\u{feff}')).ok()
 }
 
 fn by_key<'a>(list: &'a Value, key: &str) -> HashMap<&'a str, &'a Value> {

@@ -16,7 +16,7 @@ use crate::terminal::Console;
 /// A plugin as it was built, and the files that it would interpret now if those differ.
 pub(crate) struct Draft {
     path: PathBuf,
-    built: Package,
+    pub(crate) built: Package,
     edited: Option<sources::Files>,
 }
 
@@ -38,6 +38,10 @@ impl Draft {
             edited = (now.interpreted != record.interpreted).then_some(sources.interpreted);
         }
         Ok(Self { path: path.to_owned(), built, edited })
+    }
+
+    pub(crate) fn is_edited(&self) -> bool {
+        self.edited.is_some()
     }
 
     /// The package with the edits, and with the tools that those declare. No file is changed.

@@ -1,4 +1,4 @@
-//! Sets keys in a manifest's text, and leaves every other byte as its author wrote it.
+//! Reads a manifest's text, and sets keys in it. That leaves every other byte as its author wrote it.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -7,6 +7,10 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::value::RawValue;
+
+pub(super) fn parse(manifest: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(manifest.trim_start_matches('\u{feff}'))
+}
 
 /// `manifest` with `value` under `key`; none unless it is a JSON object with a key. A value that is
 /// there already keeps its layout.

@@ -17,7 +17,7 @@ use std::path::Path;
 use crate::failure::{Failure, Result};
 pub(crate) use edits::{Draft, interpreted_files};
 pub(crate) use project::Project;
-pub(crate) use scratch::ScratchHost;
+pub(crate) use scratch::{ScratchHost, temporary_home};
 pub(crate) use toolchain::{Language, Toolchain};
 pub(crate) use watch::Watch;
 

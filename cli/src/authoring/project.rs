@@ -159,7 +159,7 @@ impl Project {
     }
 
     fn manifest_value(&self) -> Result<Value> {
-        serde_json::from_str(self.manifest_text()?.trim_start_matches('\u{feff}'))
+        manifest_text::parse(&self.manifest_text()?)
             .map_err(|error| invalid_manifest(format!("is not valid JSON: {error}")))
     }
 

@@ -78,12 +78,8 @@ impl Context {
             return Ok(plugin.to_owned());
         }
         let draft = Draft::open(existing(Path::new(plugin))?, &self.console)?;
-        Ok(self
-            .console
-            .busy(&format!("Compiling {plugin}"), draft.load(host))
-            .await?
-            .id()
-            .to_string())
+        let loaded = self.console.busy(&format!("Compiling {plugin}"), draft.load(host)).await?;
+        Ok(loaded.id().to_string())
     }
 
     /// As [`Self::resolve_to_run`], but edits that do not load leave the plugin as it was built.

@@ -29,9 +29,12 @@ pub(super) struct Args {
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let (console, runtime) = (&context.console, context.runtime_without_home()?);
     let draft = Draft::open(existing(&args.path)?, console)?;
-    // While it is open, the binary stays loaded for every scenario.
-    let scratch = ScratchHost::new(&runtime)?;
-    let package = draft.package(&scratch.host).await?;
+    // It keeps the binary loaded for the scenarios, once it has read the edits.
+    let scratch = draft.is_edited().then(|| ScratchHost::new(&runtime)).transpose()?;
+    let package = match &scratch {
+        Some(scratch) => draft.package(&scratch.host).await?,
+        None => draft.built,
+    };
     if let Some(text) = &args.input {
         return call_once(console, &runtime, &package, text).await;
     }

@@ -7,7 +7,7 @@ use chattree_host::network::NetworkOptions;
 use chattree_host::providers::AttachedSource;
 use chattree_host::{
     Access, Clock, Error, ErrorKind, Events, Host, HostEvent, InstallOptions, Outcome, Output,
-    Package, PluginId, PluginKind, Request, Result, Runtime, SecretKey, Session, Stepper,
+    Package, PluginId, PluginKind, Request, Result, Runtime, Session, Stepper,
 };
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::tz::TimeZone;
@@ -21,6 +21,7 @@ use super::folders::Folders;
 use super::observe::{self, Observed};
 use super::report::Finding;
 use super::script::Script;
+use crate::authoring::temporary_home;
 
 /// How often one `advance` may stop for due work. A week of a task that runs every minute fits.
 const MAX_STOPS: usize = 20_000;
@@ -58,16 +59,11 @@ struct Effects {
 impl Harness {
     /// Installs the plugins. None of their code runs yet.
     pub(super) async fn open(runtime: &Runtime, package: &Package, start: &Start) -> Result<Self> {
-        let folder = TempDir::with_prefix("chattree-test-").map_err(|error| {
-            let message = format!("there is no room for a temporary home: {error}; check TMPDIR");
-            Error::new(ErrorKind::Home, message)
-        })?;
+        let (folder, builder) = temporary_home(runtime)?;
         let (script, clock) = (Script::new(folder.path()), Clock::manual(start.now));
-        let host = Host::builder(folder.path().join("home"))
-            .runtime(runtime)
+        let host = builder
             .clock(clock.clone())
             .time_zone(start.time_zone.iana_name().unwrap_or("UTC"))
-            .secret_key(SecretKey::generate())
             .providers(script.providers())
             .network(NetworkOptions::new().intercept_http(script.clone()))
             .build()?;

@@ -15,6 +15,7 @@ mod compatibility;
 mod components;
 mod data;
 mod device;
+mod distribution;
 mod email;
 mod extensions;
 mod foundation;

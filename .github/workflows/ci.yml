@@ -17,6 +17,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable && rustup component add clippy rustfmt
       - uses: Swatinem/rust-cache@v2
+      - uses: oras-project/setup-oras@v1
       - run: .ci/run
       - run: scripts/interop device
       - run: scripts/interop ai
@@ -63,8 +64,32 @@ jobs:
           name: ${{ matrix.os }}
           path: chattree-*.tar.gz
 
-  release:
+  plugins:
     needs: binaries
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: ubuntu-22.04
+      - run: tar -xzf chattree-*.tar.gz chattree && rustup update stable && rustup default stable
+      # Without that secret, the packages are unsigned.
+      - run: |
+          if [ -n "$KEY" ]; then
+            (umask 077 && printf '%s\n' "$KEY" >"$RUNNER_TEMP/key")
+            set -- --sign "$RUNNER_TEMP/key"
+          fi
+          CHATTREE=./chattree scripts/package-plugins packages "$@"
+        env:
+          KEY: ${{ secrets.PLUGIN_SIGNING_KEY }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: plugins
+          path: packages/*.chattree-plugin
+
+  release:
+    needs: [binaries, plugins]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -72,6 +97,6 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" chattree-*.tar.gz --repo "$GITHUB_REPOSITORY" --generate-notes
+      - run: gh release create "$GITHUB_REF_NAME" chattree-*.tar.gz ./*.chattree-plugin --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

@@ -23,6 +23,8 @@ pub(crate) enum Failure {
     },
     /// Checks failed, and the command has printed which.
     Reported,
+    /// Some of the command's work failed with an error of this kind, which it has printed.
+    ReportedAs(ErrorKind),
     Interrupted,
 }
 
@@ -51,6 +53,7 @@ impl Failure {
         let (error, hint) = match self {
             Self::Error { error, hint } => (error, hint),
             Self::Reported => return CALL_FAILED.into(),
+            Self::ReportedAs(kind) => return exit_status(*kind),
             Self::Interrupted => {
                 console.note("\nCancelled.");
                 return INTERRUPTED.into();
@@ -63,8 +66,12 @@ impl Failure {
         if let Some(hint) = hint {
             console.note(&labelled(screen, style::ACCENT, "hint", hint));
         }
-        if error.kind().is_call_failure() { CALL_FAILED } else { UNUSABLE }.into()
+        exit_status(error.kind())
     }
+}
+
+fn exit_status(kind: ErrorKind) -> ExitCode {
+    if kind.is_call_failure() { CALL_FAILED } else { UNUSABLE }.into()
 }
 
 /// Not wrapped, so that a command or a backtrace in it can be copied.

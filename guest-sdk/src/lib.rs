@@ -28,8 +28,10 @@
 //! - Every failure is one [`Error`], and `?` takes standard errors too. Pass a denial on, and the
 //!   user is offered the missing grant.
 //! - A handler answers with text, a card or data: see [`Output`].
-//! - The [`log`] macros and panics reach the plugin's log. `println!` goes nowhere on
-//!   `wasm32-unknown-unknown`, and std has no clock or randomness there: use [`core`].
+//! - The [`log`] macros and panics reach the plugin's log, from your dependencies too; quiet those
+//!   with [`log::set_max_level`]. `println!` goes nowhere on
+//!   `wasm32-unknown-unknown`, and std has no clock, randomness or files there: use [`core`], and
+//!   `folders` with the cargo feature of that name.
 //! - Each call gets a fresh instance, so statics do not last. An [extension](mod@extension) stays
 //!   resident, and adds hooks, widgets, channels and more.
 //!
@@ -38,8 +40,12 @@
 
 #[cfg(feature = "guest")]
 pub mod extension;
+#[cfg(feature = "folders")]
+pub mod folders;
 #[cfg(feature = "guest")]
 mod json;
+#[cfg(feature = "guest")]
+pub mod parts;
 #[cfg(feature = "guest")]
 mod plugin;
 #[cfg(feature = "guest")]

@@ -7,7 +7,7 @@ use chattree_assistant::AssistantOptions;
 use chattree_host::{Error, ErrorKind, Limits, Result};
 use serde::Deserialize;
 
-use crate::{ai, device, network};
+use crate::{ai, device, network, trust};
 
 pub(crate) const FILE: &str = "config.toml";
 
@@ -29,6 +29,7 @@ pub(crate) struct Config {
     pub(crate) ai: ai::AiConfig,
     pub(crate) assistant: AssistantOptions,
     pub(crate) network: network::NetworkConfig,
+    pub(crate) trust: trust::TrustConfig,
     pub(crate) email: network::EmailConfig,
     pub(crate) calendar: device::Calendar,
     pub(crate) contacts: device::Contacts,
@@ -91,6 +92,24 @@ impl Config {
         .into_iter()
         .find_map(|(table, feature, is_usable)| (!is_usable).then_some((table, feature)))
     }
+}
+
+/// Gives `take` the content of the `file` that `key` names, from the home. An error names all three.
+pub(crate) fn use_file<T>(
+    home: &Path,
+    key: &str,
+    file: &Path,
+    take: impl FnOnce(Vec<u8>) -> Result<T>,
+) -> Result<T> {
+    let file = home.join(file);
+    let unusable = |problem: String| {
+        invalid(&home.join(FILE), format!("`{key}` names {}, but {problem}", file.display()))
+    };
+    let content = std::fs::read(&file).map_err(|error| {
+        let remedy = "give a path from the home, or a full one";
+        unusable(format!("it cannot be read: {error}; {remedy}")).with_source(error)
+    })?;
+    take(content).map_err(|error| unusable(error.to_string()).with_source(error))
 }
 
 /// A mistake in the `config.toml` at `path`.

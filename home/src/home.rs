@@ -7,7 +7,7 @@ use chattree_host::providers::Providers;
 use chattree_host::{Error, ErrorKind, Host, Result, SecretKey, backup};
 
 use crate::config::{self, Config};
-use crate::{OpenOptions, device, environment, key, network};
+use crate::{OpenOptions, device, environment, key, logins, network};
 
 /// The folder that holds one user's plugins and data, with its `config.toml` read and checked.
 pub struct Home {
@@ -59,7 +59,7 @@ impl Home {
     /// Opens a host on this home, with the default [`OpenOptions`].
     ///
     /// Its key is `$CHATTREE_SECRET_KEY`, or else `secret.key` in the home, which is made if it is
-    /// missing. This blocks on the disk.
+    /// missing. Its logins for registries are Docker's. This blocks on the disk.
     pub fn open(&self) -> Result<Host> {
         self.open_with(OpenOptions::new())
     }
@@ -68,6 +68,7 @@ impl Home {
     pub fn open_with(&self, options: OpenOptions<'_>) -> Result<Host> {
         let Self { path, config } = self;
         let network = network::options(config, path)?;
+        let allowed_signers = config.trust.allowed_signers(path)?;
         let providers = device::add_providers(Providers::new(), config, path);
         let providers = (options.providers)(config.ai.add_to(providers, path, &network));
         let limits = &config.limits;
@@ -79,7 +80,11 @@ impl Home {
                 .limits(limits.clone())
                 .secret_key(key)
                 .network(network.clone())
-                .providers(providers.clone());
+                .providers(providers.clone())
+                .registry_logins(logins::from_docker);
+            if let Some(signers) = &allowed_signers {
+                builder = builder.allowed_signers(signers.clone());
+            }
             if let Some(name) = &config.time_zone {
                 builder = builder.time_zone(name);
             }

@@ -39,8 +39,10 @@ mod device;
 mod environment;
 mod home;
 mod key;
+mod logins;
 mod network;
 mod options;
+mod trust;
 
 pub use home::Home;
 pub use options::OpenOptions;

@@ -59,18 +59,8 @@ pub(crate) fn options(config: &Config, home: &Path) -> Result<NetworkOptions> {
         })?;
     }
     for file in root_certificates {
-        let file = home.join(file);
-        let unusable = |problem: String| {
-            let key = "`network.root_certificates`";
-            config::invalid(&config_path, format!("{key} names {}, but {problem}", file.display()))
-        };
-        let pem = std::fs::read(&file).map_err(|error| {
-            let remedy = "give a path from the home, or a full one";
-            unusable(format!("it cannot be read: {error}; {remedy}")).with_source(error)
-        })?;
-        options = options
-            .root_certificates(pem)
-            .map_err(|error| unusable(error.to_string()).with_source(error))?;
+        let key = "network.root_certificates";
+        options = config::use_file(home, key, file, |pem| options.root_certificates(pem))?;
     }
     let hosts = config.email.private_hosts.iter();
     Ok(hosts.fold(options, |options, host| options.private_mail_host(&host.0)))

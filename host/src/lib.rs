@@ -29,6 +29,7 @@ pub mod backup;
 mod base;
 mod caller;
 mod dispatch;
+mod distribution;
 mod events;
 mod execution;
 pub mod extensions;
@@ -63,11 +64,15 @@ pub use base::{
 };
 pub use caller::{Caller, CallerBuilder, HostCall, Trace};
 pub use dispatch::{Request, Tool};
+pub use distribution::{Published, RegistryLogin};
 pub use events::{Events, HostEvent, Outcome};
 pub use host::{Host, HostBuilder};
 pub use limits::Limits;
-pub use management::{InstallOptions, PluginChanges, SettingValue};
-pub use package::{Effects, Manifest, Package, PluginKind, Schema, manifest};
+pub use management::{InstallOptions, InstallReview, PluginChanges, SettingValue};
+pub use network::transfer::Progress;
+pub use package::{
+    AllowedSigners, Effects, Manifest, Package, PluginKind, Schema, Source, manifest, signature,
+};
 pub use permissions::GrantState;
 pub use reading::Validation;
 pub use registry::{PluginInfo, PluginLimits};

@@ -345,6 +345,17 @@ limits! {
         /// One extension's session values, over all sessions.
         value_bytes: usize = 4 * MIB,
     }
+    /// Downloads and uploads of packages.
+    transfers: TransferLimits {
+        /// The time in which a server must answer, and then in which each `min_bytes` must pass.
+        period_ms: u64 = 30_000,
+        /// A transfer that moves less than this in a period has stalled.
+        min_bytes: usize = 64 * KIB,
+        /// Redirects of one request.
+        redirects: usize = 10,
+        /// Downloads at once; others wait.
+        at_once: usize = 4,
+    }
     /// Plugins' logs and the audit log.
     log: LogLimits {
         /// One line.

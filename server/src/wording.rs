@@ -62,13 +62,13 @@ fn describe_in_scope(
         _ => format!("only {}", names.join(", ")),
     };
     let scope = manifest.and_then(|manifest| match capability {
-        NetworkHttp | NetworkWebsocket => Some((manifest.allowed_domains.as_deref()).map_or_else(
-            || "any site".into(),
-            |domains| {
+        NetworkHttp | NetworkWebsocket => Some(match &manifest.allowed_domains {
+            Some(domains) if !domains.iter().any(|domain| domain == "*") => {
                 let added = access.iter().filter_map(Access::domain).map(str::to_owned);
                 only(&domains.iter().cloned().chain(added).collect::<Vec<_>>(), "no site")
-            },
-        )),
+            }
+            _ => "any site".into(),
+        }),
         NotificationsRead | NotificationsQuery | NotificationsReply | NotificationsAction => {
             let apps = &manifest.allowed_notification_packages;
             Some(if apps.iter().any(|app| app == "*") {

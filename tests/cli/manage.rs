@@ -15,11 +15,15 @@ fn list_shows_installed_plugins_only() {
     cli.echo(json!({}));
     cli.ok(&["run", "./echo"]);
     assert_eq!(cli.json(&["list"], 0), json!([]));
+    assert_contains(cli.run(&["list"]).stderr, "scripts/install-plugins");
     assert_eq!(cli.ok(&["install", "echo"]), "Installed org.example.echo 1.0.0: /echo\n");
     assert_eq!(
         cli.ok(&["list"]),
-        "ID                VERSION  KIND    STATE    COMMANDS\n\
-         org.example.echo  1.0.0    legacy  enabled  /echo\n"
+        format!(
+            "ID                VERSION  KIND    STATE    COMMANDS\n\
+             org.example.echo  1.0.0    legacy  enabled  /echo\n  unsigned, from {}\n",
+            cli.path("echo").canonicalize().unwrap().display()
+        )
     );
     let listed = &cli.json(&["list"], 0)[0];
     assert_eq!(

@@ -10,7 +10,7 @@ pub(crate) mod resident;
 mod run;
 mod settings;
 #[cfg(target_os = "linux")]
-mod terminal;
+pub(crate) mod terminal;
 
 use std::ffi::OsStr;
 use std::io::Write;

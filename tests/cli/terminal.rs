@@ -7,7 +7,7 @@ use super::{BINARY, Chattree, Finished, finish, request};
 use crate::support::assert_contains;
 
 /// Runs `chattree ARGS` in a shell, at 40 columns and with `typed` waiting on the keyboard.
-fn on_terminal(cli: &Chattree, variables: &str, args: &str, typed: &str) -> Finished {
+pub(crate) fn on_terminal(cli: &Chattree, variables: &str, args: &str, typed: &str) -> Finished {
     let line = format!("stty cols 40 rows 24; TERM=xterm {variables} \"$BINARY\" {args}");
     finish(cli.program("script").args(["-qec", &line, "/dev/null"]).env("BINARY", BINARY), typed)
 }

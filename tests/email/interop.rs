@@ -4,24 +4,14 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::*;
 use crate::network::servers::{CERTIFICATES, closed_port};
-use crate::support::{assert_contains, eventually, files_under, repository};
-
-/// A program that ends with the test, by a signal that lets it take its own children along.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        Command::new("sh").arg("-c").arg(format!("kill {}", self.0.id())).status().unwrap();
-        self.0.wait().unwrap();
-    }
-}
+use crate::support::{Running, assert_contains, eventually, files_under, repository};
 
 fn id(arguments: &[&str]) -> String {
     let output = Command::new("id").args(arguments).output().unwrap();

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::servers::{WebServer, reply};
-use super::{LOCAL_HTTP, get, headers, host, send};
+use super::{LOCAL_HTTP, get, headers, host, send, values};
 use crate::support::assert_contains;
 
 async fn redirecting_to(location: String) -> WebServer {
@@ -89,4 +89,15 @@ async fn redirects_stop_after_five() {
 async fn redirect_to_another_scheme_is_blocked() {
     let server = redirecting_to("file:///nothing".into()).await;
     host().probe(LOCAL_HTTP).await.refused("Blocked", get(&server.url)).await;
+}
+
+#[tokio::test]
+async fn a_response_says_where_redirects_have_led_and_a_star_allows_any_host() {
+    let last =
+        WebServer::start("http", |_| reply(200, &[("chattree-final-url", "forged")], "")).await;
+    let url = format!("{}/a?b", last.named("other.test"));
+    let (first, host) = (redirecting_to(url.clone()).await, host());
+    let manifest = json!({"capabilities": LOCAL_HTTP, "allowedDomains": ["*"]});
+    let response = host.probe_as("probe", manifest).await.ok(get(&first.url)).await;
+    assert_eq!(values(&response, "chattree-final-url"), [url]);
 }

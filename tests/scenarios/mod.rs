@@ -5,15 +5,17 @@ mod command;
 mod examples;
 mod expectations;
 mod malformed;
+mod plugins;
 mod scripts;
 
 use std::ops::Deref;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::cli::{Chattree, Finished};
-use crate::support::guests;
+use crate::support::{guests, repository};
 
 /// A plugin's folder, in which scenarios are written and run.
 struct Author {
@@ -65,6 +67,28 @@ impl Deref for Author {
     fn deref(&self) -> &Chattree {
         &self.chattree
     }
+}
+
+/// Runs the scenarios of one of the repository's folders on the plugin in another.
+#[track_caller]
+fn assert_passes(plugin: &Path, scenarios: &str, count: usize) {
+    let scenarios = repository().join(scenarios).join("tests");
+    let [plugin, scenarios] = [plugin, &scenarios].map(|path| path.to_str().unwrap());
+    let report =
+        Chattree::new().ok(&["--home", &shared_home(), "test", plugin, "--scenarios", scenarios]);
+    assert!(report.ends_with(&format!("\n{count} passed, 0 failed\n")), "{report}");
+}
+
+/// As [`assert_passes`], for the manifest in one of the repository's folders with this binary.
+#[track_caller]
+fn assert_built_passes(folder: &str, wasm: &[u8], scenarios: &str, count: usize) {
+    let manifest = std::fs::read(repository().join(folder).join("plugin.json")).unwrap();
+    let mut manifest: Value = serde_json::from_slice(&manifest).unwrap();
+    manifest["wasmSha256"] = hex::encode(Sha256::digest(wasm)).into();
+    let built = Chattree::new();
+    built.write("plugin.json", manifest.to_string());
+    built.write("plugin.wasm", wasm);
+    assert_passes(&built.path(""), scenarios, count);
 }
 
 /// One for all tests, so that each guest is compiled once.

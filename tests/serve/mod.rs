@@ -16,6 +16,7 @@ mod mcp;
 mod memory;
 mod plugins;
 mod questions;
+mod sources;
 mod webhooks;
 
 use std::io::{BufRead, BufReader, Read, Write};

@@ -16,7 +16,7 @@ const TARGET: &str = "wasm32-unknown-unknown";
 
 static GUESTS: LazyLock<HashMap<String, Vec<u8>>> = LazyLock::new(build_all);
 
-/// The binary of a package under `examples/` or a `guests/` folder; a component unless it is legacy.
+/// The binary of a package under `examples/`, `plugins/` or a `guests/` folder; a component unless it is legacy.
 pub(crate) fn wasm(package: &str) -> &'static [u8] {
     &GUESTS[package]
 }
@@ -46,7 +46,7 @@ pub(crate) fn use_guest_toolchain(command: &mut Command) -> &mut Command {
 }
 
 fn build_all() -> HashMap<String, Vec<u8>> {
-    let packages: Vec<String> = ["examples", "tests/guests", "benches/guests"]
+    let packages: Vec<String> = ["examples", "plugins", "tests/guests", "benches/guests"]
         .iter()
         .flat_map(|folder| std::fs::read_dir(repository().join(folder)).unwrap())
         .filter_map(|entry| std::fs::read_to_string(entry.unwrap().path().join("Cargo.toml")).ok())

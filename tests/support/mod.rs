@@ -136,6 +136,22 @@ impl Deref for TestHost {
     }
 }
 
+/// A program that ends with the test, by a signal that lets it take its own children along.
+#[cfg(target_os = "linux")]
+pub(crate) struct Running(pub(crate) std::process::Child);
+
+#[cfg(target_os = "linux")]
+impl Drop for Running {
+    fn drop(&mut self) {
+        std::process::Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill {}", self.0.id()))
+            .status()
+            .unwrap();
+        self.0.wait().unwrap();
+    }
+}
+
 pub(crate) fn files_under(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),

@@ -6,6 +6,7 @@ mod edits;
 mod manifest_text;
 mod project;
 mod scratch;
+mod signing;
 mod sources;
 pub(crate) mod template;
 mod toolchain;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use chattree_host::Package;
 use indicatif::HumanBytes;
 use serde_json::json;
 
@@ -23,11 +24,11 @@ pub(super) struct Args {
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
     let (console, project) = (&context.console, Project::open(&args.path)?);
     if !args.watch {
-        return build(context, &project).await;
+        return build_and_report(context, &project).await;
     }
     let mut watch = Watch::start(project.folder())?;
     loop {
-        let outcome = build(context, &project).await;
+        let outcome = build_and_report(context, &project).await;
         if let Err(failure) = &outcome {
             failure.report(console);
         }
@@ -36,7 +37,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     }
 }
 
-async fn build(context: &Context, project: &Project) -> Result {
+pub(super) async fn build(context: &Context, project: &Project) -> Result<Package> {
     let (console, previous) = (&context.console, project.last_checksum());
     let folder = std::path::absolute(project.folder()).unwrap_or_default();
     console.note(&escape::line(&format!("Building {}", folder.display())));
@@ -44,6 +45,11 @@ async fn build(context: &Context, project: &Project) -> Result {
     if let Some(previous) = previous.filter(|it| it != package.sha256()) {
         discard_code(context, &previous);
     }
+    Ok(package)
+}
+
+async fn build_and_report(context: &Context, project: &Project) -> Result {
+    let (console, package) = (&context.console, build(context, project).await?);
     package.warnings().iter().for_each(|warning| console.warn(warning));
     let path = project.folder().join(package.wasm_path());
     let (kind, size) = (package.kind().name(), package.wasm().len() as u64);

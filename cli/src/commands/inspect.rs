@@ -138,6 +138,8 @@ impl Report {
                 ("author", manifest.author.clone()),
                 ("homepage", manifest.homepage_url.clone().unwrap_or_default()),
                 ("path", plugin.path().map(|it| it.display().to_string()).unwrap_or_default()),
+                ("source", plugin.source().map(ToString::to_string).unwrap_or_default()),
+                ("signed by", plugin.signer().unwrap_or("nobody").into()),
                 ("sha256", plugin.sha256().into()),
             ],
         )

@@ -7,25 +7,37 @@ use super::Context;
 use crate::failure::Result;
 use crate::terminal::{Table, style};
 
+const HOW_TO_START: &str = "\
+No plugins are installed.
+Five come with chattree: web, memory, agenda, files and python. To get them, run
+scripts/install-plugins in its repository, or install their packages from its release page.
+Add any plugin with: chattree install PATH, https://… or oci://…";
+
 pub(super) fn execute(context: &Context) -> Result {
     let plugins = context.host()?.plugins()?;
     if plugins.is_empty() && !context.console.is_json() {
-        context.console.note("No plugins are installed. Add one with: chattree install PATH");
+        context.console.note(HOW_TO_START);
         return Ok(());
     }
     context.console.result(&Vec::from_iter(plugins.iter().map(PluginSummary::from)), |screen| {
         let mut table = Table::with_header(["ID", "VERSION", "KIND", "STATE", "COMMANDS"]);
         for plugin in &plugins {
-            table.row([
-                (style::STRONG, plugin.id()),
+            let cells = [
+                (style::STRONG, plugin.id().as_str()),
                 (style::PLAIN, &plugin.manifest().version),
                 (style::PLAIN, plugin.kind().name()),
                 state(plugin),
                 (style::ACCENT, &commands(plugin)),
-            ]);
+            ];
+            table.row_with_note(cells, origin(plugin));
         }
         table.render(screen)
     })
+}
+
+fn origin(plugin: &PluginInfo) -> String {
+    let signed = plugin.signer().map_or("unsigned".into(), |key| format!("signed by {key}"));
+    plugin.source().map_or(signed.clone(), |source| format!("{signed}, from {source}"))
 }
 
 pub(super) fn state(plugin: &PluginInfo) -> (anstyle::Style, &'static str) {

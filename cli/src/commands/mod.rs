@@ -16,10 +16,12 @@ mod enable;
 mod grant;
 mod inspect;
 mod install;
+mod installer;
 mod list;
 mod logs;
 mod mcp;
 mod package;
+mod publish;
 mod restore;
 mod run;
 mod schema;
@@ -28,6 +30,7 @@ mod serve;
 mod tasks;
 mod test;
 mod uninstall;
+mod update;
 mod validate;
 mod webhooks;
 
@@ -61,8 +64,10 @@ enum Command {
     Chat(chat::Args),
     /// Have the model answer one message, with the plugins as its tools
     Ask(ask::Args),
-    /// Install or update a plugin
+    /// Install or replace a plugin, from a path or an address
     Install(install::Args),
+    /// Fetch plugins again from where they came, and install what is new
+    Update(update::Args),
     /// List the installed plugins
     List,
     /// Show a plugin's tools, capabilities and limits
@@ -106,6 +111,8 @@ enum Command {
     Validate(validate::Args),
     /// Pack a plugin's folder into one file to share
     Package(package::Args),
+    /// Push a plugin to an OCI registry
+    Publish(publish::Args),
     /// Print the JSON Schema of plugin.json
     Schema,
     /// Print the script that completes this command in a shell
@@ -124,6 +131,7 @@ impl Cli {
             Command::Chat(args) => chat::execute(context, args).await,
             Command::Ask(args) => cancellable(ask::execute(context, args)).await,
             Command::Install(args) => cancellable(install::execute(context, args)).await,
+            Command::Update(args) => cancellable(update::execute(context, args)).await,
             Command::List => list::execute(context),
             Command::Inspect(args) => cancellable(inspect::execute(context, args)).await,
             Command::Enable(args) => cancellable(enable::execute(context, args, true)).await,
@@ -145,6 +153,7 @@ impl Cli {
             Command::Test(args) => cancellable(test::execute(context, args)).await,
             Command::Validate(args) => cancellable(validate::execute(context, args)).await,
             Command::Package(args) => package::execute(context, args),
+            Command::Publish(args) => cancellable(publish::execute(context, args)).await,
             Command::Schema => schema::execute(context),
             Command::Completions(args) => completions::execute(context, args),
             Command::Serve(args) => serve::execute(context, args).await,

@@ -28,14 +28,24 @@ pub(crate) fn names(capabilities: &[Capability]) -> Vec<&'static str> {
     capabilities.iter().map(|capability| capability.name()).collect()
 }
 
-/// "`who` wants to:", and a line for each capability, the most dangerous first.
+/// "`who` wants to:", and the [`lines`] of the capabilities.
 pub(crate) fn request(
     screen: Screen,
     who: &str,
     capabilities: &[Capability],
     manifest: Option<&Manifest>,
 ) -> String {
-    let mut lines = screen.lines(style::STRONG, &format!("{} wants to:", super::escape::line(who)));
+    let heading = screen.lines(style::STRONG, &format!("{} wants to:", super::escape::line(who)));
+    [heading, lines(screen, capabilities, manifest)].concat().join("\n")
+}
+
+/// A line for each capability, the most dangerous first.
+pub(crate) fn lines(
+    screen: Screen,
+    capabilities: &[Capability],
+    manifest: Option<&Manifest>,
+) -> Vec<String> {
+    let mut lines = Vec::new();
     let mut capabilities = capabilities.to_vec();
     capabilities.sort_by_key(|capability| std::cmp::Reverse(capability.level()));
     for capability in capabilities {
@@ -47,5 +57,5 @@ pub(crate) fn request(
             &wording::describe_capability(capability, manifest),
         ));
     }
-    lines.join("\n")
+    lines
 }

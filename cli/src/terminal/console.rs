@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
-use indicatif::{ProgressBar, ProgressStyle};
+use chattree_host::Progress;
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde::Serialize;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -198,6 +199,14 @@ impl Console {
         value
     }
 
+    /// Adds how much has arrived to the spinner, if one is showing.
+    pub(crate) fn show_progress(&self, Progress { received, total, .. }: Progress) {
+        if let Spinner::On(bar) = &*self.spinner() {
+            let total = total.map(|total| format!(" of {}", HumanBytes(total))).unwrap_or_default();
+            bar.set_prefix(format!("{}{total}, ", HumanBytes(received)));
+        }
+    }
+
     fn spinner(&self) -> std::sync::MutexGuard<'_, Spinner> {
         self.spinner.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -206,7 +215,7 @@ impl Console {
         let mut spinner = self.spinner();
         let is_asking = self.editor().is_some_and(Editor::is_reading);
         if matches!(*spinner, Spinner::Due) && !is_asking && io::stderr().is_terminal() {
-            let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")
+            let style = ProgressStyle::with_template("{spinner} {msg} ({prefix}{elapsed})")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
             let bar =
                 ProgressBar::new_spinner().with_style(style).with_message(escape::line(activity));

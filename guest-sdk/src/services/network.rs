@@ -154,6 +154,11 @@ impl Response {
         find(&self.headers, name)
     }
 
+    /// The address that answered, if the request was redirected.
+    pub fn redirected_to(&self) -> Option<&str> {
+        self.header("chattree-final-url")
+    }
+
     /// The body as UTF-8, with what is not valid replaced.
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.body)

@@ -104,6 +104,10 @@ pub enum ErrorKind {
     Model,
     /// The assistant has used up its tokens for today.
     Budget,
+    /// A package is not signed by the key that is pinned, or by one that is allowed.
+    Untrusted,
+    /// A package could not be downloaded or published.
+    Network,
 }
 
 impl ErrorKind {
@@ -131,6 +135,8 @@ impl ErrorKind {
             Self::NotApproved => "not-approved",
             Self::Model => "model",
             Self::Budget => "budget",
+            Self::Untrusted => "untrusted",
+            Self::Network => "network",
         }
     }
 

@@ -79,6 +79,8 @@ impl CallerBuilder {
     pub fn build(self) -> Result<Caller> {
         let manifest = Manifest::minimal(&self.id, self.name.as_ref().unwrap_or(&self.id))?;
         let row = PluginRow {
+            source: None,
+            signer: None,
             id: PluginId::new(&manifest.id, None),
             manifest,
             has_manifest: true,

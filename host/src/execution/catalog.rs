@@ -47,6 +47,8 @@ impl Executor {
         let Manifest { id, timeout_ms, max_memory_pages, fuel_limit, .. } =
             package.manifest().clone();
         let row = PluginRow {
+            source: None,
+            signer: None,
             id: PluginId::new(&id, Some(Path::new(""))),
             manifest: Manifest {
                 id,

@@ -12,6 +12,7 @@ use crate::background::{BackgroundWork, DELIVERIES_AT_ONCE};
 use crate::base::DataForm;
 use crate::caller::PermissionGate;
 use crate::dispatch::Dispatcher;
+use crate::distribution::{Distribution, Logins};
 use crate::events::{EventSender, Relay};
 use crate::execution::Executor;
 use crate::extensions::{Channels, ExtensionManager, Hooks, Interface};
@@ -25,13 +26,14 @@ use crate::services::folders::Folders;
 use crate::services::settings::SettingStore;
 use crate::services::{Dependencies, Logs, Services};
 use crate::store::{Store, layout};
-use crate::{Clock, Error, Limits, Result, Runtime, SecretKey};
+use crate::{AllowedSigners, Clock, Error, Limits, RegistryLogin, Result, Runtime, SecretKey};
 
 /// Sets up a [`Host`].
 ///
 /// It starts closed. Nobody is asked for consent, so plugins hold only what is granted; there is no
-/// key, so secrets cannot be stored; and there are no providers for the device. The limits are the
-/// defaults, the clock and the time zone are the system's, and the host gets a runtime of its own
+/// key, so secrets cannot be stored; and there are no providers for the device, nor logins for
+/// registries. Packages need no signature, the limits are the defaults,
+/// the clock and the time zone are the system's, and the host gets a runtime of its own
 /// that caches compiled code in the home.
 #[derive(Debug)]
 #[must_use]
@@ -45,6 +47,8 @@ pub struct HostBuilder {
     providers: Providers,
     network: NetworkOptions,
     mail_user_names: HashMap<String, String>,
+    logins: Logins,
+    allowed_signers: Option<AllowedSigners>,
 }
 
 impl HostBuilder {
@@ -59,6 +63,8 @@ impl HostBuilder {
             providers: Providers::new(),
             network: NetworkOptions::default(),
             mail_user_names: HashMap::new(),
+            logins: Logins::default(),
+            allowed_signers: None,
         }
     }
 
@@ -104,6 +110,21 @@ impl HostBuilder {
         self
     }
 
+    /// Sets how the user's login for a registry such as `ghcr.io` or `localhost:5000` is found. `find`
+    /// may block, and is called only when that registry asks for one.
+    pub fn registry_logins(
+        self,
+        find: impl Fn(&str) -> Result<Option<RegistryLogin>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { logins: Logins(Some(Arc::new(find))), ..self }
+    }
+
+    /// Installs and loads only packages that one of these keys has signed. What is already installed
+    /// keeps running.
+    pub fn allowed_signers(self, signers: AllowedSigners) -> Self {
+        Self { allowed_signers: Some(signers), ..self }
+    }
+
     /// Opens the home, and brings its format up to date. One from a newer release is refused, and
     /// left as it is.
     pub fn build(self) -> Result<Host> {
@@ -117,6 +138,8 @@ impl HostBuilder {
             providers,
             network,
             mail_user_names,
+            logins,
+            allowed_signers,
         } = self;
         let zone = time_zone.as_deref().map(UserZone::named).transpose()?;
         let zone = zone.map_or_else(TimeZone::system, |zone| zone.0);
@@ -169,12 +192,19 @@ impl HostBuilder {
             mail_user_names,
         };
         let form = DataForm::Parsed { max_values: limits.call.json_nodes };
-        Ok(Host(Arc::new(assemble(dependencies, runtime)), form))
+        Ok(Host(Arc::new(assemble(dependencies, runtime, logins, allowed_signers)), form))
     }
 }
 
 /// Builds each layer on those below it.
-fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
+fn assemble(
+    dependencies: Dependencies,
+    runtime: Runtime,
+    logins: Logins,
+    allowed_signers: Option<AllowedSigners>,
+) -> Components {
+    let distribution =
+        Distribution::new(dependencies.connector.clone(), logins, dependencies.limits.transfers);
     let services = Arc::new(Services::new(&dependencies));
     let Dependencies { store, limits, clock, zone, events, relay, directory, providers, .. } =
         dependencies;
@@ -195,6 +225,7 @@ fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
         executor.clone(),
         extensions.clone(),
         events.clone(),
+        allowed_signers,
     ));
     let dispatcher = Arc::new(Dispatcher {
         registry: registry.clone(),
@@ -227,6 +258,7 @@ fn assemble(dependencies: Dependencies, runtime: Runtime) -> Components {
         runtime,
         extensions,
         plugins,
+        distribution,
         dispatcher,
         background,
     }

@@ -4,6 +4,7 @@ mod assistant;
 mod background;
 mod builder;
 mod calls;
+mod distribution;
 mod extensions;
 mod interface;
 mod models;
@@ -18,6 +19,7 @@ pub use builder::HostBuilder;
 use crate::background::BackgroundWork;
 use crate::base::DataForm;
 use crate::dispatch::Dispatcher;
+use crate::distribution::Distribution;
 use crate::events::EventSender;
 use crate::extensions::{Channels, ExtensionManager, Hooks, Interface};
 use crate::management::PluginManager;
@@ -47,6 +49,7 @@ struct Components {
     channels: Channels,
     interface: Interface,
     plugins: Arc<PluginManager>,
+    distribution: Distribution,
     dispatcher: Arc<Dispatcher>,
     background: Arc<BackgroundWork>,
 }

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::Host;
 use crate::manifest::Setting;
 use crate::{
-    Access, AuditEntry, Capability, InstallOptions, Json, Package, PluginChanges, PluginInfo,
-    Result, SettingValue,
+    Access, AuditEntry, Capability, InstallOptions, InstallReview, Json, Package, PluginChanges,
+    PluginInfo, Result, SettingValue,
 };
 
 impl Host {
@@ -42,7 +42,10 @@ impl Host {
     /// The same id is updated in place, and keeps its data, settings and grants. Network and
     /// notification grants lapse if the new manifest widens their scope. If either of two different
     /// binaries has no manifest, the new one gets no grants or secrets of the old, unless
-    /// [`InstallOptions::keep_grants`] says so.
+    /// [`InstallOptions::keep_grants`] says so, or both come from the same address.
+    ///
+    /// The first signed package pins its key until the plugin is purged. One that is unsigned or has
+    /// another key is then refused as [`Untrusted`](crate::ErrorKind::Untrusted).
     pub async fn install_with(
         &self,
         package: &Package,
@@ -51,11 +54,21 @@ impl Host {
         self.0.plugins.install(package, options).await
     }
 
+    /// Tells what [`Self::install_with`] would do, or fails as it would over a key or a version. Nothing
+    /// is compiled or changed.
+    pub fn review_install(
+        &self,
+        package: &Package,
+        options: InstallOptions,
+    ) -> Result<InstallReview> {
+        self.0.plugins.review(package, options)
+    }
+
     /// Makes the folder, archive or binary at `path` callable by the id that this returns, without
     /// installing it. Load it again to pick up changes.
     ///
     /// It claims no slash commands. Its data and grants belong to that path, and are separate from
-    /// those of any installed plugin with the same id.
+    /// those of any installed plugin with the same id. If its key changes, it loses those grants.
     pub async fn load(&self, path: impl AsRef<Path>) -> Result<PluginInfo> {
         self.0.plugins.load(path).await
     }

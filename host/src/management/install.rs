@@ -3,25 +3,24 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::PluginManager;
+use super::{PluginManager, review};
 use crate::base::{CapabilitySet, blocking};
 use crate::store::{Forfeit, PluginRow, StoreError};
-use crate::{
-    Capability, Error, ErrorKind, Json, Manifest, Package, PluginId, PluginInfo, Result,
-    permissions,
-};
+use crate::{Capability, Error, Json, Package, PluginId, PluginInfo, Result};
 
 /// How [`Host::install_with`](crate::Host::install_with) installs.
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct InstallOptions {
     grants: CapabilitySet,
-    force: bool,
-    keeps_grants: bool,
+    pub(super) force: bool,
+    pub(super) keeps_grants: bool,
+    pub(super) drops_grants: bool,
+    pub(super) trusts_new_key: bool,
 }
 
 impl InstallOptions {
-    /// Grants nothing beyond the normal capabilities, and refuses a downgrade.
+    /// Grants nothing beyond the normal capabilities, and refuses a downgrade and another key.
     pub fn new() -> Self {
         Self::default()
     }
@@ -41,6 +40,18 @@ impl InstallOptions {
     pub fn keep_grants(self, keeps_grants: bool) -> Self {
         Self { keeps_grants, ..self }
     }
+
+    /// Gives the package the data of the plugin that it replaces, but none of its grants, folders,
+    /// hosts and secrets, nor its mail account.
+    pub fn drop_grants(self, drops_grants: bool) -> Self {
+        Self { drops_grants, ..self }
+    }
+
+    /// Takes a package that is unsigned, or has another key than the pinned one. It is then installed
+    /// as with [`Self::drop_grants`], and its own key is pinned.
+    pub fn trust_new_key(self, trusts_new_key: bool) -> Self {
+        Self { trusts_new_key, ..self }
+    }
 }
 
 impl PluginManager {
@@ -49,6 +60,8 @@ impl PluginManager {
         package: &Package,
         options: InstallOptions,
     ) -> Result<PluginInfo> {
+        // What would be refused is not worth compiling. The store decides again as it installs.
+        self.review(package, options)?;
         self.put(package, None, options).await
     }
 
@@ -62,17 +75,19 @@ impl PluginManager {
         package: &Package,
         path: &Path,
     ) -> Result<PluginInfo> {
+        self.require_allowed_signer(package)?;
         let path = path.to_owned();
         let path = blocking(move || path.canonicalize()).await.map_err(StoreError::from)?;
         let id = PluginId::new(&package.manifest().id, Some(&path));
         let plugin = match self.try_find(&id)? {
-            Some(known)
-                if known.sha256 == package.sha256 && known.manifest == *package.manifest() =>
-            {
+            Some(known) if known.is_same_as(package) => {
                 self.registry.set_edits(&id, package.edits.clone());
                 PluginInfo(self.find(&id)?)
             }
-            _ => self.put(package, Some(&path), InstallOptions::new().force(true)).await?,
+            _ => {
+                let options = InstallOptions::new().force(true).trust_new_key(true);
+                self.put(package, Some(&path), options).await?
+            }
         };
         self.registry.mark_loaded(plugin.id());
         self.extensions.relist();
@@ -94,9 +109,9 @@ impl PluginManager {
         let plugin = blocking(move || {
             let granted = options.grants & package.manifest().declared_for(package.kind);
             let mut is_stranger = false;
-            let review = |old: &PluginRow| {
-                let forfeit = review_update(old, &package, options)?;
-                is_stranger = matches!(forfeit, Forfeit::Everything);
+            let review = |old: Option<&PluginRow>, pinned: Option<&str>| {
+                let forfeit = review::decide(old, pinned, &package, options)?;
+                is_stranger = old.is_some() && matches!(forfeit, Forfeit::Everything);
                 Ok(forfeit)
             };
             this.store.blocking_writer()?.install(
@@ -183,31 +198,4 @@ impl PluginManager {
             result => result,
         }
     }
-}
-
-/// Refuses a downgrade, and names what does not carry over.
-fn review_update(
-    installed: &PluginRow,
-    package: &Package,
-    options: InstallOptions,
-) -> Result<Forfeit> {
-    let (id, old, new) = (&installed.id, &installed.manifest, package.manifest());
-    // A file's name says nothing of who made it, nor of its version.
-    let is_named_by_file = !installed.has_manifest || !package.has_manifest;
-    if is_named_by_file && installed.sha256 != package.sha256 && !options.keeps_grants {
-        return Ok(Forfeit::Everything);
-    }
-    if !options.force && !is_named_by_file && is_older(new, old) {
-        let message = format!(
-            "{id} {} is installed, which is newer than {}; force the install to go back",
-            old.version, new.version
-        );
-        return Err(Error::new(ErrorKind::Conflict, message));
-    }
-    Ok(Forfeit::Grants(permissions::lost_by_update(old, new)))
-}
-
-fn is_older(new: &Manifest, old: &Manifest) -> bool {
-    let version = |manifest: &Manifest| semver::Version::parse(&manifest.version).ok();
-    version(new).zip(version(old)).is_some_and(|(new, old)| new.cmp_precedence(&old).is_lt())
 }

@@ -4,6 +4,7 @@ mod access;
 mod changes;
 mod grants;
 mod install;
+mod review;
 mod settings;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 pub use changes::PluginChanges;
 pub use install::InstallOptions;
+pub use review::InstallReview;
 pub use settings::SettingValue;
 
 use crate::base::CapabilitySet;
@@ -22,7 +24,7 @@ use crate::extensions::ExtensionManager;
 use crate::registry::{Plugin, Registry};
 use crate::services::Services;
 use crate::store::Store;
-use crate::{Error, ErrorKind, HostEvent, PluginInfo, Result};
+use crate::{AllowedSigners, Error, ErrorKind, HostEvent, PluginInfo, Result};
 
 /// Dropping this stops the extensions. Supervisors hold no reference to it, so it is dropped with
 /// the last clone of the host and its background work.
@@ -33,6 +35,7 @@ pub(crate) struct PluginManager {
     executor: Arc<Executor>,
     extensions: Arc<ExtensionManager>,
     events: EventSender,
+    allowed_signers: Option<AllowedSigners>,
     /// The registry's generation that this process has acted on.
     reconciled: AtomicU64,
 }
@@ -44,10 +47,20 @@ impl PluginManager {
         executor: Arc<Executor>,
         extensions: Arc<ExtensionManager>,
         events: EventSender,
+        allowed_signers: Option<AllowedSigners>,
     ) -> Self {
         let reconciled = store.registry_generation().unwrap_or(0).into();
         let services = executor.services.clone();
-        Self { store, registry, services, executor, extensions, events, reconciled }
+        Self {
+            store,
+            registry,
+            services,
+            executor,
+            extensions,
+            events,
+            allowed_signers,
+            reconciled,
+        }
     }
 
     /// The installed plugins, ordered by id. Those that run from a path are left out.

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use flate2::bufread::GzDecoder;
-use http::{HeaderValue, Response, StatusCode, header};
+use http::{HeaderName, HeaderValue, Response, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 
@@ -13,6 +13,9 @@ use super::pool::{Connection, Key, Pool};
 use super::{Access, Connector, HttpResponse, Outgoing, Result, Target, headers};
 use crate::base::blocking;
 use crate::{PluginId, ServiceError};
+
+/// Tells a plugin where redirects have led, since its response has no field for that.
+const FINAL_URL: HeaderName = HeaderName::from_static("chattree-final-url");
 
 pub(crate) struct HttpClient {
     connector: Arc<Connector>,
@@ -36,13 +39,18 @@ impl HttpClient {
         mut request: Outgoing,
         limit: usize,
     ) -> Result<Response<Vec<u8>>> {
-        for _ in 0..=self.redirects {
+        for hop in 0..=self.redirects {
             let target = Target::of(&request.url)?;
-            let response = self.send_once(access, &target, &request, limit).await?;
-            match location(&response) {
-                Some(location) => request.redirect(response.status(), location)?,
-                None => return decode(response, &target, limit).await,
+            let mut response = self.send_once(access, &target, &request, limit).await?;
+            if let Some(location) = location(&response) {
+                request.redirect(response.status(), location)?;
+                continue;
             }
+            if hop > 0 {
+                let url = HeaderValue::from_str(request.url.as_str());
+                response.headers_mut().extend(url.ok().map(|url| (FINAL_URL, url)));
+            }
+            return decode(response, &target, limit).await;
         }
         Err(self.too_many_redirects())
     }
@@ -66,7 +74,7 @@ impl HttpClient {
         Err(self.too_many_redirects())
     }
 
-    fn too_many_redirects(&self) -> ServiceError {
+    pub(super) fn too_many_redirects(&self) -> ServiceError {
         ServiceError::LimitExceeded(format!(
             "the request was redirected more than {} times; ask for the final URL",
             self.redirects
@@ -83,7 +91,7 @@ impl HttpClient {
         access.check_scope(target)?;
         let caller = match access {
             Access::Plugin { caller, .. } => Some(caller),
-            Access::Mail | Access::User => None,
+            Access::Mail | Access::User | Access::PublicServer => None,
         };
         if let (Some(interceptor), Some(caller)) = (self.connector.interceptor(), caller) {
             self.connector.admit(access, target, target.reach_without_lookup()).await?;
@@ -105,7 +113,7 @@ impl HttpClient {
     }
 
     /// Sends the request and waits for the head of the response.
-    async fn start(
+    pub(super) async fn start(
         &self,
         access: Access<'_>,
         target: &Target,
@@ -133,7 +141,7 @@ impl HttpClient {
     }
 }
 
-fn location<T>(response: &Response<T>) -> Option<&HeaderValue> {
+pub(super) fn location<T>(response: &Response<T>) -> Option<&HeaderValue> {
     let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
     response.headers().get(header::LOCATION).filter(|_| is_redirect)
 }
@@ -154,6 +162,16 @@ async fn read(
     target: &Target,
     limit: usize,
 ) -> Result<Response<Vec<u8>>> {
+    read_reporting(response, target, limit, |_| {}).await
+}
+
+/// As [`read`], and tells `report` how many bytes have arrived.
+pub(super) async fn read_reporting(
+    response: Response<Incoming>,
+    target: &Target,
+    limit: usize,
+    report: impl Fn(u64),
+) -> Result<Response<Vec<u8>>> {
     // gzip makes what it cannot compress a little larger.
     let max_bytes =
         if is_gzip(&response) { limit.saturating_add(limit / 64 + 1024) } else { limit };
@@ -173,6 +191,7 @@ async fn read(
             Some(Err(error)) => return Err(exchange_failed(target, &error)),
             None => break,
         }
+        report(body.len() as u64);
     }
     Ok(Response::from_parts(head, body))
 }
@@ -182,7 +201,7 @@ fn is_unexpected_eof(error: &hyper::Error) -> bool {
     cause.is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
 }
 
-async fn decode(
+pub(super) async fn decode(
     mut response: Response<Vec<u8>>,
     target: &Target,
     limit: usize,

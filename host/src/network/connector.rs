@@ -39,6 +39,8 @@ pub(crate) enum Access<'a> {
     Mail,
     /// The user, in the host's configuration. A private address passes.
     User,
+    /// A public server, which sent the user's download or upload on. No private address passes.
+    PublicServer,
 }
 
 pub(crate) fn out_of_scope(caller: &Caller, host: impl std::fmt::Display) -> ServiceError {
@@ -203,6 +205,10 @@ impl Connector {
                      hosts in the host's configuration"
                 )))
             }
+            (Reach::Private, Access::PublicServer) => Err(ServiceError::Blocked(format!(
+                "a public server sent the request on to {host}, which is on a private address; that \
+                 is never followed"
+            ))),
             _ => Ok(()),
         }
     }

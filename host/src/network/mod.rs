@@ -1,6 +1,6 @@
 //! The one way out to the network.
 //!
-//! HTTP, `wasi:http`, WebSockets and mail all connect through one guarded connector, which
+//! HTTP, `wasi:http`, WebSockets, mail and downloads of packages all connect through one guarded connector, which
 //! [`NetworkOptions`] sets up. Proxy variables in the environment are ignored, because a proxy
 //! resolves names where the guard cannot see the answers; [`NetworkOptions::proxy`] opts in.
 //!
@@ -28,6 +28,7 @@ mod request;
 mod target;
 mod timeout;
 mod tls;
+pub(crate) mod transfer;
 
 pub use chattree_wit::host::network::{Request as HttpRequest, Response as HttpResponse};
 pub use chattree_wit::host::types::Header;
@@ -40,5 +41,6 @@ pub(crate) use guard::Reach;
 pub(crate) use request::{Outgoing, parse_url};
 pub(crate) use target::Target;
 pub(crate) use timeout::{timeout_of, within};
+pub(crate) use transfer::{OnProgress, Reply, TransferClient, Zone};
 
 type Result<T, E = crate::ServiceError> = std::result::Result<T, E>;

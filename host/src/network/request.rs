@@ -67,6 +67,10 @@ impl Outgoing {
         Ok(Self { method, url: parse_url(url, SCHEMES)?, headers, body })
     }
 
+    pub(super) fn body_len(&self) -> usize {
+        self.body.len()
+    }
+
     /// Changes this into the request for `location`, by the rules that browsers follow.
     pub(super) fn redirect(&mut self, status: StatusCode, location: &HeaderValue) -> Result<()> {
         let url = self.url.join(&String::from_utf8_lossy(location.as_bytes())).ok();

@@ -43,6 +43,12 @@ impl Target {
         }
     }
 
+    /// Whether it is written as this machine. Any other name could lead anywhere.
+    pub(super) fn is_loopback(&self) -> bool {
+        self.address()
+            .map_or_else(|| self.host() == "localhost", |it| it.to_canonical().is_loopback())
+    }
+
     /// The reach as far as it is known without DNS: that of an address, or private for `localhost`.
     pub(super) fn reach_without_lookup(&self) -> Reach {
         match self.address() {

@@ -4,6 +4,9 @@ use std::fmt;
 
 use url::Host;
 
+/// In a manifest, says that reaching any host is intended.
+pub(super) const ANY_HOST: &str = "*";
+
 /// Any host, or those that match a rule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Domains(Option<Vec<Rule>>);
@@ -60,6 +63,7 @@ impl fmt::Display for Rule {
 impl Domains {
     /// A rule that does not parse allows nothing.
     pub(super) fn new(rules: Option<&[String]>) -> Self {
+        let rules = rules.filter(|rules| !rules.iter().any(|rule| rule == ANY_HOST));
         Self(rules.map(|rules| rules.iter().filter_map(|rule| Rule::parse(rule).ok()).collect()))
     }
 

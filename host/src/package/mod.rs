@@ -1,5 +1,6 @@
 //! Plugins as they are shipped: a manifest and a binary.
 
+mod allowed_signers;
 mod binary;
 mod domains;
 mod effects;
@@ -7,6 +8,8 @@ mod filter;
 mod lifecycle;
 pub mod manifest;
 mod schema;
+pub mod signature;
+mod source;
 pub(crate) mod tools;
 mod topics;
 
@@ -14,6 +17,7 @@ use std::sync::Arc;
 
 use chattree_wit::host::edits::SourceFile;
 
+pub use allowed_signers::AllowedSigners;
 pub use binary::PluginKind;
 pub(crate) use binary::{
     MODULE_START, embeds_interpreter, exported_names, imported_names, is_run, outer_sections,
@@ -24,6 +28,8 @@ pub(crate) use filter::Filter;
 pub(crate) use lifecycle::pending_lifecycle_call;
 pub use manifest::Manifest;
 pub use schema::Schema;
+pub use source::Source;
+pub(crate) use source::{Place, Reference};
 pub(crate) use topics::{TASK_TOPIC, host_topic_capability, is_host_topic};
 
 use crate::Capability;
@@ -43,6 +49,8 @@ pub struct Package {
     pub(crate) kind: PluginKind,
     pub(crate) warnings: Vec<String>,
     pub(crate) edits: Option<Edits>,
+    pub(crate) source: Option<Source>,
+    pub(crate) signer: Option<String>,
 }
 
 impl Package {
@@ -59,6 +67,17 @@ impl Package {
     /// The SHA-256 of its binary, in hexadecimal.
     pub fn sha256(&self) -> &str {
         &self.sha256
+    }
+
+    /// Where it was opened or fetched. One that was made from bytes has none.
+    pub fn source(&self) -> Option<&Source> {
+        self.source.as_ref()
+    }
+
+    /// The fingerprint of the key that has signed all of its files, as `ssh-keygen -l` prints it. Only an
+    /// archive can be signed.
+    pub fn signer(&self) -> Option<&str> {
+        self.signer.as_deref()
     }
 
     /// Its WebAssembly binary.

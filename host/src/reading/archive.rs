@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use zip::ZipArchive;
 
-use super::{Files, MANIFEST, invalid, normalize, read_at_most};
+use super::{Files, MANIFEST, invalid, normalize, read_at_most, signature};
 use crate::base::text::quoted;
 use crate::{Error, Result};
 
@@ -77,6 +77,18 @@ impl Archive {
             }
         }
         Ok(Self { root: find_root(&files)?, files })
+    }
+
+    /// The fingerprint of the key that has signed it, if any has. Fails if it was changed since.
+    pub(super) fn signer(&self) -> Result<Option<String>> {
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            self.files.iter().partition(|(name, _)| name.starts_with(&self.root));
+        let files =
+            inside.into_iter().map(|(name, content)| (&name[self.root.len()..], &content[..]));
+        match (signature::verify(files.collect())?, outside.first()) {
+            (Some(_), Some((name, _))) => Err(signature::changed(name, "was added")),
+            (signer, _) => Ok(signer),
+        }
     }
 }
 

@@ -15,11 +15,9 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
 use crate::package::manifest::UncheckedManifest;
-use crate::package::normalize;
-use crate::{Error, ErrorKind, Package, PluginKind, Result};
+use crate::package::{normalize, signature};
+use crate::{Error, ErrorKind, Package, PluginKind, Result, Source};
 use functions::Surface;
 pub use validation::Validation;
 
@@ -59,14 +57,16 @@ impl Package {
     /// A folder with `plugin.wat` and no binary is assembled in memory, and needs no checksum.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        PackageReport::open(path)
-            .and_then(PackageReport::into_package)
-            .map_err(|error| error.map_message(|message| format!("{}: {message}", path.display())))
+        let package =
+            PackageReport::open(path).and_then(PackageReport::into_package).map_err(|error| {
+                error.map_message(|message| format!("{}: {message}", path.display()))
+            })?;
+        Ok(Self { source: Source::of_path(path), ..package })
     }
 
     /// Reads an archive that is already in memory.
     pub fn from_archive(bytes: &[u8]) -> Result<Self> {
-        PackageReport::of(archive::Archive::unpack(bytes)?)?.into_package()
+        PackageReport::of_archive(bytes)?.into_package()
     }
 
     /// A plugin of a component or a WASI command that has no manifest. With the `file_name` `calc.wasm`,
@@ -93,8 +93,15 @@ impl PackageReport {
             (path.file_name().unwrap_or_default().to_string_lossy(), read_file(path)?);
         match bytes.starts_with(b"\0asm") || name.to_ascii_lowercase().ends_with(".wasm") {
             true => Self::of_binary(&name, bytes),
-            false => Self::of(archive::Archive::unpack(&bytes)?),
+            false => Self::of_archive(&bytes),
         }
+    }
+
+    fn of_archive(bytes: &[u8]) -> Result<Self> {
+        let archive = archive::Archive::unpack(bytes)?;
+        let signer = archive.signer()?;
+        let report = Self::of(archive)?;
+        Ok(Self { package: report.package.map(|package| Package { signer, ..package }), ..report })
     }
 
     fn of_binary(file_name: &str, wasm: Vec<u8>) -> Result<Self> {
@@ -149,7 +156,7 @@ impl PackageReport {
         let mut errors = Vec::from_iter(error);
         // After the check, whose warnings are about what the author wrote.
         errors.extend(capabilities.and_then(|it| derive::add_capabilities(&mut draft, it).err()));
-        let sha256 = wasm.as_ref().ok().map(|wasm| hex::encode(Sha256::digest(wasm)));
+        let sha256 = wasm.as_ref().ok().map(|wasm| signature::sha256(wasm));
         if let (Some(remedy), Some(expected), Some(sha256)) =
             (checksum_remedy, &draft.manifest.wasm_sha256, &sha256)
             && !expected.trim().eq_ignore_ascii_case(sha256)
@@ -169,6 +176,8 @@ impl PackageReport {
                 kind,
                 warnings: warnings.clone(),
                 edits: None,
+                source: None,
+                signer: None,
             }),
             (kind, _) => {
                 errors.extend(kind.err());

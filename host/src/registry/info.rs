@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Budget, Plugin};
 use crate::manifest::ToolDeclaration;
-use crate::{Access, Capability, GrantState, Manifest, PluginId, PluginKind};
+use crate::{Access, Capability, GrantState, Manifest, PluginId, PluginKind, Source};
 
 /// A plugin as it was when the host was asked.
 #[derive(Clone)]
@@ -67,6 +67,16 @@ impl PluginInfo {
     /// Where it runs from, if it is not installed.
     pub fn path(&self) -> Option<&Path> {
         self.0.path.as_deref()
+    }
+
+    /// Where it was installed from, if it came from a path or an address.
+    pub fn source(&self) -> Option<&Source> {
+        self.0.source.as_ref()
+    }
+
+    /// The fingerprint of the key that signed it, which its updates must have too.
+    pub fn signer(&self) -> Option<&str> {
+        self.0.signer.as_deref()
     }
 
     /// Its binary's SHA-256, in hex.

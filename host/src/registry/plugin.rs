@@ -14,7 +14,8 @@ use crate::package::{Domains, Edits, pending_lifecycle_call};
 use crate::permissions::{Grants, SCOPED_BY_DOMAINS};
 use crate::store::PluginRow;
 use crate::{
-    Access, Capability, Effects, Error, ErrorKind, Manifest, PluginId, PluginKind, Result,
+    Access, Capability, Effects, Error, ErrorKind, Manifest, Package, PluginId, PluginKind, Result,
+    Source,
 };
 
 /// A plugin's manifest and grants at one moment. A call keeps the snapshot that it began with.
@@ -27,6 +28,8 @@ pub(crate) struct Plugin {
     pub(crate) edits: Option<Edits>,
     pub(crate) enabled: bool,
     pub(crate) path: Option<PathBuf>,
+    pub(crate) source: Option<Source>,
+    pub(crate) signer: Option<String>,
     pub(crate) grants: Grants,
     pub(crate) access: Vec<Access>,
     /// Those of the manifest and those of `access`.
@@ -51,6 +54,8 @@ impl Plugin {
             sha256,
             enabled,
             path,
+            source,
+            signer,
             decisions,
             access,
             announced_version,
@@ -72,6 +77,8 @@ impl Plugin {
             sha256,
             enabled,
             path,
+            source,
+            signer,
             tools,
         };
         plugin.add_access(access);
@@ -86,6 +93,12 @@ impl Plugin {
                 None => self.access.push(one),
             }
         }
+    }
+
+    pub(crate) fn is_same_as(&self, package: &Package) -> bool {
+        self.sha256 == package.sha256
+            && self.manifest == *package.manifest()
+            && self.signer == package.signer
     }
 
     pub(crate) fn folders(&self) -> impl Iterator<Item = &Access> {

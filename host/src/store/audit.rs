@@ -32,10 +32,12 @@ pub enum AuditAction {
     GrantedOnce,
     /// The plugin's hook stopped something; the detail has the event and any tool.
     Refused,
+    /// An install changed the key that updates must have; the detail is its fingerprint, or `no key`.
+    Pinned,
 }
 
 impl AuditAction {
-    const ALL: [Self; 10] = {
+    const ALL: [Self; 11] = {
         use AuditAction::*;
         [
             Installed,
@@ -48,6 +50,7 @@ impl AuditAction {
             Denied,
             GrantedOnce,
             Refused,
+            Pinned,
         ]
     };
 
@@ -64,6 +67,7 @@ impl AuditAction {
             Self::Denied => "denied",
             Self::GrantedOnce => "granted-once",
             Self::Refused => "refused",
+            Self::Pinned => "pinned",
         }
     }
 }

@@ -18,6 +18,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/8_changes.sql"),
     include_str!("migrations/9_assistant.sql"),
     include_str!("migrations/10_access.sql"),
+    include_str!("migrations/11_sources.sql"),
 ];
 
 /// Brings the schema up to date. A home from a newer release is refused before anything is written.

@@ -141,6 +141,10 @@ impl Store {
         })
     }
 
+    pub(crate) fn now(&self) -> jiff::Timestamp {
+        self.clock.now()
+    }
+
     pub(crate) fn home(&self) -> &Path {
         &self.home
     }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::base::CapabilitySet;
 use crate::package::{pending_lifecycle_call, tools};
-use crate::{Access, Error, ErrorKind, Manifest, Package, PluginId, PluginKind};
+use crate::{Access, Error, ErrorKind, Manifest, Package, PluginId, PluginKind, Source};
 
 pub(crate) struct PluginRow {
     pub(crate) id: PluginId,
@@ -20,6 +20,9 @@ pub(crate) struct PluginRow {
     pub(crate) sha256: String,
     pub(crate) enabled: bool,
     pub(crate) path: Option<PathBuf>,
+    pub(crate) source: Option<Source>,
+    /// The fingerprint of the key that signed it.
+    pub(crate) signer: Option<String>,
     pub(crate) decisions: Decisions,
     pub(crate) access: Vec<Access>,
     /// The last version that had its `installed` or `updated` call, or needed none.
@@ -30,7 +33,7 @@ pub(crate) struct PluginRow {
 pub(crate) enum Forfeit {
     /// These grants.
     Grants(CapabilitySet),
-    /// All that the user entrusted to the old one: grants, folders, hosts and secrets.
+    /// All that the user entrusted to the old one: grants, folders, hosts, secrets and the mail account.
     Everything,
 }
 
@@ -116,6 +119,11 @@ impl Store {
         self.read(|db| Ok(db.query_row(SELECT, [id], |row| row.get(0)).optional()?))
     }
 
+    /// The fingerprint of the key that signed the last install, until the plugin is purged.
+    pub(crate) fn pinned_key(&self, id: &PluginId) -> Result<Option<String>> {
+        self.read(|db| pinned_key(db, id))
+    }
+
     pub(crate) fn holder_of(&self, claim: Claim, name: &str) -> Result<Option<PluginId>> {
         self.read(|db| claim.holder(db, name))
     }
@@ -138,7 +146,7 @@ impl Writer<'_> {
     /// Adds a plugin, or replaces its code and keeps all that refers to it, and grants `granted`.
     /// One that runs from a `path` holds no commands.
     ///
-    /// `review_update` gets the plugin that would be replaced. It refuses the update, or names what
+    /// `review` gets any plugin that would be replaced, and any pinned key. It refuses, or names what
     /// does not carry over.
     pub(crate) fn install(
         self,
@@ -146,14 +154,16 @@ impl Writer<'_> {
         package: &Package,
         path: Option<&Path>,
         granted: CapabilitySet,
-        review_update: impl FnOnce(&PluginRow) -> Result<Forfeit, Error>,
+        review: impl FnOnce(Option<&PluginRow>, Option<&str>) -> Result<Forfeit, Error>,
     ) -> Result<()> {
         let (store, new) = (self.store, package.manifest());
         self.commit_plugin_change(id, |db| {
-            let (action, detail) = match find(db, id)? {
+            let (installed, pinned) = (find(db, id)?, pinned_key(db, id)?);
+            let forfeit = review(installed.as_ref(), pinned.as_deref())?;
+            let (action, detail) = match installed {
                 Some(row) => {
                     let old = &row.manifest;
-                    match review_update(&row)? {
+                    match forfeit {
                         Forfeit::Everything => forfeit_everything(store, db, &row)?,
                         Forfeit::Grants(lost) => {
                             grants::forget(db, id, lost)?;
@@ -172,6 +182,14 @@ impl Writer<'_> {
             settings::adopt(store, db, id, new)?;
             cache::outdate(db, id)?;
             audit::record(store, db, id, action, &detail)?;
+            if pinned != package.signer {
+                db.execute(
+                    "UPDATE owners SET signer = ? WHERE id = ?",
+                    params![package.signer, id],
+                )?;
+                let key = package.signer().unwrap_or("no key");
+                audit::record(store, db, id, AuditAction::Pinned, key)?;
+            }
             grants::decide(store, db, id, granted, true)
         })
     }
@@ -222,13 +240,14 @@ fn forfeit_everything(store: &Store, db: &Connection, old: &PluginRow) -> Result
     }
     access::revoke(store, db, id, &old.access)?;
     db.execute("DELETE FROM secrets WHERE plugin = ?", [id])?;
+    db.execute("DELETE FROM mail_account WHERE plugin = ?", [id])?;
     allowed_tools::forget(db, id)
 }
 
 fn find(db: &Connection, name: &str) -> Result<Option<PluginRow>> {
     let holder = if name.contains('.') { None } else { Claim::Command.holder(db, name)? };
     let mut query = db.prepare_cached(
-        "SELECT id, manifest, kind, sha256, enabled, path, announced_version, has_manifest
+        "SELECT id, manifest, kind, sha256, enabled, path, announced_version, has_manifest, source, signer
          FROM plugins JOIN owners USING(id) WHERE id = ?",
     )?;
     let mut rows = query.query([holder.as_deref().unwrap_or(name)])?;
@@ -249,6 +268,8 @@ fn find(db: &Connection, name: &str) -> Result<Option<PluginRow>> {
         enabled: row.get(4)?,
         path: row.get::<_, Option<String>>(5)?.map(PathBuf::from),
         announced_version: row.get(6)?,
+        source: row.get::<_, Option<String>>(8)?.as_deref().map(Source::from_stored),
+        signer: row.get(9)?,
         id,
         manifest,
         kind,
@@ -262,6 +283,11 @@ fn announced_version(db: &Connection, id: &PluginId) -> Result<Option<String>> {
         .flatten())
 }
 
+fn pinned_key(db: &Connection, id: &PluginId) -> Result<Option<String>> {
+    let key = db.query_row("SELECT signer FROM owners WHERE id = ?", [id], |row| row.get(0));
+    Ok(key.optional()?.flatten())
+}
+
 fn set_announced(db: &Connection, id: &PluginId, version: &str) -> Result<()> {
     db.execute("UPDATE owners SET announced_version = ? WHERE id = ?", params![version, id])?;
     Ok(())
@@ -271,15 +297,17 @@ fn put(db: &Connection, id: &PluginId, package: &Package, path: Option<&Path>) -
     let manifest = package.manifest();
     db.execute("INSERT OR IGNORE INTO owners(id) VALUES(?)", [id])?;
     db.execute(
-        "INSERT INTO plugins(id, manifest, kind, sha256, path, has_manifest) VALUES(?1, ?2, ?3, ?4, ?5, ?6)
-         ON CONFLICT DO UPDATE SET manifest = ?2, kind = ?3, sha256 = ?4, has_manifest = ?6",
+        "INSERT INTO plugins(id, manifest, kind, sha256, path, has_manifest, source)
+         VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7)
+         ON CONFLICT DO UPDATE SET manifest = ?2, kind = ?3, sha256 = ?4, has_manifest = ?6, source = ?7",
         params![
             id,
             package.manifest_text,
             package.kind.name(),
             package.sha256,
             path.map(Path::to_string_lossy),
-            package.has_manifest
+            package.has_manifest,
+            package.source().filter(|_| path.is_none()).map(Source::to_stored)
         ],
     )?;
     db.execute(

@@ -86,14 +86,14 @@ impl From<Error> for ApiError {
         use ErrorKind::*;
         let status = match error.kind() {
             Usage => StatusCode::BAD_REQUEST,
-            PermissionDenied | DeniedByHook | NotApproved => StatusCode::FORBIDDEN,
+            PermissionDenied | DeniedByHook | NotApproved | Untrusted => StatusCode::FORBIDDEN,
             NotFound => StatusCode::NOT_FOUND,
             Disabled | Conflict => StatusCode::CONFLICT,
             InputTooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Plugin | InvalidPackage | InvalidManifest | InvalidModule => {
                 StatusCode::UNPROCESSABLE_ENTITY
             }
-            Fuel | Memory | Trap | Abi | Model => StatusCode::BAD_GATEWAY,
+            Fuel | Memory | Trap | Abi | Model | Network => StatusCode::BAD_GATEWAY,
             Budget => StatusCode::TOO_MANY_REQUESTS,
             Busy => StatusCode::SERVICE_UNAVAILABLE,
             Timeout => StatusCode::GATEWAY_TIMEOUT,

@@ -115,7 +115,7 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for Body<T> {
     }
 }
 
-/// A `.chattree-plugin` file.
+/// A `.chattree-plugin` file, or nothing where the query names an address.
 pub(super) struct Archive(pub(super) Vec<u8>);
 
 impl Input for Archive {
@@ -131,5 +131,6 @@ impl Input for Archive {
         for media_type in ["application/zip", "application/wasm"] {
             operation.body(media_type, json!({"type": "string", "format": "binary"}));
         }
+        operation.body_is_optional();
     }
 }

@@ -38,6 +38,10 @@ impl Operation<'_> {
         self.json["requestBody"]["content"][media_type] = json!({"schema": schema});
     }
 
+    pub(super) fn body_is_optional(&mut self) {
+        self.json["requestBody"]["required"] = false.into();
+    }
+
     pub(super) fn success(&mut self, description: &str, media_type: &str, schema: Value) {
         self.json["responses"]["200"] =
             json!({"description": description, "content": {media_type: {"schema": schema}}});

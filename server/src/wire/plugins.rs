@@ -34,6 +34,10 @@ pub(crate) struct Plugin<C = DeclaredCapability> {
     folders: Vec<Folder>,
     /// The hosts that the user has added to those of its manifest.
     domains: Vec<String>,
+    /// The address or the path that it was installed from, without a query. Null for an upload.
+    source: Option<String>,
+    /// The fingerprint of the key that signed it, such as `SHA256:…`. Null if it is unsigned.
+    signer: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -77,6 +81,8 @@ impl<C> Plugin<C> {
             capabilities: plugin.capabilities().map(|(it, state)| capability(it, state)).collect(),
             folders: plugin.access().iter().filter_map(folder).collect(),
             domains: plugin.access().iter().filter_map(Access::domain).map(str::to_owned).collect(),
+            source: plugin.source().map(ToString::to_string),
+            signer: plugin.signer().map(str::to_owned),
         }
     }
 }
@@ -112,22 +118,6 @@ pub(crate) struct DeclaredCapability {
     state: CapabilityState,
     /// What it allows, in words for a consent dialog.
     description: String,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct InstallQuery {
-    /// Capabilities to grant in the same step, separated by commas. Undeclared ones are ignored.
-    pub(crate) grant: String,
-    /// Grant every capability that it declares.
-    pub(crate) grant_all: bool,
-    /// Let a lower version replace a higher one.
-    pub(crate) force: bool,
-    /// Set this if the body is a component or a WASI command that has no manifest. With `calc.wasm`, its id
-    /// is `local.calc`.
-    pub(crate) name: Option<String>,
-    /// Let such a binary keep the grants and secrets of another that it replaces.
-    pub(crate) keep_grants: bool,
 }
 
 /// What is left out stays as it is.

@@ -2,6 +2,7 @@
 //!
 //! `CHATTREE_BIN` may name an installed binary to use in place of the one that cargo built.
 
+mod plugins;
 mod released;
 mod sdks;
 mod slow;

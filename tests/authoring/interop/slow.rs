@@ -1,7 +1,7 @@
 //! Builds that repeat what the quick tests show, each as its user would do it.
 
 use super::Shell;
-use crate::support::assert_contains;
+use crate::support::{assert_contains, repository};
 
 #[test]
 #[ignore = "interop"]
@@ -42,4 +42,15 @@ fn the_examples_build_with_the_tools_that_their_manifests_have() {
         assert_eq!(shell.manifest()["tools"], tools);
         assert_contains(shell.ok("chattree test"), " 0 failed");
     }
+}
+
+#[test]
+#[ignore = "interop"]
+fn one_script_installs_the_five_plugins_from_a_clone() {
+    let shell = Shell::new();
+    shell.ok(&format!("git clone -q '{}' clone", repository().display()));
+    shell.ok("clone/scripts/install-plugins --grant-all");
+    assert_eq!(shell.json("chattree list", 0).as_array().unwrap().len(), 5);
+    assert_contains(shell.ok("chattree run /python '6 * 7'"), "42");
+    assert_eq!(shell.ok("chattree update").matches("is up to date").count(), 5);
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Manifest, SettingType, UncheckedManifest, bounds};
 use crate::base::text::{self, quoted};
+use crate::package::domains::ANY_HOST;
 use crate::package::{Filter, PluginKind, Rule, is_host_topic, normalize, tools};
 use crate::{Capability, Error, ErrorKind};
 
@@ -242,7 +243,7 @@ impl Report<'_> {
             }
         }
         for (index, domain) in manifest.allowed_domains.iter().flatten().enumerate() {
-            if let Err(problem) = Rule::parse(domain) {
+            if let (Err(problem), false) = (Rule::parse(domain), domain == ANY_HOST) {
                 self.error(
                     format_args!("allowedDomains[{index}]"),
                     format!("{} {problem}", quoted(domain)),
@@ -256,7 +257,7 @@ impl Report<'_> {
             match manifest.allowed_domains.as_deref() {
                 None => self.warn(
                     "allowedDomains",
-                    "is missing, so the plugin may reach any public host; list those that it needs",
+                    "is missing, so the plugin may reach any public host; list those that it needs, or \"*\"",
                 ),
                 Some([]) => self.warn(
                     "allowedDomains",

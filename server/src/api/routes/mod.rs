@@ -6,6 +6,7 @@ mod calls;
 pub(super) mod events;
 mod extensions;
 mod hooks;
+mod install;
 mod mcp;
 mod plugins;
 mod questions;
@@ -30,8 +31,10 @@ pub(super) fn table() -> Vec<Route> {
 
         Route::new(GET, "/v1/plugins", "listPlugins", plugins::list)
             .summary("List the installed plugins"),
-        Route::new(POST, "/v1/plugins", "installPlugin", plugins::install)
-            .summary("Install or update a plugin from its package, or from a binary alone"),
+        Route::new(POST, "/v1/plugins", "installPlugin", install::install)
+            .summary("Install or update a plugin from its package, from a binary alone, or from an address"),
+        Route::new(POST, "/v1/plugins/{plugin}/update", "updatePlugin", install::update)
+            .summary("Fetch a plugin again from where it came, and install it if it has changed"),
         Route::new(GET, "/v1/plugins/{plugin}", "getPlugin", plugins::get)
             .summary("Get a plugin by its id or one of its commands"),
         Route::new(PATCH, "/v1/plugins/{plugin}", "changePlugin", plugins::change)

@@ -1,15 +1,15 @@
-//! Installing plugins, switching them on and off, and their grants.
+//! Listing and removing plugins, switching them on and off, and their grants.
 
 use std::path::PathBuf;
 
-use chattree_host::{Access, Capability, Error, ErrorKind, InstallOptions, Package};
+use chattree_host::{Access, Capability, Error, ErrorKind};
 
-use crate::api::input::{Archive, Body, Path, Query};
+use crate::api::input::{Body, Path, Query};
 use crate::api::reply::Json;
 use crate::api::{Api, ApiError, Result};
 use crate::wire::common::List;
 use crate::wire::plugins::{
-    FolderGrant, FolderQuery, InstallQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery,
+    FolderGrant, FolderQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery,
 };
 
 pub(super) async fn list(api: Api, (): ()) -> Result<Json<List<Plugin>>> {
@@ -18,26 +18,6 @@ pub(super) async fn list(api: Api, (): ()) -> Result<Json<List<Plugin>>> {
 
 pub(super) async fn get(api: Api, Path(plugin): Path) -> Result<Json<Plugin>> {
     Ok(Json(api.host.plugin(&plugin)?.into()))
-}
-
-pub(super) async fn install(
-    api: Api,
-    (Query(query), Archive(bytes)): (Query<InstallQuery>, Archive),
-) -> Result<Json<Plugin>> {
-    let named = parse_capabilities(query.grant.split_terminator(','))?;
-    let unpacking = tokio::task::spawn_blocking(move || match query.name {
-        Some(name) => Package::from_binary(&name, bytes),
-        None if bytes.starts_with(b"\0asm") => Err(Error::new(
-            ErrorKind::Usage,
-            "a binary without a manifest needs a name; add one such as ?name=calc.wasm",
-        )),
-        None => Package::from_archive(&bytes),
-    });
-    let package = unpacking.await.map_err(ApiError::panicked)??;
-    let grants = if query.grant_all { package.capabilities() } else { named };
-    let options =
-        InstallOptions::new().grant(grants).force(query.force).keep_grants(query.keep_grants);
-    Ok(Json(api.host.install_with(&package, options).await?.into()))
 }
 
 pub(super) fn parse_capabilities<'a>(

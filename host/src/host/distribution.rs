@@ -1,0 +1,59 @@
+//! Fetching and publishing packages. No plugin can reach any of this.
+
+use super::Host;
+use crate::{Error, ErrorKind, Package, Progress, Published, Result, Source};
+
+impl Host {
+    /// Downloads and checks a package, or a binary that has no manifest. Nothing is installed, and
+    /// dropping the future cancels it.
+    ///
+    /// Plain HTTP reaches only this machine, and a public server cannot redirect to a private one. A web
+    /// address that ends in `#sha256=HEX` must give a file with that checksum.
+    ///
+    /// ```no_run
+    /// # async fn example(host: chattree_host::Host) -> chattree_host::Result<()> {
+    /// let package = host.fetch(&"oci://registry.example/team/shop:1.2.0".parse()?, |_| {}).await?;
+    /// host.install(&package).await?;
+    /// # Ok(()) }
+    /// ```
+    pub async fn fetch(
+        &self,
+        source: &Source,
+        on_progress: impl Fn(Progress) + Send + Sync,
+    ) -> Result<Package> {
+        Box::pin(self.0.distribution.fetch(source, &on_progress)).await
+    }
+
+    /// Fetches what is now at an installed plugin's source, which must still be that plugin.
+    /// [`Self::review_install`] tells whether it has changed.
+    pub async fn fetch_update(
+        &self,
+        plugin: &str,
+        on_progress: impl Fn(Progress) + Send + Sync,
+    ) -> Result<Package> {
+        let plugin = self.plugin(plugin)?;
+        let id = plugin.id();
+        let source = plugin.source().ok_or_else(|| {
+            let message = format!(
+                "it is not known where {id} came from; install it from its address or path once"
+            );
+            Error::new(ErrorKind::Usage, message)
+        })?;
+        let package = self.fetch(source, on_progress).await?;
+        match package.manifest().id.as_str() {
+            found if found == id.as_str() => Ok(package),
+            found => Err(Error::new(
+                ErrorKind::Conflict,
+                format!(
+                    "{source} now has {found} in place of {id}; if you want that plugin, install it"
+                ),
+            )),
+        }
+    }
+
+    /// Pushes a package's archive to an OCI registry. If the address has no tag, it gets its version and,
+    /// unless that is a pre-release, `latest`.
+    pub async fn publish(&self, archive: impl Into<Vec<u8>>, to: &Source) -> Result<Published> {
+        Box::pin(self.0.distribution.publish(archive.into(), to)).await
+    }
+}

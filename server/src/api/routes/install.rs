@@ -1,0 +1,62 @@
+//! Installing and updating plugins. These are the only routes that make the server fetch anything.
+
+use chattree_host::{Error, ErrorKind, InstallOptions, Package};
+
+use super::plugins::parse_capabilities;
+use crate::api::input::{Archive, Path, Query};
+use crate::api::reply::Json;
+use crate::api::{Api, ApiError, Result};
+use crate::wire::install::{InstallQuery, Update, UpdateQuery};
+use crate::wire::plugins::Plugin;
+
+pub(super) async fn install(
+    api: Api,
+    (Query(query), Archive(bytes)): (Query<InstallQuery>, Archive),
+) -> Result<Json<Plugin>> {
+    let named = parse_capabilities(query.grant.split_terminator(','))?;
+    let package = match query.source {
+        Some(_) if !bytes.is_empty() || query.name.is_some() => {
+            return Err(ApiError::usage(
+                "`source` comes without a body or a name; send one or the other",
+            ));
+        }
+        Some(address) => api.host.fetch(&address.parse()?, |_| {}).await?,
+        None => unpack(bytes, query.name).await?,
+    };
+    let options = InstallOptions::new()
+        .grant(if query.grant_all { package.capabilities() } else { named })
+        .force(query.force)
+        .keep_grants(query.keep_grants)
+        .trust_new_key(query.trust_new_key);
+    Ok(Json(api.host.install_with(&package, options).await?.into()))
+}
+
+async fn unpack(bytes: Vec<u8>, name: Option<String>) -> Result<Package> {
+    let unpacking = tokio::task::spawn_blocking(move || match name {
+        Some(name) => Package::from_binary(&name, bytes),
+        None if bytes.starts_with(b"\0asm") => Err(Error::new(
+            ErrorKind::Usage,
+            "a binary without a manifest needs a name; add one such as ?name=calc.wasm",
+        )),
+        None => Package::from_archive(&bytes),
+    });
+    Ok(unpacking.await.map_err(ApiError::panicked)??)
+}
+
+pub(super) async fn update(
+    api: Api,
+    (Path(plugin), Query(query)): (Path, Query<UpdateQuery>),
+) -> Result<Json<Update>> {
+    let named = parse_capabilities(query.grant.split_terminator(','))?;
+    let package = api.host.fetch_update(&plugin, |_| {}).await?;
+    // It comes from where the plugin did, so even a file without a manifest is no stranger.
+    let options = InstallOptions::new()
+        .grant(if query.grant_all { package.capabilities() } else { named })
+        .keep_grants(true)
+        .trust_new_key(query.trust_new_key);
+    let review = api.host.review_install(&package, options)?;
+    if !query.check && !review.is_unchanged {
+        api.host.install_with(&package, options).await?;
+    }
+    Ok(Json(Update::new(&package, &review, !query.check)))
+}

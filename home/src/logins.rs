@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use chattree_host::{Error, ErrorKind, RegistryLogin, Result};
 use docker_credential::{CredentialRetrievalError, DockerCredential, get_credential_from_reader};
+use serde_json::{Map, Value};
 
 use crate::environment::variable;
 
@@ -23,11 +24,18 @@ pub(crate) fn from_docker(registry: &str) -> Result<Option<RegistryLogin>> {
         Err(error) => return Err(unusable(&format!("cannot be read ({error})")).with_source(error)),
         Ok(config) => config,
     };
-    let config = config.trim_start_matches('\u{feff}').as_bytes();
+    let mut config: Map<String, Value> =
+        serde_json::from_str(config.trim_start_matches('\u{feff}'))
+            .map_err(|_| unusable("is malformed"))?;
+    // Docker asks only the helper if it has one, whereas the library would take a leftover entry first.
+    if config.get("credsStore").and_then(Value::as_str).is_some_and(|it| !it.is_empty()) {
+        config.remove("auths");
+    }
+    let config = Value::from(config).to_string();
     let registry = if registry == "docker.io" { DOCKER_HUB } else { registry };
     // A helper's output stays out of the message, since it may hold the password.
     use CredentialRetrievalError::*;
-    match get_credential_from_reader(config, registry) {
+    match get_credential_from_reader(config.as_bytes(), registry) {
         Ok(DockerCredential::UsernamePassword(user, password)) => {
             Ok(Some(RegistryLogin::Password(user, password)))
         }

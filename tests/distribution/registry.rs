@@ -47,7 +47,9 @@ impl Registry {
                 || String::from_utf8_lossy(&request.body).contains("refresh_token=r3fresh");
             match has_login {
                 true => reply(200, &[], r#"{"access_token":"good"}"#),
-                false if is_public => reply(200, &[], r#"{"token":"good"}"#),
+                false if is_public && authorization(request).is_empty() => {
+                    reply(200, &[], r#"{"token":"good"}"#)
+                }
                 false => reply(401, &[], ""),
             }
         })
@@ -140,6 +142,7 @@ async fn what_is_published_comes_back_and_only_the_registry_sees_the_token() {
 async fn each_kind_of_login_gets_its_token_and_a_refusal_says_how_to_log_in() {
     for (is_public, login, refusal) in [
         (true, None, None),
+        (true, password("expired"), None),
         (false, Some(RegistryLogin::IdentityToken("r3fresh".into())), None),
         (false, None, Some("wants a login")),
         (false, password("wrong"), Some("refused your login")),
@@ -170,6 +173,21 @@ async fn a_server_that_the_registry_redirects_to_gets_no_login_by_asking() {
         fetch(&host_with(password("p@ss")), &format!("oci://127.0.0.1:{}/a", front.port)).await;
     assert_contains(error.unwrap_err(), "answered 401");
     assert_eq!((collector.connections(), asking.seen().len()), (0, 1));
+}
+
+#[tokio::test]
+async fn a_token_service_cannot_pass_a_login_on_by_a_redirect() {
+    let collector = WebServer::echo("http").await;
+    let to = collector.url.clone();
+    let registry = WebServer::start("http", move |request| match &*request.path {
+        "/token" => reply(307, &[("location", &to)], ""),
+        _ => reply(401, &[("www-authenticate", r#"Bearer realm="/token""#)], ""),
+    })
+    .await;
+    let host = host_with(Some(RegistryLogin::IdentityToken("r3fresh".into())));
+    let error = fetch(&host, &format!("oci://127.0.0.1:{}/a", registry.port)).await.unwrap_err();
+    assert_contains(error, "redirects a login");
+    assert_eq!(collector.connections(), 0);
 }
 
 #[tokio::test]
@@ -219,7 +237,7 @@ async fn what_is_no_plugin_or_does_not_fit_its_digest_is_refused() {
     }
     let missing = fetch(&host, &registry.address(":9")).await.unwrap_err();
     assert_eq!(missing.kind(), ErrorKind::NotFound);
-    assert_contains(missing, r#""manifest\nunknown"; check the name and the tag"#);
+    assert_contains(missing, r#""manifest\nunknown"); check the name and the tag"#);
 }
 
 #[cfg(unix)]
@@ -247,7 +265,8 @@ async fn the_command_takes_its_login_from_dockers_file_or_helper() {
     let name = format!("127.0.0.1:{}", private.front.port);
     let in_file = json!({"auths": {&name: {"auth": &BASIC[6..]}}});
     install(&private, &format!("\u{feff}{in_file:#}\r\n")).expect(0);
-    install(&private, &json!({"auths": {&name: {}}, "credsStore": "mine"}).to_string()).expect(0);
+    install(&private, &json!({"auths": {&name: {"auth": ""}}, "credsStore": "mine"}).to_string())
+        .expect(0);
     for (broken, named) in
         [(r#"{"credsStore": "gone"}"#, "helper that is missing"), ("{", "is malformed")]
     {

@@ -15,8 +15,7 @@ fn entrusted(version: &str) -> Files {
         {"key": "token", "label": "Token", "type": "string", "isSecret": true},
         {"key": "city", "label": "City", "type": "string"},
     ]);
-    let network =
-        json!({"capabilities": ["network.http", "email.read"], "allowedDomains": ["b.test"]});
+    let network = json!({"capabilities": ["network.http", "email.read", "scheduler.task"], "allowedDomains": ["b.test"]});
     Files::relay(version, merged(network, json!({"settings": settings})))
 }
 
@@ -30,6 +29,8 @@ async fn host_that_trusts(files: Files) -> (TestHost, Relay) {
     host.set_setting(ID, "token", "s3cr3t").unwrap();
     host.set_setting(ID, "city", "Cádiz").unwrap();
     relay.ok("storage.set", json!({"key": "k", "value": "kept"})).await;
+    let task = json!({"taskId": "daily", "targetAction": "relay", "cronExpression": "0 9 * * *"});
+    relay.ok("scheduler.schedule", task).await;
     relay.ok("email.config", json!({"email": "a@example.test", "password": "hunter2"})).await;
     (host, relay)
 }
@@ -61,10 +62,12 @@ async fn another_key_or_none_is_refused_and_when_trusted_gets_only_the_data() {
         assert_contains(error, &format!("was signed by {}", AUTHOR.fingerprint()));
         assert_eq!(host.plugin(ID).unwrap().manifest().version, "1.1.0");
         assert_eq!(holdings(&host, &relay).await, ALL);
+        assert_eq!(host.tasks().unwrap().len(), 1);
 
         let plugin = host.install_with(&other.package(), trusting).await.unwrap();
         assert_eq!(plugin.signer(), other.package().signer());
         assert_eq!(holdings(&host, &relay).await, NOTHING);
+        assert_eq!(host.tasks().unwrap().len(), 0);
         let log = host.audit(Some(ID), 100).unwrap().into_iter();
         let pins =
             Vec::from_iter(log.filter(|it| it.action == AuditAction::Pinned).map(|it| it.detail));
@@ -101,17 +104,17 @@ async fn of_two_authors_who_install_at_once_only_one_gets_the_id() {
     assert_eq!(first.err().xor(second.err()).unwrap().kind(), ErrorKind::Untrusted);
 }
 
-#[tokio::test]
-async fn a_package_that_runs_from_its_path_loses_its_grants_with_its_key() {
-    let host = TestHost::new();
-    let path = host.scratch().join("relay.chattree-plugin");
-    let load = async |key| {
-        std::fs::write(&path, entrusted("1.0.0").signed(key).zip()).unwrap();
-        host.load(&path).await.unwrap()
-    };
-    host.grant_access(load(AUTHOR).await.id(), [Access::Domain("a.test".into())]).unwrap();
-    assert_eq!(load(AUTHOR).await.access().len(), 1);
-    assert_eq!(load(STRANGER).await.access(), []);
+#[test]
+fn a_package_that_runs_from_its_path_pins_its_key_too() {
+    let cli = Chattree::new();
+    cli.write("a.zip", version("1.0.0").signed(AUTHOR).zip());
+    cli.reply(&["a.zip"], "storage.set", json!({"key": "k", "value": "private"}));
+    cli.write("a.zip", version("1.0.0").signed(STRANGER).zip());
+    let refusal = cli.error(&["run", "a.zip"], 2, "untrusted");
+    cli.ok(&Vec::from_iter(refusal.split('`').nth(1).unwrap().split(' ').skip(1)));
+    assert!(
+        !cli.reply(&["a.zip"], "storage.get", json!({"key": "k"})).to_string().contains("private")
+    );
 }
 
 #[tokio::test]
@@ -176,9 +179,10 @@ fn replacing_an_unsigned_plugin_from_another_source_says_so_and_asks() {
     on_terminal("b.zip", "1.2.0", "y\n").expect(0);
     assert_eq!(installed(), "1.2.0 granted");
 
-    cli.write("c.zip", entrusted("1.3.0").zip());
+    // Even the same files, since the next update would come from there.
+    cli.write("c.zip", entrusted("1.2.0").zip());
     assert_contains(cli.run(&["install", "c.zip"]).expect(0).stderr, "replaces the unsigned");
-    assert_eq!(installed(), "1.3.0 granted");
+    assert_eq!(installed(), "1.2.0 granted");
     on_terminal("d.zip", "1.4.0", "n\na\n").expect(0);
     assert_eq!(installed(), "1.4.0 undecided");
 }

@@ -89,9 +89,10 @@ async fn an_update_that_is_broken_older_or_someone_elses_changes_nothing() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn updating_all_goes_on_past_a_failure_and_skips_a_file_that_is_gone() {
+async fn updating_all_goes_on_past_a_failure_and_skips_what_cannot_have_changed() {
     let (cli, site) = (Chattree::new(), Site::with(bare(1)).await);
     cli.ok(&["install", &format!("{}/broken.wasm", site.server.url)]);
+    cli.ok(&["install", &format!("{}/pinned.wasm#sha256={}", site.server.url, sha256(&bare(1)))]);
     site.put(b"<html>".into());
     cli.write("papers/a.txt", "");
     for name in ["calc.wasm", "gone.wasm"] {
@@ -101,11 +102,18 @@ async fn updating_all_goes_on_past_a_failure_and_skips_a_file_that_is_gone() {
     std::fs::remove_file(cli.path("gone.wasm")).unwrap();
     cli.write("calc.wasm", bare(2));
     let results = cli.json(&["update"], 2);
-    assert_eq!([0, 1, 2].map(|it| results[it]["state"].clone()), ["failed", "updated", "skipped"]);
+    assert_eq!(
+        [0, 1, 2, 3].map(|it| results[it]["state"].clone()),
+        ["failed", "updated", "skipped", "skipped"]
+    );
     assert_eq!(results[0]["failure"]["error"]["code"], "invalid-package");
+    // Any download may land at that path, so a file that has changed is a stranger.
     let calc = cli.json(&["inspect", "local.calc"], 0);
-    assert_eq!(calc["sha256"], sha256(&bare(2)));
-    assert_contains(&calc["folders"], "papers");
+    assert_eq!([&calc["sha256"], &calc["folders"]], [&json!(sha256(&bare(2))), &json!([])]);
+    cli.ok(&["grant", "local.calc", "--folder", "papers"]);
+    cli.write("calc.wasm", bare(3));
+    cli.ok(&["update", "local.calc", "--keep-grants"]);
+    assert_contains(&cli.json(&["inspect", "local.calc"], 0)["folders"], "papers");
     cli.error(&["update", "local.gone"], 2, "not-found");
 }
 

@@ -33,38 +33,11 @@ pub(super) struct Installer<'a> {
 impl Installer<'_> {
     /// Gives the plugin, and the review from before it was installed.
     pub(super) async fn install(self) -> Result<(PluginInfo, InstallReview)> {
-        let Self { context, host, package, mut grants, .. } = self;
+        let Self { context, host, package, .. } = self;
         let console = &context.console;
         package.warnings().iter().for_each(|warning| console.warn(warning));
-        let mut options = self.options.keep_grants(self.keeps_grants);
-        let mut review = host.review_install(package, options)?;
-        let entrusted =
-            review.previous.as_ref().map(|old| entrusted_to(host, old)).unwrap_or_default();
-        let has_new_key = (review.previous.as_ref().and_then(PluginInfo::signer))
-            .is_some_and(|pinned| package.signer() != Some(pinned));
-        let is_in_doubt = review.inherits_unverified || review.drops_grants && !has_new_key;
-        let mut is_answered = self.keeps_grants;
-        if let Some(old) = review
-            .previous
-            .as_ref()
-            .filter(|_| is_in_doubt && !is_answered && !entrusted.is_empty())
-        {
-            if console.can_ask() {
-                console.note(&escape::line(&format!(
-                    "This {}.",
-                    replacement(old, package, &entrusted)
-                )));
-                let keeps_grants = ask_to_keep(console, package).await?;
-                options = options.keep_grants(keeps_grants).drop_grants(!keeps_grants);
-                (review, is_answered) = (host.review_install(package, options)?, true);
-            } else if review.inherits_unverified {
-                console.warn(&format!(
-                    "this {}, and keeps all that",
-                    replacement(old, package, &entrusted)
-                ));
-            }
-        }
-
+        let (options, warning) = self.settle_inheritance().await?;
+        let (review, mut grants) = (host.review_install(package, options)?, self.grants);
         let activity = compiling(console, package);
         let mut open =
             to_decide(package, review.previous.as_ref().filter(|_| !review.drops_grants));
@@ -82,17 +55,35 @@ impl Installer<'_> {
         }
         let plugin =
             console.busy(&activity, host.install_with(package, options.grant(grants))).await?;
-        if review.drops_grants && !entrusted.is_empty() {
-            let lost = entrusted.join(", ");
-            match (has_new_key, is_answered) {
-                (true, _) => console.warn(&format!("its key has changed, so it no longer has {lost}")),
-                (false, false) => console.warn(&format!(
-                    "this is another binary, so it no longer has {lost}; pass --keep-grants for a new version that you trust"
-                )),
-                (false, true) => {}
-            }
-        }
+        warning.iter().for_each(|warning| console.warn(warning));
         Ok((plugin, review))
+    }
+
+    /// Asks, if it is in doubt, whether the package gets what the user has entrusted to the plugin that it
+    /// replaces. Gives the options for that, and what to say once it is installed.
+    async fn settle_inheritance(&self) -> Result<(InstallOptions, Option<String>)> {
+        let Self { context: Context { console, .. }, host, package, .. } = *self;
+        let options = self.options.keep_grants(self.keeps_grants);
+        let review = host.review_install(package, options)?;
+        let Some(old) = &review.previous else { return Ok((options, None)) };
+        let held = entrusted_to(host, old).join(", ");
+        let is_in_doubt = !self.keeps_grants && (review.drops_grants || review.inherits_unverified);
+        let warning = if held.is_empty() || !is_in_doubt && !review.has_new_key {
+            None
+        } else if review.has_new_key {
+            Some(format!("its key has changed, so it no longer has {held}"))
+        } else if console.can_ask() {
+            console.note(&escape::line(&format!("This {}.", replacement(old, package, &held))));
+            let keeps_grants = ask_to_keep(console, package).await?;
+            return Ok((options.keep_grants(keeps_grants).drop_grants(!keeps_grants), None));
+        } else if review.drops_grants {
+            Some(format!(
+                "this is another binary, so it no longer has {held}; pass --keep-grants for a new version that you trust"
+            ))
+        } else {
+            Some(format!("this {}, and the new one keeps it", replacement(old, package, &held)))
+        };
+        Ok((options, warning))
     }
 }
 
@@ -132,15 +123,14 @@ fn entrusted_to(host: &Host, old: &PluginInfo) -> Vec<String> {
 }
 
 /// Goes on from "This".
-fn replacement(old: &PluginInfo, new: &Package, entrusted: &[String]) -> String {
+fn replacement(old: &PluginInfo, new: &Package, held: &str) -> String {
     let place =
         |source: Option<&Source>| source.map_or("an unknown source".into(), Source::to_string);
     format!(
-        "replaces the unsigned {} from {} with one from {}. That has {}",
+        "replaces the unsigned {} from {} with one from {}. The old one has {held}",
         old.id(),
         place(old.source()),
         place(new.source()),
-        entrusted.join(", ")
     )
 }
 

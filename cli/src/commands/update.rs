@@ -1,6 +1,6 @@
 //! `chattree update`.
 
-use chattree_host::{ErrorKind, Host, InstallOptions, InstallReview, Package, PluginInfo, Source};
+use chattree_host::{ErrorKind, Host, InstallOptions, InstallReview, Package, PluginInfo};
 use chattree_server::wire::{self, Update};
 use serde_json::{Value, json};
 
@@ -19,6 +19,9 @@ pub(super) struct Args {
     check: bool,
     #[command(flatten)]
     grants: GrantFlags,
+    /// Let a .wasm file that has changed keep the grants and secrets of the one before it
+    #[arg(long, requires = "plugin")]
+    keep_grants: bool,
     /// Take a version that has another key or none. That keeps only the plugin's data
     #[arg(long, requires = "plugin")]
     trust_new_key: bool,
@@ -64,10 +67,14 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
 
 /// People delete what they have downloaded, and that is no failure.
 fn reason_to_skip(plugin: &PluginInfo) -> Option<String> {
-    match plugin.source().map(Source::path) {
-        None => Some("it is not known where it came from".into()),
-        Some(Some(path)) if !path.exists() => Some(format!("{} is gone", path.display())),
-        Some(_) => None,
+    let Some(source) = plugin.source() else {
+        return Some("it is not known where it came from".into());
+    };
+    match source.path() {
+        Some(path) => (!path.exists()).then(|| format!("{} is gone", path.display())),
+        None => {
+            source.checksum().map(|_| "its address has a checksum, and so only one version".into())
+        }
     }
 }
 
@@ -80,8 +87,8 @@ async fn update(
     let (console, id) = (&context.console, plugin.id());
     let fetching = host.fetch_update(id, |progress| console.show_progress(progress));
     let package = console.busy(&format!("Looking for a new version of {id}"), fetching).await?;
-    // It comes from where the plugin did, so even a file without a manifest is no stranger.
-    let options = InstallOptions::new().keep_grants(true).trust_new_key(args.trust_new_key);
+    let options =
+        InstallOptions::new().keep_grants(args.keep_grants).trust_new_key(args.trust_new_key);
     let review = host.review_install(&package, options)?;
     if review.is_unchanged {
         say(context, |screen| screen.lines(style::PLAIN, &format!("{id} is up to date")))?;
@@ -97,7 +104,7 @@ async fn update(
             package: &package,
             grants,
             options,
-            keeps_grants: true,
+            keeps_grants: args.keep_grants,
             asks_only_for_new: true,
         };
         let (plugin, review) = installer.install().await?;

@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::registry::{self, MANIFEST_TYPE, Registry};
 use super::{Download, Published};
-use crate::base::text::{is_name, quoted};
+use crate::base::text::quoted;
 use crate::network::OnProgress;
-use crate::package::{Place, Reference};
+use crate::package::{Place, Reference, is_sha256};
 use crate::{Error, ErrorKind, Manifest, Result, Source};
 
 const ARTIFACT_TYPE: &str = "application/vnd.chattree.plugin.v1";
@@ -53,7 +53,7 @@ impl Descriptor {
     /// It becomes part of a URL.
     fn checked_digest(&self) -> Result<&str> {
         match self.digest.strip_prefix("sha256:") {
-            Some(hex) if hex.len() == 64 && is_name(hex, 64, "") => Ok(&self.digest),
+            Some(hex) if is_sha256(hex) => Ok(&self.digest),
             _ => {
                 Err(not_a_plugin(&format!("it has {} in place of a SHA-256", quoted(&self.digest))))
             }

@@ -63,7 +63,9 @@ impl Distribution {
                 let path = path.clone();
                 return blocking(move || Package::open(path)).await;
             }
-            Place::Web(url) => web::download(&self.client, url, on_progress).await,
+            Place::Web(url) => {
+                web::download(&self.client, url, source.checksum(), on_progress).await
+            }
             Place::Registry(reference) => self.pull(reference, on_progress).await,
         };
         let package = blocking(move || download?.into_package()).await;

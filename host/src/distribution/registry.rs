@@ -137,17 +137,25 @@ impl<'a> Registry<'a> {
         // Public artifacts need no login, so one that cannot be looked up matters only if it is needed.
         let login = self.logins.find(self.name).await;
         let known = login.as_ref().ok().and_then(Option::as_ref);
-        self.authorization =
-            login::answer_challenge(self.client, &reply, known, &self.scope).await?;
-        if self.authorization.is_some() {
-            let reply = self.send_once(&exchange).await?;
-            if !matches!(reply.response.status().as_u16(), 401 | 403) {
-                return Ok(reply);
+        // Nor should one that has expired keep them out of reach.
+        let (attempts, mut refusal) =
+            (if known.is_some() { vec![known, None] } else { vec![None] }, None);
+        for login in attempts {
+            self.authorization =
+                login::answer_challenge(self.client, &reply, login, &self.scope).await?;
+            if self.authorization.is_some() {
+                let reply = self.send_once(&exchange).await?;
+                if !matches!(reply.response.status().as_u16(), 401 | 403) || !self.owns(&reply.url)
+                {
+                    return Ok(reply);
+                }
+                refusal.get_or_insert(reply);
             }
         }
+        let words = words(&refusal.unwrap_or(reply).response);
         let cause = match login {
-            Ok(Some(_)) => "the registry refused your login, or has no such name".to_owned(),
-            Ok(None) => "the registry wants a login, or has no such name".to_owned(),
+            Ok(Some(_)) => format!("the registry refused your login{words}, or has no such name"),
+            Ok(None) => format!("the registry wants a login{words}, or has no such name"),
             Err(error) => format!("the registry wants a login, and {error}"),
         };
         Err(failed(format!(
@@ -175,18 +183,25 @@ pub(super) fn digest(content: &[u8]) -> String {
     format!("sha256:{}", signature::sha256(content))
 }
 
-/// The body of a success, or else the registry's own words for what is wrong.
+/// The body of a success, or else what is wrong.
 fn body(response: Response<Vec<u8>>) -> Result<Vec<u8>> {
     let status = response.status();
     if status.is_success() {
         return Ok(response.into_body());
     }
-    let answer = serde_json::from_slice::<Value>(response.body()).unwrap_or_default();
-    let words = answer["errors"][0]["message"].as_str().map(|it| format!(", {}", quoted(it)));
     let (kind, remedy) = match status {
         StatusCode::NOT_FOUND => (ErrorKind::NotFound, "check the name and the tag"),
         _ => (ErrorKind::Network, "try again, or ask its operator"),
     };
-    let words = words.unwrap_or_default();
+    let words = words(&response);
     Err(Error::new(kind, format!("the registry answered {status}{words}; {remedy}")))
+}
+
+/// The registry's own words for a refusal, if it has any, to put in a message.
+fn words(response: &Response<Vec<u8>>) -> String {
+    let answer = serde_json::from_slice::<Value>(response.body()).unwrap_or_default();
+    answer["errors"][0]["message"]
+        .as_str()
+        .map(|it| format!(" ({})", quoted(it)))
+        .unwrap_or_default()
 }

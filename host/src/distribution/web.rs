@@ -12,6 +12,7 @@ use crate::{Error, ErrorKind, Package, Result};
 pub(super) async fn download(
     client: &TransferClient,
     url: &Url,
+    checksum: Option<&str>,
     on_progress: OnProgress<'_>,
 ) -> Result<Download> {
     let request = request("GET", url, HeaderMap::new(), Bytes::new())?;
@@ -35,9 +36,7 @@ pub(super) async fn download(
             "it is a web page; give the address of the .chattree-plugin or .wasm file itself";
         return Err(Error::new(ErrorKind::InvalidPackage, message));
     }
-    if let Some(expected) = url.fragment().and_then(|it| it.strip_prefix("sha256=")) {
-        check_sha256(&bytes, expected)?;
-    }
+    checksum.map_or(Ok(()), |expected| check_sha256(&bytes, expected))?;
     let name = url.path().rsplit('/').find(|part| !part.is_empty()).unwrap_or_default();
     Ok(Download { name: percent_decode_str(name).decode_utf8_lossy().into(), bytes, warning: None })
 }

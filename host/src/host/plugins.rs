@@ -68,7 +68,7 @@ impl Host {
     /// installing it. Load it again to pick up changes.
     ///
     /// It claims no slash commands. Its data and grants belong to that path, and are separate from
-    /// those of any installed plugin with the same id. If its key changes, it loses those grants.
+    /// those of any installed plugin with the same id. So is the key that it pins.
     pub async fn load(&self, path: impl AsRef<Path>) -> Result<PluginInfo> {
         self.0.plugins.load(path).await
     }

@@ -84,10 +84,7 @@ impl PluginManager {
                 self.registry.set_edits(&id, package.edits.clone());
                 PluginInfo(self.find(&id)?)
             }
-            _ => {
-                let options = InstallOptions::new().force(true).trust_new_key(true);
-                self.put(package, Some(&path), options).await?
-            }
+            _ => self.put(package, Some(&path), InstallOptions::new().force(true)).await?,
         };
         self.registry.mark_loaded(plugin.id());
         self.extensions.relist();
@@ -110,7 +107,7 @@ impl PluginManager {
             let granted = options.grants & package.manifest().declared_for(package.kind);
             let mut is_stranger = false;
             let review = |old: Option<&PluginRow>, pinned: Option<&str>| {
-                let forfeit = review::decide(old, pinned, &package, options)?;
+                let forfeit = review::decide(&id, old, pinned, &package, options)?;
                 is_stranger = old.is_some() && matches!(forfeit, Forfeit::Everything);
                 Ok(forfeit)
             };

@@ -15,6 +15,8 @@ pub struct InstallReview {
     pub previous: Option<PluginInfo>,
     /// That plugin has the same binary, manifest and signer.
     pub is_unchanged: bool,
+    /// It would replace the pinned key, with another or with none.
+    pub has_new_key: bool,
     /// It would get none of that plugin's grants, folders, hosts and secrets, nor its mail account.
     pub drops_grants: bool,
     /// It would get all of those, though neither a key nor a source shows that it has the same author.
@@ -32,7 +34,7 @@ impl PluginManager {
         let id = PluginId::new(&package.manifest().id, None);
         self.require_allowed_signer(package)?;
         let (row, pinned) = (self.store.plugin(&id)?, self.store.pinned_key(&id)?);
-        let forfeit = decide(row.as_ref(), pinned.as_deref(), package, options)?;
+        let forfeit = decide(&id, row.as_ref(), pinned.as_deref(), package, options)?;
         let previous = self.try_find(&id)?;
         let is_unchanged = previous.as_ref().is_some_and(|old| old.is_same_as(package));
         let declared = package.manifest().declared_for(package.kind);
@@ -48,9 +50,8 @@ impl PluginManager {
             previous: previous.map(PluginInfo),
             is_unchanged,
             drops_grants,
-            inherits_unverified: !is_unchanged
-                && !drops_grants
-                && row.as_ref().is_some_and(is_unverified),
+            has_new_key: pinned.is_some() && pinned != package.signer,
+            inherits_unverified: !drops_grants && row.as_ref().is_some_and(is_unverified),
             new_capabilities: (declared - covered).to_vec(),
         })
     }
@@ -76,6 +77,7 @@ impl PluginManager {
 /// Refuses another key and a downgrade, and names what does not carry over. A key stays `pinned`
 /// when nothing is `installed`, since the data does too.
 pub(super) fn decide(
+    id: &PluginId,
     installed: Option<&PluginRow>,
     pinned: Option<&str>,
     package: &Package,
@@ -84,7 +86,7 @@ pub(super) fn decide(
     let new = package.manifest();
     let replaced_key = pinned.filter(|pinned| package.signer() != Some(pinned));
     if let Some(pinned) = replaced_key.filter(|_| !options.trusts_new_key) {
-        return Err(other_key(package, pinned));
+        return Err(other_key(id, package, pinned));
     }
     let Some(installed) = installed else { return Ok(Forfeit::Everything) };
     // A file's name says nothing of who made it, nor of its version. An address does say who.
@@ -108,13 +110,15 @@ pub(super) fn decide(
     )
 }
 
-fn other_key(package: &Package, pinned: &str) -> Error {
+fn other_key(id: &PluginId, package: &Package, pinned: &str) -> Error {
     let now = package.signer().map_or("is not signed".into(), |key| format!("is signed by {key}"));
+    let remedy = match id.as_str() == package.manifest().id {
+        true => "pass --trust-new-key (trustNewKey over HTTP), which gives it the plugin's data and none of its grants or secrets".into(),
+        // It runs from its path.
+        false => format!("delete what the other has left with `chattree uninstall {id} --purge`"),
+    };
     let message = format!(
-        "{} was signed by {pinned}, but this package {now}, so it may be someone else's; if you are \
-         sure of it, pass --trust-new-key (trustNewKey over HTTP), which gives it the plugin's data \
-         and none of its grants or secrets",
-        package.manifest().id
+        "{id} was signed by {pinned}, but this package {now}, so it may be someone else's; if you are sure of it, {remedy}"
     );
     Error::new(ErrorKind::Untrusted, message)
 }

@@ -10,7 +10,8 @@ use hyper::body::{Body, Incoming};
 
 use super::endpoint::{Lines, Opened};
 use super::pool::{Connection, Key, Pool};
-use super::{Access, Connector, HttpResponse, Outgoing, Result, Target, headers};
+use super::proxy::Proxy;
+use super::{Access, Connector, HttpResponse, Outgoing, Reach, Result, Stream, Target, headers};
 use crate::base::blocking;
 use crate::{PluginId, ServiceError};
 
@@ -46,13 +47,14 @@ impl HttpClient {
                 request.redirect(response.status(), location)?;
                 continue;
             }
-            if hop > 0 {
-                let url = HeaderValue::from_str(request.url.as_str());
-                response.headers_mut().extend(url.ok().map(|url| (FINAL_URL, url)));
+            if hop > 0
+                && let Ok(url) = HeaderValue::from_str(request.url.as_str())
+            {
+                response.headers_mut().insert(FINAL_URL, url);
             }
             return decode(response, &target, limit).await;
         }
-        Err(self.too_many_redirects())
+        Err(too_many_redirects(self.redirects))
     }
 
     /// As [`Self::send`] for a provider, but the body of a success that is not JSON is left to be read
@@ -71,14 +73,7 @@ impl HttpClient {
                 None => return decode(response, &target, limit).await.map(Opened::Whole),
             }
         }
-        Err(self.too_many_redirects())
-    }
-
-    pub(super) fn too_many_redirects(&self) -> ServiceError {
-        ServiceError::LimitExceeded(format!(
-            "the request was redirected more than {} times; ask for the final URL",
-            self.redirects
-        ))
+        Err(too_many_redirects(self.redirects))
     }
 
     async fn send_once(
@@ -113,14 +108,13 @@ impl HttpClient {
     }
 
     /// Sends the request and waits for the head of the response.
-    pub(super) async fn start(
+    async fn start(
         &self,
         access: Access<'_>,
         target: &Target,
         key: &Key,
         request: &Outgoing,
     ) -> Result<(Connection, Response<Incoming>)> {
-        let exchange_failed = |error| exchange_failed(target, &error);
         if let Some(mut connection) = self.pool.take(key) {
             // Check again: the call that opened it may have had `network.local` for that call only.
             self.connector.admit(access, target, connection.reach).await?;
@@ -129,16 +123,30 @@ impl HttpClient {
                 Ok(response) => return Ok((connection, response)),
                 // A server may close an idle connection just as it is used.
                 Err(error) if error.message().is_some() || request.method.is_idempotent() => {}
-                Err(error) => return Err(exchange_failed(error.into_error())),
+                Err(error) => return Err(exchange_failed(target, &error.into_error())),
             }
         }
-        let (stream, reach, proxy) = self.connector.open_for_http(access, &request.url).await?;
-        let message = request.for_wire(proxy.as_deref())?;
-        let mut connection =
-            Connection::over(stream, reach, proxy).await.map_err(exchange_failed)?;
-        let response = connection.sender.send_request(message).await.map_err(exchange_failed)?;
-        Ok((connection, response))
+        exchange(self.connector.open_for_http(access, &request.url).await?, target, request).await
     }
+}
+
+/// Sends the request over a connection that has just been opened, and waits for the head of the response.
+pub(super) async fn exchange(
+    (stream, reach, proxy): (Stream, Reach, Option<Arc<Proxy>>),
+    target: &Target,
+    request: &Outgoing,
+) -> Result<(Connection, Response<Incoming>)> {
+    let failed = |error| exchange_failed(target, &error);
+    let message = request.for_wire(proxy.as_deref())?;
+    let mut connection = Connection::over(stream, reach, proxy).await.map_err(failed)?;
+    let response = connection.sender.send_request(message).await.map_err(failed)?;
+    Ok((connection, response))
+}
+
+pub(super) fn too_many_redirects(allowed: usize) -> ServiceError {
+    ServiceError::LimitExceeded(format!(
+        "the request was redirected more than {allowed} times; ask for the final URL"
+    ))
 }
 
 pub(super) fn location<T>(response: &Response<T>) -> Option<&HeaderValue> {

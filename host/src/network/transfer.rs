@@ -1,17 +1,17 @@
 //! HTTP for the user's own downloads and uploads of packages.
 
+use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use http::Response;
+use http::{Method, Response};
 use hyper::body::{Body, Incoming};
+use tokio_util::either::Either;
 use url::Url;
 
-use super::client::{self, HttpClient};
-use super::pool::Key;
-use super::{Access, Connector, Outgoing, Reach, Result, Target};
+use super::{Access, Connector, Outgoing, Reach, Result, Target, client};
 use crate::ServiceError;
 use crate::limits::TransferLimits;
 
@@ -49,13 +49,12 @@ pub(crate) type OnProgress<'a> = &'a (dyn Fn(Progress) + Send + Sync);
 
 pub(crate) struct TransferClient {
     connector: Arc<Connector>,
-    client: HttpClient,
     limits: TransferLimits,
 }
 
 impl TransferClient {
     pub(crate) fn new(connector: Arc<Connector>, limits: TransferLimits) -> Self {
-        Self { client: HttpClient::new(connector.clone(), limits.redirects), connector, limits }
+        Self { connector, limits }
     }
 
     /// Sends a request to an address that came from `named_by`. Any status is a success.
@@ -69,19 +68,31 @@ impl TransferClient {
         for _ in 0..=self.limits.redirects {
             let target = Target::of(&request.url)?;
             let access = access_to(&target, request.url.scheme(), named_by)?;
-            let key = Key { plugin: None, origin: request.url.origin() };
+            let start = async {
+                let opened = self.connector.open_for_http(access, &request.url).await?;
+                let socket = match &opened.0 {
+                    Either::Left(plain) => plain,
+                    Either::Right(secure) => secure.get_ref().0,
+                };
+                let zone = zone_of(&target, opened.1, socket.peer_addr().ok().map(|it| it.ip()));
+                Ok::<_, ServiceError>((client::exchange(opened, &target, &request).await?, zone))
+            };
             let periods = 1 + request.body_len() / self.limits.min_bytes.max(1);
             let time = self.period().saturating_mul(periods.try_into().unwrap_or(u32::MAX));
-            let start =
-                tokio::time::timeout(time, self.client.start(access, &target, &key, &request));
-            let (connection, response) = start.await.map_err(|_| stalled(&target))??;
-            named_by = match connection.reach {
-                Reach::Public => Zone::Public,
-                _ if target.is_loopback() => Zone::Loopback,
-                _ => Zone::Private,
-            };
+            let ((_connection, response), zone) =
+                tokio::time::timeout(time, start).await.map_err(|_| stalled(&target))??;
+            named_by = zone;
             if let Some(location) = client::location(&response) {
+                let origin = request.url.origin();
                 request.redirect(response.status(), location)?;
+                if request.method == Method::POST
+                    && request.body_len() > 0
+                    && request.url.origin() != origin
+                {
+                    return Err(ServiceError::Blocked(format!(
+                        "{target} redirects a login to another server; that is never followed"
+                    )));
+                }
                 continue;
             }
             let response = match response.status().is_success() {
@@ -90,7 +101,7 @@ impl TransferClient {
             };
             return Ok(Reply { response, url: request.url, zone: named_by });
         }
-        Err(self.client.too_many_redirects())
+        Err(client::too_many_redirects(self.limits.redirects))
     }
 
     /// Whether the server at `url` is on this machine and speaks no TLS.
@@ -171,6 +182,15 @@ fn access_to(target: &Target, scheme: &str, named_by: Zone) -> Result<Access<'st
     Ok(if named_by == Zone::Public { Access::PublicServer } else { Access::User })
 }
 
+/// A name counts as private if any of its addresses is, so the `peer` that has answered matters too.
+fn zone_of(target: &Target, reach: Reach, peer: Option<IpAddr>) -> Zone {
+    match (reach, peer.map(Reach::of)) {
+        (Reach::Public, _) | (_, Some(Reach::Public) | None) => Zone::Public,
+        _ if target.is_loopback() => Zone::Loopback,
+        _ => Zone::Private,
+    }
+}
+
 fn stalled(target: &Target) -> ServiceError {
     ServiceError::Timeout(format!(
         "{target} is too slow, or has stopped answering; check your connection and try again"
@@ -180,6 +200,13 @@ fn stalled(target: &Target) -> ServiceError {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_public_server_does_not_become_private_by_announcing_a_private_address_too() {
+        let target = Target::new("example.com", 443).unwrap();
+        let zone = |peer: &str| zone_of(&target, Reach::Private, peer.parse().ok());
+        assert_eq!([zone("11.0.0.1"), zone("10.0.0.1")], [Zone::Public, Zone::Private]);
+    }
 
     #[test]
     fn plain_http_and_this_machine_are_reached_only_from_this_machine() {

@@ -29,7 +29,7 @@ pub(crate) use lifecycle::pending_lifecycle_call;
 pub use manifest::Manifest;
 pub use schema::Schema;
 pub use source::Source;
-pub(crate) use source::{Place, Reference};
+pub(crate) use source::{Place, Reference, is_sha256};
 pub(crate) use topics::{TASK_TOPIC, host_topic_capability, is_host_topic};
 
 use crate::Capability;

@@ -12,6 +12,7 @@ use crate::base::text::quoted;
 use crate::{Error, ErrorKind, Result};
 
 const SCHEMES: [&str; 3] = ["https", "http", "oci"];
+const CHECKSUM: &str = "sha256=";
 const MAX_ADDRESS_BYTES: usize = 8 * 1024;
 
 /// A file or folder, a web address, or a repository in an OCI registry.
@@ -65,6 +66,15 @@ impl Source {
         }
     }
 
+    /// The SHA-256 that an address names, in hexadecimal. It then never leads to another version.
+    pub fn checksum(&self) -> Option<&str> {
+        match &self.0 {
+            Place::Path(_) => None,
+            Place::Web(url) => url.fragment()?.strip_prefix(CHECKSUM),
+            Place::Registry(reference) => reference.digest.as_ref()?.strip_prefix("sha256:"),
+        }
+    }
+
     /// Whether the same people control both: they are equal, or versions in one repository.
     pub(crate) fn has_same_owner(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
@@ -107,6 +117,14 @@ impl FromStr for Source {
         }
         Ok(Self(match url.scheme() {
             "oci" => Place::Registry(Reference::of(&url)?),
+            _ if url
+                .fragment()
+                .is_some_and(|it| !it.strip_prefix(CHECKSUM).is_some_and(is_sha256)) =>
+            {
+                return Err(malformed(
+                    "has a # that is not followed by a checksum; write #sha256= and 64 hex digits",
+                ));
+            }
             _ => Place::Web(url),
         }))
     }
@@ -137,6 +155,10 @@ impl Reference {
             digest: part(3),
         })
     }
+}
+
+pub(crate) fn is_sha256(hex: &str) -> bool {
+    hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn malformed(fault: &str) -> Error {
@@ -179,7 +201,7 @@ mod tests {
         for (written, shown) in [
             (" OCI://GHCR.io/team/tool\r\n", "oci://ghcr.io/team/tool"),
             (&digest, &digest),
-            ("https://example.com/a b.wasm?token=1#top", "https://example.com/a%20b.wasm?…"),
+            ("https://example.com/a b.wasm?token=1", "https://example.com/a%20b.wasm?…"),
         ] {
             let source = parse(written);
             assert_eq!(source.to_string(), shown);
@@ -195,6 +217,7 @@ mod tests {
             ("file:///etc/passwd", "is not one of"),
             ("https://", "malformed"),
             ("https://me:hunter2@example.com/a", "docker login"),
+            ("https://example.com/a#sha256:12", "write #sha256="),
             ("oci://tool:1", "after its registry"),
             ("oci:///tool", "after its registry"),
             ("oci://ghcr.io/Team/tool", "lower case"),
@@ -208,9 +231,10 @@ mod tests {
 
     #[test]
     fn only_versions_of_one_repository_or_one_web_address_have_the_same_owner() {
+        let exact = format!("https://example.com/a#sha256={}", "0F".repeat(32));
         let same = |a, b| parse(a).has_same_owner(&parse(b));
         assert!(same("oci://r.example/a:1", "oci://r.example/a:2"));
-        assert!(same("https://example.com/a#sha256=1", "https://example.com/a#sha256=2"));
+        assert!(same("https://example.com/a", &exact));
         assert!(!same("oci://r.example/a:1", "oci://r.example/b:1"));
         assert!(!same("oci://r.example/a", "oci://r.example:5000/a"));
         assert!(!same("https://example.com/get?user=a", "https://example.com/get?user=b"));

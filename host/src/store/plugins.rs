@@ -33,7 +33,8 @@ pub(crate) struct PluginRow {
 pub(crate) enum Forfeit {
     /// These grants.
     Grants(CapabilitySet),
-    /// All that the user entrusted to the old one: grants, folders, hosts, secrets and the mail account.
+    /// All that the user entrusted to the old one: grants, folders, hosts, secrets, the mail account and
+    /// its tasks.
     Everything,
 }
 
@@ -240,6 +241,7 @@ fn forfeit_everything(store: &Store, db: &Connection, old: &PluginRow) -> Result
     }
     access::revoke(store, db, id, &old.access)?;
     db.execute("DELETE FROM secrets WHERE plugin = ?", [id])?;
+    deliveries::end_work_needing(db, id, old.manifest.declared())?;
     db.execute("DELETE FROM mail_account WHERE plugin = ?", [id])?;
     allowed_tools::forget(db, id)
 }

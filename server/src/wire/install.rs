@@ -37,6 +37,8 @@ pub(crate) struct UpdateQuery {
     /// As for an install.
     pub(crate) grant_all: bool,
     /// As for an install.
+    pub(crate) keep_grants: bool,
+    /// As for an install.
     pub(crate) trust_new_key: bool,
 }
 
@@ -53,6 +55,8 @@ pub struct Update {
     version: String,
     /// The fingerprint of the key that signed that one.
     signer: Option<String>,
+    /// Whether that one gets none of the previous one's grants and secrets.
+    drops_grants: bool,
     /// What that one declares and the previous did not, or now takes further.
     new_capabilities: Vec<NewCapability>,
 }
@@ -85,6 +89,7 @@ impl Update {
             previous_version: review.previous.as_ref().map(|old| old.manifest().version.clone()),
             version: manifest.version.clone(),
             signer: package.signer().map(str::to_owned),
+            drops_grants: review.drops_grants,
             new_capabilities: new_capabilities.collect(),
         }
     }

@@ -49,10 +49,9 @@ pub(super) async fn update(
 ) -> Result<Json<Update>> {
     let named = parse_capabilities(query.grant.split_terminator(','))?;
     let package = api.host.fetch_update(&plugin, |_| {}).await?;
-    // It comes from where the plugin did, so even a file without a manifest is no stranger.
     let options = InstallOptions::new()
         .grant(if query.grant_all { package.capabilities() } else { named })
-        .keep_grants(true)
+        .keep_grants(query.keep_grants)
         .trust_new_key(query.trust_new_key);
     let review = api.host.review_install(&package, options)?;
     if !query.check && !review.is_unchanged {

@@ -177,6 +177,13 @@ fn open(
 /// Gives `work` the innermost granted folder that holds `path`, and the way from there.
 fn at<T>(path: &str, work: impl FnOnce(&Descriptor, &str) -> Result<T, ErrorCode>) -> Result<T> {
     let first = GRANTED.first().ok_or_else(|| not_granted("no folder has been granted"))?;
+    // Taken as relative paths, these would lead to folders named `~` and `file:`.
+    if path == "~" || path.starts_with("~/") || path.contains("://") {
+        let example = format!("{}/notes.txt", first.1);
+        return Err(Error::invalid_argument(format!(
+            "{path} is not a plain path; write a whole one, such as {example}"
+        )));
+    }
     let whole = if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", first.1) };
     let inside = GRANTED.iter().filter_map(|(root, folder)| {
         let rest = whole.strip_prefix(folder.trim_end_matches('/'))?;
@@ -199,15 +206,15 @@ fn not_granted(cause: &str) -> Error {
 fn explain(path: &str, code: ErrorCode) -> Error {
     match code {
         ErrorCode::NoEntry => Error::NotFound(format!("there is no {path}")),
-        ErrorCode::NotPermitted | ErrorCode::ReadOnly => {
-            not_granted(&format!("{path} leads out of its folder, or that folder is read-only"))
-        }
+        ErrorCode::NotPermitted | ErrorCode::ReadOnly => not_granted(&format!(
+            "{path} is in a read-only folder, is no plain file, or leads out of its folder by .. or a link"
+        )),
         ErrorCode::Access => Error::Blocked(format!("the system does not allow access to {path}")),
         ErrorCode::IsDirectory | ErrorCode::BadDescriptor => {
             Error::invalid_argument(format!("{path} is a folder; name a file"))
         }
         ErrorCode::NotDirectory => {
-            Error::invalid_argument(format!("{path} has a file where a folder should be"))
+            Error::invalid_argument(format!("{path} is a file or leads through one; name a folder"))
         }
         ErrorCode::InsufficientSpace | ErrorCode::Quota => {
             Error::LimitExceeded(format!("there is no room for {path}; delete some files"))

@@ -61,7 +61,8 @@ def python(code: str) -> Output:
     calculate, and to work on text, dates and data.
 
     It has the standard library and 30 seconds, but no other packages, network, threads or input.
-    Nothing is kept from one call to the next. Files exist only in granted folders; use whole paths.
+    Nothing is kept from one call to the next, and the clock is in UTC. Files exist only in granted
+    folders; use whole paths.
 
     Args:
         code: The whole program.

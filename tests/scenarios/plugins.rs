@@ -9,7 +9,7 @@ use super::assert_built_passes;
 use crate::support::{TestHost, assert_contains, guests, repository};
 
 const SCENARIO_COUNTS: [(&str, usize); 4] =
-    [("web", 3), ("memory", 2), ("agenda", 2), ("files", 4)];
+    [("web", 4), ("memory", 2), ("agenda", 2), ("files", 4)];
 
 fn manifest(name: &str) -> String {
     std::fs::read_to_string(repository().join(format!("plugins/{name}/plugin.json"))).unwrap()

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf, is_separator};
 use chattree_assistant::remedies::{self, Remedies};
 use chattree_home::{Home, OpenOptions};
 use chattree_host::providers::Providers;
-use chattree_host::{Capability, Error, ErrorKind, Host, Output, PluginInfo, Runtime, Session};
+use chattree_host::{
+    Capability, Error, ErrorKind, Host, Output, PluginInfo, Runtime, Session, Source,
+};
 use chattree_server::wire;
 use jiff::tz::TimeZone;
 
@@ -166,6 +168,9 @@ pub(super) fn label(plugin: &PluginInfo) -> String {
 
 pub(super) fn existing(path: &Path) -> Result<&Path> {
     match path.try_exists() {
+        Ok(false) if Source::is_address(&path.to_string_lossy()) => {
+            Err(Failure::usage("this takes a path, not an address; install the plugin first"))
+        }
         Ok(false) => Err(Failure::new(
             ErrorKind::NotFound,
             format!("there is no plugin folder, package or binary at {}", path.display()),

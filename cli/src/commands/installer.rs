@@ -68,10 +68,17 @@ impl Installer<'_> {
         let Some(old) = &review.previous else { return Ok((options, None)) };
         let held = entrusted_to(host, old).join(", ");
         let is_in_doubt = !self.keeps_grants && (review.drops_grants || review.inherits_unverified);
-        let warning = if held.is_empty() || !is_in_doubt && !review.has_new_key {
+        let warning = if review.has_new_key {
+            let (from, to) = (old.signer().unwrap_or_default(), package.signer().unwrap_or("none"));
+            let lost = if held.is_empty() {
+                String::new()
+            } else {
+                format!(", so it starts without {held}")
+            };
+            console.warn(&format!("its key changes from {from} to {to}{lost}"));
             None
-        } else if review.has_new_key {
-            Some(format!("its key has changed, so it no longer has {held}"))
+        } else if held.is_empty() || !is_in_doubt {
+            None
         } else if console.can_ask() {
             console.note(&escape::line(&format!("This {}.", replacement(old, package, &held))));
             let keeps_grants = ask_to_keep(console, package).await?;
@@ -141,7 +148,8 @@ async fn ask_to_keep(console: &Console, package: &Package) -> Result<bool> {
 }
 
 fn not_installed(package: &Package) -> Failure {
-    Failure::usage(format!("{} was not installed", package.manifest().id))
+    let Manifest { id, version, .. } = package.manifest();
+    Failure::usage(format!("{id} {version} was not installed"))
 }
 
 /// What the spinner says. A long wait is announced too, since a log or a pipe shows no spinner.

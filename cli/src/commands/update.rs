@@ -52,7 +52,8 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         match update(context, &host, plugin, &args).await {
             Ok(update) => results.push(json!(update)),
             Err(Failure::Error { error, .. }) => {
-                console.note(&labelled(console.stderr(), style::ERROR, id, &error.to_string()));
+                let message = format!("{id} was not updated\n  {error}");
+                console.note(&labelled(console.stderr(), style::ERROR, "error", &message));
                 results.push(
                     json!({"id": id, "state": "failed", "failure": wire::Failure::from(&error)}),
                 );

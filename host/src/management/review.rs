@@ -96,7 +96,7 @@ pub(super) fn decide(
         || has_same_source(installed, package) && package.source().and_then(Source::path).is_none();
     if !options.force && !is_named_by_file && is_older(new, &installed.manifest) {
         let message = format!(
-            "{} {} is installed, which is newer than {}; force the install to go back",
+            "{} {} is installed, which is newer than {}; to go back, install it with --force",
             installed.id, installed.manifest.version, new.version
         );
         return Err(Error::new(ErrorKind::Conflict, message));
@@ -113,7 +113,7 @@ pub(super) fn decide(
 fn other_key(id: &PluginId, package: &Package, pinned: &str) -> Error {
     let now = package.signer().map_or("is not signed".into(), |key| format!("is signed by {key}"));
     let remedy = match id.as_str() == package.manifest().id {
-        true => "pass --trust-new-key (trustNewKey over HTTP), which gives it the plugin's data and none of its grants or secrets".into(),
+        true => "install or update this plugin with --trust-new-key (trustNewKey over HTTP), which gives it the plugin's data and none of its grants or secrets".into(),
         // It runs from its path.
         false => format!("delete what the other has left with `chattree uninstall {id} --purge`"),
     };

@@ -20,6 +20,7 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// Lists what is in a folder. The names of folders end in a slash.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct List {
     /// The folder's whole path. By default, each granted folder.
     path: Option<String>,
@@ -50,6 +51,7 @@ fn listing(folder: &str) -> Result<String> {
 
 /// Reads a text file. A long one comes in parts.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Read {
     /// The file's whole path.
     path: String,
@@ -83,6 +85,7 @@ fn read(Read { path, line, part }: Read) -> Result<Output> {
 
 /// Writes a text file in a folder that may be written, and makes any folders on the way.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Write {
     /// The file's whole path.
     path: String,

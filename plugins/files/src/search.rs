@@ -21,8 +21,9 @@ const SKIPPED: [&str; 3] = ["__pycache__", "node_modules", "target"];
 /// Finds the files that have a text in their name or their content, and shows the lines that have it.
 /// It skips hidden folders, node_modules, target, and the content of files over 4 MB.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Search {
-    /// Plain text, not a pattern. Case does not matter.
+    /// Plain text such as .csv, without wildcards. Case does not matter.
     text: String,
     /// The whole path of the folder to search, with all below it. By default, each granted folder.
     path: Option<String>,
@@ -50,9 +51,14 @@ pub(crate) fn search(Search { text, path }: Search) -> Result<Output> {
             lines.insert(0, format!("- {path}{}\n", if kind == Kind::Folder { "/" } else { "" }));
         }
         let lines = lines.concat();
-        if found.len() + lines.len() > PART_BYTES || core::now() > deadline {
-            found +=
-                "\n[The search stopped here. Name a longer text or a smaller folder for the rest.]";
+        if found.len() + lines.len() > PART_BYTES {
+            found += "\n[There is more. Name a longer text or a smaller folder.]";
+            break;
+        } else if core::now() > deadline {
+            found += &format!(
+                "\n[Time ran out after {} files and folders, at {path}. Search a smaller folder.]",
+                seen.len()
+            );
             break;
         }
         found += &lines;
@@ -61,8 +67,10 @@ pub(crate) fn search(Search { text, path }: Search) -> Result<Output> {
             pending.extend(entries(&path).unwrap_or_default());
         }
     }
-    Ok(Output::text(if found.is_empty() { "No file has that text." } else { found.trim() })
-        .for_model())
+    if found.is_empty() {
+        found = format!("No file has the plain text {text:?} in its name or its content.");
+    }
+    Ok(Output::text(found.trim()).for_model())
 }
 
 fn entries(folder: &str) -> Result<Vec<(String, Entry)>> {

@@ -23,6 +23,7 @@ const NEWEST: u32 = 20;
 /// Saves a fact for later conversations. Use it when the user asks you to remember something, or tells
 /// you a lasting fact or preference. Save one fact in each call.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Remember {
     /// A whole sentence that makes sense alone, such as "The user's dog is called Rex."
     text: String,
@@ -40,8 +41,10 @@ fn remember(Remember { text }: Remember) -> Result<String> {
 }
 
 /// Searches what has been remembered, and the user's other notes. Use it before you answer a question
-/// about the user, or say that you do not know something that they may have told you.
+/// about the user, or say that you do not know something that they may have told you. The best matches
+/// come first, and later ones may be unrelated.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Recall {
     /// A few key words, or a question.
     query: String,
@@ -63,6 +66,7 @@ fn recall(Recall { query }: Recall) -> Result<Output> {
 
 /// Shows the user what was remembered most recently.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Memories {}
 
 fn memories(_: Memories) -> Result<Card> {
@@ -77,6 +81,7 @@ fn memories(_: Memories) -> Result<Card> {
 /// Deletes one memory for good. Find its id with recall first. To correct a memory, forget it and
 /// remember the new fact.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Forget {
     /// As recall or memories shows it.
     id: String,

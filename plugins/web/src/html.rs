@@ -61,6 +61,7 @@ fn converter(base: Url) -> HtmlToMarkdown {
     };
     let builder = HtmlToMarkdown::builder().options(options).skip_tags(SKIPPED.into());
     builder
+        .add_handler(vec!["table"], crate::table::convert)
         .add_handler(vec!["ul"], list)
         .add_handler(vec!["a"], link)
         .add_handler(vec!["img"], picture)

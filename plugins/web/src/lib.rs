@@ -1,6 +1,7 @@
 //! Reads a web page as Markdown, in parts if it is long.
 
 mod html;
+mod table;
 
 use std::time::Duration;
 
@@ -22,6 +23,7 @@ const HEAD_BYTES: usize = 1024;
 /// Reads a web page, or a text or JSON file, as Markdown. A long one comes in parts. It needs the
 /// address: it cannot search, log in or run scripts.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Read {
     /// Such as https://example.com/page
     url: String,

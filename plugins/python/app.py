@@ -23,11 +23,12 @@ FILE = "<code>"
 KEPT_BYTES = 4_000
 
 # Any other module is compiled in each call that imports it.
-for _name in (
-    "base64 bisect calendar collections csv datetime decimal difflib fractions glob hashlib heapq "
-    "itertools json math pathlib pprint random re shutil sqlite3 statistics string textwrap "
-    "unicodedata uuid xml.etree.ElementTree zipfile zoneinfo"
-).split():
+PRELOADED = """
+    base64 bisect calendar collections csv datetime decimal difflib fractions glob hashlib heapq
+    itertools json math pathlib pprint random re shutil sqlite3 statistics string textwrap
+    unicodedata uuid xml.etree.ElementTree zipfile zoneinfo
+"""
+for _name in PRELOADED.split():
     importlib.import_module(_name)
 
 
@@ -88,12 +89,12 @@ def run(code: str) -> str | None:
         last = script.body[-1] if script.body else None
         if isinstance(last, ast.Expr):
             script.body.pop()
-        exec(compile(script, FILE, "exec"), vars(main))
+        exec(compile(script, FILE, "exec"), vars(main))  # noqa: S102 - the sandbox confines it
         if isinstance(last, ast.Expr):
             sys.displayhook(eval(compile(ast.Expression(last.value), FILE, "eval"), vars(main)))
     except SystemExit as end:
         return None if end.code in (None, 0) else f"It exited with {end.code!r}."
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001 - it is the script's result
         return describe(error)
     finally:
         # Files that the script left open are written out as they are dropped.

@@ -14,7 +14,7 @@ const HTPASSWD: &str = "ada:$2y$04$zf53YOGMtfDtjhhaklE8p.Mhl/7XV3APbh0jS4sFHcgam
 async fn docker_registry(cli: &Chattree, more: &str) -> (Running, String) {
     let name = format!("127.0.0.1:{}", closed_port().0);
     let config = format!(
-        "version: 0.1\nlog: {{level: fatal, accesslog: {{disabled: true}}}}\n\
+        "version: 0.1\nlog: {{level: error, accesslog: {{disabled: true}}}}\n\
          storage: {{filesystem: {{rootdirectory: {}}}}}\nhttp:\n  addr: {name}\n{more}",
         cli.path("blobs").display()
     );

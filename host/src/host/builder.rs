@@ -32,9 +32,8 @@ use crate::{AllowedSigners, Clock, Error, Limits, RegistryLogin, Result, Runtime
 ///
 /// It starts closed. Nobody is asked for consent, so plugins hold only what is granted; there is no
 /// key, so secrets cannot be stored; and there are no providers for the device, nor logins for
-/// registries. Packages need no signature, the limits are the defaults,
-/// the clock and the time zone are the system's, and the host gets a runtime of its own
-/// that caches compiled code in the home.
+/// registries. Packages need no signature. The limits are the defaults, the clock and the time zone
+/// are the system's, and the host gets a runtime of its own that caches compiled code in the home.
 #[derive(Debug)]
 #[must_use]
 pub struct HostBuilder {

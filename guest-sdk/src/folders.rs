@@ -8,10 +8,8 @@
 //!
 //! # fn example() -> chattree_sdk::Result {
 //! for folder in folders::granted() {
-//!     let names: Vec<_> = folders::list(&folder.path)?.into_iter().map(|it| it.name).collect();
-//!     if folder.is_writable {
-//!         folders::write(&format!("{}/index.txt", folder.path), names.join("\n").as_bytes())?;
-//!     }
+//!     let names: Vec<_> = folders::list(&folder)?.into_iter().map(|it| it.name).collect();
+//!     folders::write(&format!("{folder}/index.txt"), names.join("\n").as_bytes())?;
 //! }
 //! # Ok(()) }
 //! ```
@@ -33,16 +31,6 @@ const CHUNK_BYTES: usize = 1 << 20;
 
 /// An instance's folders never change.
 static GRANTED: LazyLock<Vec<(Descriptor, String)>> = LazyLock::new(preopens::get_directories);
-
-/// A folder that the user has granted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Folder {
-    /// Its whole path.
-    pub path: String,
-    /// Whether the plugin may write there.
-    pub is_writable: bool,
-}
 
 /// Something in a folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,15 +64,9 @@ pub enum Kind {
     Other,
 }
 
-/// The folders, in the order in which they were granted.
-pub fn granted() -> Vec<Folder> {
-    let folder = |(descriptor, path): &(Descriptor, String)| Folder {
-        path: path.clone(),
-        is_writable: descriptor
-            .get_flags()
-            .is_ok_and(|it| it.contains(DescriptorFlags::MUTATE_DIRECTORY)),
-    };
-    GRANTED.iter().map(folder).collect()
+/// The folders' whole paths, in the order in which they were granted.
+pub fn granted() -> Vec<String> {
+    GRANTED.iter().map(|(_, path)| path.clone()).collect()
 }
 
 /// What a folder holds, by name. Names that are not UTF-8 are left out.
@@ -189,10 +171,9 @@ fn at<T>(path: &str, work: impl FnOnce(&Descriptor, &str) -> Result<T, ErrorCode
         let rest = whole.strip_prefix(folder.trim_end_matches('/'))?;
         (rest.is_empty() || rest.starts_with('/')).then(|| (root, rest.trim_matches('/')))
     });
-    let (root, rest) = inside.min_by_key(|(_, rest)| rest.len()).ok_or_else(|| {
-        let folders = Vec::from_iter(GRANTED.iter().map(|(_, folder)| folder.as_str()));
-        not_granted(&format!("{path} is outside {}", folders.join(" and ")))
-    })?;
+    let (root, rest) = inside
+        .min_by_key(|(_, rest)| rest.len())
+        .ok_or_else(|| not_granted(&format!("{path} is outside {}", granted().join(" and "))))?;
     work(root, if rest.is_empty() { "." } else { rest }).map_err(|code| explain(path, code))
 }
 

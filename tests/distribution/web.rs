@@ -15,16 +15,12 @@ use super::*;
 use crate::network::servers::{Server, accept_tls_as, answer_raw, gzip, read_head};
 use crate::support::assert_contains;
 
-async fn redirecting(scheme: &str, to: String) -> WebServer {
-    WebServer::start(scheme, move |_| reply(302, &[("location", &to)], "")).await
-}
-
 #[tokio::test]
 async fn a_package_comes_over_https_through_a_redirect_and_reports_its_progress() {
     let archive = version("1.0.0").zip();
     let size = archive.len() as u64;
     let storage = WebServer::start("https", move |_| reply(200, &[], archive.clone())).await;
-    let front = redirecting("https", storage.named("secure.test")).await;
+    let front = WebServer::redirecting("https", storage.named("secure.test")).await;
     let (host, seen) = (host(), Mutex::new(Vec::new()));
     let address = format!("{}/relay?token=s3cr3t", front.named("secure.test"));
     let on_progress =
@@ -121,7 +117,7 @@ async fn plain_http_reaches_only_this_machine_and_only_from_here() {
     let elsewhere = site.server.named("plain.test");
     assert_contains(fetch(&host, &elsewhere).await.unwrap_err(), "use https");
     for (to, named) in [(elsewhere, "use https"), (site.url(), "which is this machine")] {
-        let front = redirecting("https", to).await;
+        let front = WebServer::redirecting("https", to).await;
         assert_contains(fetch(&host, &front.named("secure.test")).await.unwrap_err(), named);
     }
     assert_eq!(site.server.connections(), 0);

@@ -6,14 +6,10 @@ use super::servers::{WebServer, reply};
 use super::{LOCAL_HTTP, get, headers, host, send, values};
 use crate::support::assert_contains;
 
-async fn redirecting_to(location: String) -> WebServer {
-    WebServer::start("http", move |_| reply(302, &[("Location", &location)], "")).await
-}
-
 #[tokio::test]
 async fn redirect_to_unlisted_host_is_blocked() {
     let unlisted = WebServer::echo("http").await;
-    let listed = redirecting_to(unlisted.named("unlisted.test")).await;
+    let listed = WebServer::redirecting("http", unlisted.named("unlisted.test")).await;
     let host = host();
     let manifest = json!({"capabilities": LOCAL_HTTP, "allowedDomains": ["listed.test"]});
     let probe = host.probe_as("probe", manifest).await;
@@ -87,7 +83,7 @@ async fn redirects_stop_after_five() {
 
 #[tokio::test]
 async fn redirect_to_another_scheme_is_blocked() {
-    let server = redirecting_to("file:///nothing".into()).await;
+    let server = WebServer::redirecting("http", "file:///nothing".into()).await;
     host().probe(LOCAL_HTTP).await.refused("Blocked", get(&server.url)).await;
 }
 
@@ -96,7 +92,7 @@ async fn a_response_says_where_redirects_have_led_and_a_star_allows_any_host() {
     let last =
         WebServer::start("http", |_| reply(200, &[("chattree-final-url", "forged")], "")).await;
     let url = format!("{}/a?b", last.named("other.test"));
-    let (first, host) = (redirecting_to(url.clone()).await, host());
+    let (first, host) = (WebServer::redirecting("http", url.clone()).await, host());
     let manifest = json!({"capabilities": LOCAL_HTTP, "allowedDomains": ["*"]});
     let response = host.probe_as("probe", manifest).await.ok(get(&first.url)).await;
     assert_eq!(values(&response, "chattree-final-url"), [url]);

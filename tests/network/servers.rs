@@ -250,6 +250,11 @@ impl WebServer {
         Self::start(scheme, |request| reply(200, &[], request.body.clone())).await
     }
 
+    /// Answers every request with a redirect.
+    pub(crate) async fn redirecting(scheme: &str, to: String) -> Self {
+        Self::start(scheme, move |_| reply(302, &[("location", &to)], "")).await
+    }
+
     pub(crate) fn seen(&self) -> Vec<Seen> {
         self.seen.lock().unwrap().clone()
     }

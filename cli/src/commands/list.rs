@@ -36,8 +36,12 @@ pub(super) fn execute(context: &Context) -> Result {
 }
 
 fn origin(plugin: &PluginInfo) -> String {
-    let signed = plugin.signer().map_or("unsigned".into(), |key| format!("signed by {key}"));
+    let signed = signature(plugin.signer());
     plugin.source().map_or(signed.clone(), |source| format!("{signed}, from {source}"))
+}
+
+pub(super) fn signature(signer: Option<&str>) -> String {
+    signer.map_or("unsigned".into(), |key| format!("signed by {key}"))
 }
 
 pub(super) fn state(plugin: &PluginInfo) -> (anstyle::Style, &'static str) {

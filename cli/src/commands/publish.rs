@@ -6,7 +6,7 @@ use chattree_host::{ErrorKind, Package, Source};
 use serde_json::json;
 
 use super::context::existing;
-use super::{Context, package};
+use super::{Context, list, package};
 use crate::failure::{Failure, Result};
 use crate::terminal::escape;
 
@@ -43,7 +43,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         "addresses": addresses, "exactAddress": exact,
     });
     console.result(&json, |_| {
-        let signed = signer.map_or("unsigned".into(), |key| format!("signed by {key}"));
+        let signed = list::signature(signer);
         let heading = format!("Published {} {}, {signed}, at", manifest.id, manifest.version);
         let lines = addresses.iter().chain([&exact]).map(|address| format!("\n  {address}"));
         escape::line(&heading) + &lines.collect::<String>()

@@ -18,7 +18,7 @@ use crate::base::blocking;
 use crate::limits::TransferLimits;
 use crate::network::{Connector, OnProgress, Outgoing, TransferClient};
 use crate::package::{Place, Reference};
-use crate::{Error, ErrorKind, Package, Result, ServiceError, Source};
+use crate::{Error, ErrorKind, Package, PluginInfo, Result, ServiceError, Source};
 use registry::Registry;
 
 /// Where [`Host::publish`](crate::Host::publish) has put a package.
@@ -71,6 +71,30 @@ impl Distribution {
         let package = blocking(move || download?.into_package()).await;
         let package = package.map_err(|error| about(source, error))?;
         Ok(Package { source: Some(source.clone()), ..package })
+    }
+
+    pub(crate) async fn fetch_update(
+        &self,
+        plugin: &PluginInfo,
+        on_progress: OnProgress<'_>,
+    ) -> Result<Package> {
+        let id = plugin.id();
+        let source = plugin.source().ok_or_else(|| {
+            let message = format!(
+                "it is not known where {id} came from; install it from its address or path once"
+            );
+            Error::new(ErrorKind::Usage, message)
+        })?;
+        let package = self.fetch(source, on_progress).await?;
+        match package.manifest().id.as_str() {
+            found if found == id.as_str() => Ok(package),
+            found => Err(Error::new(
+                ErrorKind::Conflict,
+                format!(
+                    "{source} now has {found} in place of {id}; if you want that plugin, install it"
+                ),
+            )),
+        }
     }
 
     async fn pull(&self, reference: &Reference, on_progress: OnProgress<'_>) -> Result<Download> {

@@ -1,7 +1,7 @@
 //! Fetching and publishing packages. No plugin can reach any of this.
 
 use super::Host;
-use crate::{Error, ErrorKind, Package, Progress, Published, Result, Source};
+use crate::{Package, Progress, Published, Result, Source};
 
 impl Host {
     /// Downloads and checks a package, or a binary that has no manifest. Nothing is installed, and
@@ -31,24 +31,7 @@ impl Host {
         plugin: &str,
         on_progress: impl Fn(Progress) + Send + Sync,
     ) -> Result<Package> {
-        let plugin = self.plugin(plugin)?;
-        let id = plugin.id();
-        let source = plugin.source().ok_or_else(|| {
-            let message = format!(
-                "it is not known where {id} came from; install it from its address or path once"
-            );
-            Error::new(ErrorKind::Usage, message)
-        })?;
-        let package = self.fetch(source, on_progress).await?;
-        match package.manifest().id.as_str() {
-            found if found == id.as_str() => Ok(package),
-            found => Err(Error::new(
-                ErrorKind::Conflict,
-                format!(
-                    "{source} now has {found} in place of {id}; if you want that plugin, install it"
-                ),
-            )),
-        }
+        Box::pin(self.0.distribution.fetch_update(&self.plugin(plugin)?, &on_progress)).await
     }
 
     /// Pushes a package's archive to an OCI registry. If the address has no tag, it gets its version and,

@@ -126,7 +126,7 @@ fn write(Write { path, content, if_exists }: Write) -> Result<String> {
 
 /// With none granted, the SDK's error for `.` says how to grant one.
 fn folder_or_all(path: Option<String>) -> Vec<String> {
-    let granted = Vec::from_iter(folders::granted().into_iter().map(|folder| folder.path));
+    let granted = folders::granted();
     match path.filter(|path| !path.is_empty()) {
         Some(path) => vec![path],
         None if granted.is_empty() => vec![".".into()],

@@ -56,6 +56,12 @@ impl Assistant {
         Self { options: Arc::new(options), ..self }
     }
 
+    /// The same model and options with the plugins and the budget of another host, such as a user's.
+    #[must_use]
+    pub fn for_host(&self, host: &Host) -> Self {
+        Self { host: host.with_json_text(), ..self.clone() }
+    }
+
     /// Answers one message, and adds it and all that follows to `conversation`. Dropping the future
     /// cancels the turn. The conversation keeps what was done until then, as it does after a failure.
     ///

@@ -5,6 +5,7 @@ mod authoring;
 mod chat;
 mod commands;
 mod failure;
+mod logging;
 mod scenario;
 mod stop;
 mod terminal;
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
         Err(error) => return failure::report_usage(&error),
     };
     let console = Console::new(cli.json);
-    console.capture_logs();
+    logging::start(&console, cli.log_format());
     let outcome = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .max_blocking_threads(BLOCKING_THREADS)

@@ -20,7 +20,8 @@
 //! ```
 //!
 //! A [`Host`] is one user's plugins, grants and data, kept in a home folder that several processes
-//! may share. A [`Runtime`] holds compiled code and the instance pool, and can serve many hosts.
+//! may share. A [`Runtime`] holds compiled code and the instance pool, and can serve many hosts,
+//! as it does for a server's [`users`].
 //! Every call runs in a fresh sandbox under [`Limits`]; dropping its future cancels it. What only
 //! your application can do, such as asking the user, goes through [`providers`].
 
@@ -47,6 +48,7 @@ mod runtime;
 mod services;
 mod store;
 pub mod ui;
+pub mod users;
 
 #[doc(inline)]
 pub use chattree_wit::host::scheduler::Timing;
@@ -60,12 +62,13 @@ pub use serde_json;
 pub use background::{Background, ScheduledTask, Stepper, WebhookEndpoint, WebhookReply};
 pub use base::{
     Access, Answer, Ask, Attachment, Audience, Capability, Clock, Content, Error, ErrorKind, Json,
-    Level, Message, Output, PluginId, Question, Questions, Result, Session, Shown,
+    Level, Message, Output, PluginId, Question, Questions, Result, Session, Shown, UserId,
 };
 pub use caller::{Caller, CallerBuilder, HostCall, Trace};
 pub use dispatch::{Request, Tool};
 pub use distribution::{Published, RegistryLogin};
-pub use events::{Events, HostEvent, Outcome};
+pub use events::{Events, Followed, Follower, HostEvent, Outcome};
+pub use execution::CallWatch;
 pub use host::{Host, HostBuilder};
 pub use limits::Limits;
 pub use management::{InstallOptions, InstallReview, PluginChanges, SettingValue};
@@ -78,4 +81,4 @@ pub use reading::Validation;
 pub use registry::{PluginInfo, PluginLimits};
 pub use runtime::{Inspection, Runtime, RuntimeBuilder, UndeclaredImport};
 pub use services::ai::budget::TokenBudget;
-pub use store::{AuditAction, AuditEntry, SecretKey};
+pub use store::{AuditAction, AuditEntry, CallRecord, RecordedHostCall, SecretKey};

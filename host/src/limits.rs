@@ -126,6 +126,8 @@ limits! {
         rows: usize = 2_000,
         /// Data from one query.
         result_bytes: usize = 16 * MIB,
+        /// Databases of all plugins that stay open, each with three descriptors and a page cache.
+        idle_connections: usize = 16,
     }
     /// HTTP requests, through `network` or `wasi:http`.
     http: HttpLimits {
@@ -141,6 +143,8 @@ limits! {
         max_timeout_ms: u64 = 60_000,
         /// Redirects followed for one request.
         redirects: usize = 5,
+        /// Connections of all plugins that stay open for another request.
+        idle_connections: usize = 32,
     }
     /// WebSocket connections.
     websocket: WebSocketLimits {
@@ -198,6 +202,8 @@ limits! {
         outcomes: usize = 100,
         /// A stored outcome.
         outcome_bytes: usize = 256 * KIB,
+        /// Outcomes, reminders and notifications kept for a listener that has missed them.
+        replay: u32 = 1_000,
         /// A webhook's body.
         webhook_bytes: usize = 256 * KIB,
         /// A message on the bus, or from a channel.
@@ -291,6 +297,8 @@ limits! {
         assistant_daily_tokens: u64 = 2_000_000,
         /// One plugin's tokens in a day, unless the user sets a budget. By default, any number.
         plugin_daily_tokens: Option<u64> = None,
+        /// The tokens of the assistant and all plugins together in a day, whatever their budgets.
+        daily_tokens: Option<u64> = None,
         /// One reply of the assistant's model, from the request to its last word.
         reply_timeout_ms: u64 = 600_000,
     }
@@ -356,7 +364,7 @@ limits! {
         /// Downloads at once; others wait.
         at_once: usize = 4,
     }
-    /// Plugins' logs and the audit log.
+    /// Plugins' logs, the audit log and the record of calls.
     log: LogLimits {
         /// One line.
         line_bytes: usize = 8 * KIB,
@@ -366,5 +374,24 @@ limits! {
         keep_days: u32 = 7,
         /// Rows of the audit log; the oldest go first.
         audit_rows: u32 = 100_000,
+        /// Calls on record for this home, and for each user. With 0, none is recorded.
+        calls: usize = 1_000,
+        /// Calls on record for all users together.
+        calls_in_all: usize = 100_000,
+    }
+    /// The users of a server. The first three can be set for each.
+    users: UserLimits {
+        /// One user's calls at once, and likewise their requests.
+        calls: u16 = 16,
+        /// What one user's plugins may keep on the disk.
+        disk_bytes: u64 = 1_024 * MIB as u64,
+        /// The tokens of one user's assistant and plugins in a day.
+        daily_tokens: u64 = 200_000,
+        /// One user's bearer tokens.
+        tokens: usize = 100,
+        /// How long a home stays open after its last use.
+        idle_ms: u64 = 60_000,
+        /// Homes that are open at once. By default a sixteenth of the process's descriptors, up to 1,024.
+        open_homes: Option<usize> = None,
     }
 }

@@ -27,11 +27,15 @@
 //! `GET /openapi.json` describes them. [`McpServer`] speaks the Model Context Protocol on any pair of
 //! streams. [`wire`] has the JSON that they share with `chattree --json`.
 //!
-//! Neither runs tasks or delivers events: call [`Host::start`](chattree_host::Host::start) for that.
+//! Neither runs tasks or delivers events: call [`Host::start`](chattree_host::Host::start) for that, and
+//! [`Users::start`](chattree_host::users::Users::start) if the service has [users](ServiceBuilder::users).
 
 mod api;
+mod closing;
 mod error;
+mod identity;
 mod mcp;
+mod metrics;
 mod origin;
 mod response_body;
 mod service;
@@ -42,6 +46,7 @@ pub mod wording;
 pub use http;
 
 pub use error::Error;
+pub use identity::IdentityProvider;
 pub use mcp::McpServer;
 pub use origin::Origin;
 pub use response_body::ResponseBody;

@@ -10,18 +10,19 @@ use axum::{BoxError, Router};
 use bytes::Bytes;
 use chattree_assistant::Assistant;
 use chattree_host::Host;
+use chattree_host::users::Users;
 use http::{Request, Response};
 use http_body::Body;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::api::{self, RequestLimits, Setup, Trusted};
-use crate::{Origin, ResponseBody, Token};
+use crate::{IdentityProvider, Origin, ResponseBody, Token};
 
 /// The routes of one host. Clones share their limits and their attached device.
 ///
 /// It is a [`tower_service::Service`] that is always ready: a request over a limit is answered with
-/// 503. Every route but `/health` and webhooks needs the token, unless it is called through
+/// 503. Every route but probes and webhooks needs a token, unless it is called through
 /// [`Self::trusted`].
 #[derive(Clone)]
 pub struct Service {
@@ -33,7 +34,7 @@ pub struct Service {
 
 /// Sets up a [`Service`].
 ///
-/// By default there is no token, so only trusted callers are let in; 256 requests may be in
+/// By default there is no token, so only trusted callers are let in; there are no users; 256 requests may be in
 /// progress; and a client may keep the service waiting for 10 seconds.
 #[must_use]
 pub struct ServiceBuilder(Setup);
@@ -47,6 +48,16 @@ impl ServiceBuilder {
     /// Has `assistant` answer `POST /v1/chat`, which is 501 without one.
     pub fn assistant(self, assistant: Assistant) -> Self {
         Self(Setup { assistant: Some(assistant), ..self.0 })
+    }
+
+    /// Serves `/v1/users`, which is 501 without this. Make `users` from the same host.
+    pub fn users(self, users: Users) -> Self {
+        Self(Setup { users: Some(users), ..self.0 })
+    }
+
+    /// Takes the JWTs of `provider` as users' tokens.
+    pub fn identity_provider(self, provider: IdentityProvider) -> Self {
+        Self(Setup { identity_provider: Some(provider), ..self.0 })
     }
 
     /// Lets pages of `origin` use `/v1/mcp`. Without this, only pages of this machine may.
@@ -81,7 +92,15 @@ impl Service {
     pub fn builder(host: &Host) -> ServiceBuilder {
         let limits = RequestLimits { max_requests: 256, client_timeout: Duration::from_secs(10) };
         let host = host.with_json_text();
-        ServiceBuilder(Setup { host, token: None, assistant: None, origins: Vec::new(), limits })
+        ServiceBuilder(Setup {
+            host,
+            token: None,
+            assistant: None,
+            users: None,
+            identity_provider: None,
+            origins: Vec::new(),
+            limits,
+        })
     }
 
     /// The same service for callers in this process, who need no token.

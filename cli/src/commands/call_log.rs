@@ -26,6 +26,10 @@ impl<'a> CallLog<'a> {
         let is_old = |line: &String| Some(line) == self.last_line.as_ref();
         for line in &lines[lines.iter().rposition(is_old).map_or(0, |index| index + 1)..] {
             let entry = line.split_once(' ').map_or(line.as_str(), |(_, entry)| entry);
+            // The error that follows says the same.
+            if entry.starts_with("ERROR the call was stopped: ") {
+                continue;
+            }
             console.note(&console.stderr().paint(style::FAINT, &escape::line(entry)));
         }
     }

@@ -34,6 +34,9 @@ pub(super) struct Args {
     /// Replace a signed plugin with one that has another key or none. That keeps only its data
     #[arg(long)]
     trust_new_key: bool,
+    /// Give it to every user of `serve`, who each grant it what they like. --shared=false takes it from them
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    shared: Option<bool>,
 }
 
 pub(super) async fn execute(context: &Context, args: Args) -> Result {
@@ -58,12 +61,13 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
             (context.host()?, package)
         }
     };
+    let options = InstallOptions::new().force(args.force).trust_new_key(args.trust_new_key);
     let installer = Installer {
         context,
         host: &host,
         package: &package,
         grants: args.grants.select(&package.manifest().id, &package.capabilities())?,
-        options: InstallOptions::new().force(args.force).trust_new_key(args.trust_new_key),
+        options: args.shared.map_or(options, |is_shared| options.shared(is_shared)),
         keeps_grants: args.keep_grants,
         asks_only_for_new: false,
     };

@@ -219,6 +219,9 @@ pub(super) fn summary(plugin: &PluginInfo, review: &InstallReview) -> String {
     {
         change += &format!(", signed by {key}");
     }
+    if plugin.is_shared() {
+        change += ", for every user";
+    }
     match list::commands(plugin).as_str() {
         _ if !plugin.is_enabled() => format!("{change}; it is still disabled"),
         "" => change,

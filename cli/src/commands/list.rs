@@ -36,7 +36,11 @@ pub(super) fn execute(context: &Context) -> Result {
 }
 
 fn origin(plugin: &PluginInfo) -> String {
-    let signed = signature(plugin.signer());
+    let signed = format!(
+        "{}{}",
+        if plugin.is_shared() { "shared, " } else { "" },
+        signature(plugin.signer())
+    );
     plugin.source().map_or(signed.clone(), |source| format!("{signed}, from {source}"))
 }
 

@@ -7,6 +7,7 @@ mod backup;
 mod budget;
 mod build;
 pub(crate) mod call_log;
+mod calls;
 mod chat;
 mod completions;
 mod config;
@@ -39,6 +40,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::failure::{Failure, Result};
+use crate::logging::LogFormat;
 use crate::terminal::Console;
 use context::Context;
 
@@ -96,6 +98,8 @@ enum Command {
     Logs(logs::Args),
     /// Show installs, grants, revocations and denials
     Audit(audit::Args),
+    /// Show the latest calls: how each ended, how long it took and what it reached
+    Calls(calls::Args),
     /// Write the whole home to one file, even while it is in use
     Backup(backup::Args),
     /// Bring a home back from a backup
@@ -124,6 +128,13 @@ enum Command {
 }
 
 impl Cli {
+    pub(crate) fn log_format(&self) -> LogFormat {
+        match &self.command {
+            Command::Serve(args) => args.log_format,
+            _ => LogFormat::Text,
+        }
+    }
+
     pub(crate) async fn execute(self, console: &Console) -> Result {
         let context = &Context::new(self.home, console.clone());
         match self.command {
@@ -146,6 +157,7 @@ impl Cli {
             Command::Webhooks(args) => cancellable(webhooks::execute(context, args)).await,
             Command::Logs(args) => cancellable(logs::execute(context, args)).await,
             Command::Audit(args) => cancellable(audit::execute(context, args)).await,
+            Command::Calls(args) => cancellable(calls::execute(context, args)).await,
             Command::Backup(args) => backup::execute(context, args).await,
             Command::Restore(args) => restore::execute(context, args).await,
             Command::Create(args) => cancellable(create::execute(context, args)).await,

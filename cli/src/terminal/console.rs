@@ -10,9 +10,6 @@ use anstream::{AutoStream, ColorChoice};
 use chattree_host::Progress;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde::Serialize;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use super::keyboard::Keyboard;
 use super::screen::MIN_WIDTH;
@@ -145,20 +142,6 @@ impl Console {
         self.note(&screen.hanging(&lead, style::PLAIN, text).join("\n"));
     }
 
-    /// Sends the library's warnings to stderr, escaped since they may quote a plugin.
-    pub(crate) fn capture_logs(&self) {
-        let console = self.clone();
-        tracing_subscriber::fmt()
-            .without_time()
-            .with_level(false)
-            .with_target(false)
-            .with_writer(move || Warnings(console.clone()))
-            .finish()
-            // rmcp warns of each error that it has already sent to the client.
-            .with(Targets::new().with_default(Level::WARN).with_target("rmcp", Level::ERROR))
-            .init();
-    }
-
     /// Whether a person is there to see a question and answer it.
     pub(crate) fn can_ask(&self) -> bool {
         io::stdin().is_terminal() && io::stderr().is_terminal()
@@ -256,18 +239,4 @@ fn write_lines(mut stream: impl Write, text: &str) -> io::Result<()> {
         stream.write_all(b"\n")?;
     }
     stream.flush()
-}
-
-/// `tracing` writes each event in one piece.
-struct Warnings(Console);
-
-impl Write for Warnings {
-    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        self.0.warn(String::from_utf8_lossy(event).trim());
-        Ok(event.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

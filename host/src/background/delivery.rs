@@ -14,7 +14,7 @@ use crate::caller::CallContext;
 use crate::execution::Job;
 use crate::registry::Plugin;
 use crate::store::{Attempt, Delivery, FileLock, StoredOutcome};
-use crate::{Error, ErrorKind, HostEvent, Outcome, Output, PluginId, PluginKind, Result};
+use crate::{Audience, Error, ErrorKind, HostEvent, Outcome, Output, PluginId, PluginKind, Result};
 
 /// How often to check whether another process still holds the delivery lock.
 const LOCK_POLL: Duration = Duration::from_millis(100);
@@ -98,13 +98,13 @@ impl BackgroundWork {
                 plugin: lock.plugin.clone(),
                 topic: attempt.delivery.event.topic.clone(),
                 task: attempt.delivery.task.clone(),
+                session: attempt.delivery.origin.session.clone(),
                 time: clock.time(),
                 attempt: attempt.number.min(limits.attempts),
                 will_retry: is_retryable && attempt.number < limits.attempts,
                 result,
             };
-            outcome.will_retry = self.finish_delivery(&attempt, &outcome).await?;
-            self.events.send(HostEvent::Outcome(Box::new(outcome.clone())));
+            self.finish_delivery(&attempt, &mut outcome).await?;
             report(outcome);
         }
         Ok(())
@@ -114,8 +114,8 @@ impl BackgroundWork {
         Ok(self.store.writer().await?.begin_delivery(plugin, self.clock.millis())?)
     }
 
-    /// Stores the outcome, and says whether the delivery will be retried.
-    async fn finish_delivery(&self, attempt: &Attempt, outcome: &Outcome) -> Result<bool> {
+    /// Stores and sends the outcome, after settling whether the delivery will be retried.
+    async fn finish_delivery(&self, attempt: &Attempt, outcome: &mut Outcome) -> Result<()> {
         let (limits, now) = (&self.services.limits.events, self.clock.millis());
         let mut result = outcome
             .result
@@ -126,12 +126,15 @@ impl BackgroundWork {
             // too.
             let text = output.text();
             let text = text::prefix(&text, limits.outcome_bytes / 7);
-            result = json!({"type": "text", "text": text, "truncated": true}).to_string();
+            let audience = if output.audience == Audience::User { "user" } else { "model" };
+            result = json!({"type": "text", "text": text, "audience": audience, "truncated": true})
+                .to_string();
         }
         let stored = StoredOutcome {
             plugin: outcome.plugin.clone(),
             topic: outcome.topic.clone(),
             task: outcome.task.clone(),
+            session: outcome.session.clone(),
             time: now,
             attempt: outcome.attempt,
             will_retry: outcome.will_retry,
@@ -139,29 +142,29 @@ impl BackgroundWork {
         };
         let wait = FIRST_RETRY_MS.saturating_mul(4_i64.saturating_pow(attempt.number - 1));
         let retry_at = now.saturating_add(wait.min(LONGEST_RETRY_MS));
-        Ok(self.store.writer().await?.finish_delivery(
-            attempt,
-            &stored,
-            retry_at,
-            limits.outcomes,
-        )?)
+        let (writer, mut logging) = (self.store.writer().await?, self.events.logging());
+        let id;
+        (outcome.will_retry, id) =
+            writer.finish_delivery(attempt, &stored, retry_at, limits.outcomes)?;
+        logging.send(id, HostEvent::Outcome(Box::new(outcome.clone())));
+        Ok(())
     }
 
     /// Queues the event for the extension's listeners. It first waits for the extension to be
     /// active, because it has no listeners until then and a task can be due as the host starts.
     async fn publish_to_listeners(
         &self,
-        Delivery { plugin, event, depth, .. }: &Delivery,
+        Delivery { plugin, event, origin, .. }: &Delivery,
     ) -> Result<()> {
         let extensions = &self.extensions;
         extensions.recovered(|extension| extension.id == *plugin).await?;
-        let depth = depth.saturating_add(1);
+        let depth = origin.depth.saturating_add(1);
         extensions.directory.publish(event.clone(), depth, false, |it| it.plugin.id == *plugin);
         Ok(())
     }
 
     async fn call_tool(&self, plugin: Arc<Plugin>, attempt: &Attempt) -> Result<Output> {
-        let Delivery { tool, task, event, depth, .. } = &attempt.delivery;
+        let Delivery { tool, task, event, origin, .. } = &attempt.delivery;
         if attempt.number > self.services.limits.events.attempts {
             return Err(Error::new(
                 ErrorKind::Timeout,
@@ -179,7 +182,11 @@ impl BackgroundWork {
             None => Trigger::Event(event.clone()),
             Some(_) => Trigger::Task(firing::task_run(event)?),
         };
-        let context = CallContext { depth: depth.saturating_add(1), ..CallContext::default() };
+        let context = CallContext {
+            depth: origin.depth.saturating_add(1),
+            scheduled_in: origin.session.clone(),
+            ..CallContext::default()
+        };
         self.dispatcher
             .call(Job { attempt: attempt.number, ..Job::new(plugin, tool, trigger, context) })
             .await

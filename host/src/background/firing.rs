@@ -17,7 +17,7 @@ use crate::base::text::quoted;
 use crate::events::{OutcomeList, new_event};
 use crate::package::TASK_TOPIC;
 use crate::registry::Plugin;
-use crate::store::{Firing, ManualRun, StoredOutcome, StoredTask};
+use crate::store::{Firing, ManualRun, StoredTask};
 use crate::{Error, ErrorKind, Json, Outcome, PluginId, PluginKind, Result};
 
 /// A plugin's task.
@@ -66,17 +66,8 @@ impl BackgroundWork {
         limit: usize,
     ) -> Result<Vec<Outcome<Json>>> {
         let plugin = plugin.map(|name| self.plugins.find(name)).transpose()?;
-        let describe = |stored: StoredOutcome| Outcome {
-            plugin: stored.plugin,
-            topic: stored.topic,
-            task: stored.task,
-            time: system_time(stored.time),
-            attempt: stored.attempt,
-            will_retry: stored.will_retry,
-            result: stored.result.parse().unwrap_or_else(|_| Json::from(&Value::Null)),
-        };
         let stored = self.store.outcomes(plugin.as_ref().map(|plugin| &plugin.id), limit)?;
-        Ok(stored.into_iter().map(describe).collect())
+        Ok(stored.into_iter().map(Outcome::from).collect())
     }
 
     pub(crate) async fn next_due(&self) -> Result<Option<SystemTime>> {
@@ -102,14 +93,7 @@ impl BackgroundWork {
 
     pub(crate) async fn run_task(&self, plugin: &str, task: &str) -> Result<Vec<Outcome>> {
         let plugin = self.plugins.find_enabled(plugin)?;
-        let missing = || {
-            let message = format!(
-                "{} has no task {}; list the tasks to get their ids",
-                plugin.id,
-                quoted(task)
-            );
-            Error::new(ErrorKind::NotFound, message)
-        };
+        let missing = || no_such_task(&plugin.id, task);
         let mut list = self.outcome_list();
         // Lock before queueing. Otherwise a started host could make the delivery, and this function
         // would have no outcome to return.
@@ -134,6 +118,12 @@ impl BackgroundWork {
         Ok(list.outcomes)
     }
 
+    pub(crate) fn cancel_task(&self, plugin: &str, task: &str) -> Result<()> {
+        let id = &self.plugins.find(plugin)?.id;
+        let was_there = self.store.blocking_writer()?.cancel_task(id, task)?;
+        if was_there { Ok(()) } else { Err(no_such_task(id, task)) }
+    }
+
     fn outcome_list(&self) -> OutcomeList {
         OutcomeList::new(self.services.limits.events.queued_bytes)
     }
@@ -150,6 +140,11 @@ impl BackgroundWork {
         let event = Event { time, data: text, ..new_event(&self.clock, TASK_TOPIC, &Value::Null) };
         Ok(Firing { event, tools })
     }
+}
+
+fn no_such_task(plugin: &PluginId, task: &str) -> Error {
+    let message = format!("{plugin} has no task {}; list the tasks to get their ids", quoted(task));
+    Error::new(ErrorKind::NotFound, message)
 }
 
 fn firing_data(task: &Task) -> serde_json::Result<String> {

@@ -142,6 +142,7 @@ impl BackgroundWork {
                 plugin: plugin.id.clone(),
                 topic: topic.clone(),
                 task: None,
+                session: String::new(),
                 time,
                 attempt: 1,
                 will_retry: false,

@@ -11,9 +11,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use chattree_wit::host::reminders::Reminder;
 use tokio::sync::Semaphore;
 use tokio::task::{JoinError, JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 pub(crate) use delivery::DELIVERIES_AT_ONCE;
 pub use firing::ScheduledTask;
@@ -25,13 +27,14 @@ use crate::dispatch::Dispatcher;
 use crate::events::{EventSender, Relay};
 use crate::extensions::ExtensionManager;
 use crate::management::PluginManager;
+use crate::registrations::Registrations;
 use crate::registry::Registry;
 use crate::services::Services;
 use crate::store::{Store, Watch};
 use crate::{Clock, Error, ErrorKind, HostEvent, PluginId, Result};
 
 /// The wait before trying again after the store failed, or another process held a lock.
-const RETRY: Duration = Duration::from_secs(2);
+pub(crate) const RETRY: Duration = Duration::from_secs(2);
 /// The longest pause between two rounds of the timer loop while there is work.
 const LONGEST_REST: Duration = Duration::from_millis(100);
 /// The least time between searches for expired files. The timer loop never wakes just for this.
@@ -63,6 +66,18 @@ pub struct Background {
 }
 
 impl Background {
+    /// Runs `work` on the current tokio runtime. It gets the token that tells it to end.
+    pub(crate) fn spawn<F: Future<Output = ()> + Send + 'static>(
+        work: impl FnOnce(CancellationToken) -> F,
+    ) -> Result<Self> {
+        let runtime = tokio::runtime::Handle::try_current().map_err(|error| {
+            let message = "background work needs a tokio runtime; start it inside one";
+            Error::new(ErrorKind::Usage, message).with_source(error)
+        })?;
+        let stop = CancellationToken::new();
+        Ok(Self { task: runtime.spawn(work(stop.clone()).in_current_span()), stop })
+    }
+
     /// Starts nothing new, waits for the calls that are running, and deactivates extensions.
     pub async fn shutdown(mut self) {
         self.stop.cancel();
@@ -80,42 +95,32 @@ impl Drop for Background {
 
 impl BackgroundWork {
     pub(crate) fn start(self: &Arc<Self>) -> Result<Background> {
-        let runtime = tokio::runtime::Handle::try_current().map_err(|error| {
-            Error::new(
-                ErrorKind::Usage,
-                "background work needs a tokio runtime; start it inside one",
-            )
-            .with_source(error)
-        })?;
+        // Only this process has a user's home open.
+        let is_shared = self.dispatcher.executor.user.is_none();
         // Watching can fail: the OS limits each user's file watchers, and a server may have more
         // hosts than that.
-        let watcher = self.store.signal.watch().inspect_err(|error| {
-            tracing::warn!(
-                "other processes' changes are polled for, as they cannot be watched: {error}"
-            )
-        });
-        let (work, stop, transient_events) =
-            (self.clone(), CancellationToken::new(), self.relay.subscribe());
-        let stopping = stop.clone();
-        let task = runtime.spawn(async move {
+        let watcher =
+            is_shared.then(|| self.store.signal.watch()).transpose().inspect_err(|error| {
+                tracing::warn!(
+                    "other processes' changes are polled for, as they cannot be watched: {error}"
+                )
+            });
+        let (work, transient_events) = (self.clone(), self.relay.subscribe());
+        Background::spawn(|stopping| async move {
             let (_, _, _leadership) = tokio::join!(
-                run_timers(&work, watcher.ok(), &stopping),
+                run_timers(&work, watcher.ok().flatten(), is_shared, &stopping),
                 forwarding::run(&work, transient_events, &stopping),
                 acquire_leadership(&work, &stopping)
             );
             work.extensions.stop_all().await;
-        });
-        Ok(Background { stop, task })
+        })
     }
 
     async fn announce_reminders(&self) -> Result<()> {
         let due = self.services.reminders.take_due().await.map_err(Error::from_service)?;
         // Send these before any `await`. The reminders are already marked as raised, so they would
         // be lost if this future were dropped.
-        for reminder in &due {
-            let (id, title) = (reminder.id.clone(), reminder.title.clone());
-            self.events.send(HostEvent::ReminderDue { id, title });
-        }
+        self.send_reminders(&due);
         let notifications = &self.services.notifications;
         if due.len() > SEPARATE_REMINDERS {
             let titles = due[..SEPARATE_REMINDERS].iter().map(|reminder| reminder.title.as_str());
@@ -129,6 +134,36 @@ impl BackgroundWork {
         Ok(())
     }
 
+    fn send_reminders(&self, due: &[Reminder]) {
+        if due.is_empty() {
+            return;
+        }
+        let (writer, mut logging) = (self.store.blocking_writer(), self.events.logging());
+        let ids = writer.and_then(|writer| writer.log_reminders(due));
+        let ids =
+            ids.inspect_err(|error| tracing::warn!("reminders will not be replayed: {error}"));
+        let mut ids = ids.unwrap_or_default().into_iter();
+        for Reminder { id, title, .. } in due.iter().cloned() {
+            logging.send(ids.next(), HostEvent::ReminderDue { id, title });
+        }
+    }
+
+    /// Whether a task or a webhook is being delivered.
+    pub(crate) fn is_delivering(&self) -> bool {
+        self.delivery_slots.available_permits() < DELIVERIES_AT_ONCE
+    }
+
+    /// Whether closing the host would end something that nothing brings back: a socket, a channel or a
+    /// cron job.
+    pub(crate) fn has_standing_work(&self) -> bool {
+        let has_any = |registrations: &Arc<Registrations>| {
+            let items = registrations.items.lock();
+            !items.jobs.is_empty() || !items.channels.is_empty()
+        };
+        self.extensions.directory.all().iter().any(has_any)
+            || self.services.websocket.has_any_open()
+    }
+
     async fn remove_expired_files(&self) {
         let files = self.services.file_store.clone();
         if let Err(error) = blocking(move || files.remove_expired(|| Duration::MAX)).await {
@@ -137,7 +172,7 @@ impl BackgroundWork {
     }
 
     /// The first time after `after` at which there is something to do.
-    async fn next_work(&self, after: i64) -> Result<Option<i64>> {
+    pub(crate) async fn next_work(&self, after: i64) -> Result<Option<i64>> {
         let stored = self.store.next_due(after)?;
         let reminder = self.services.reminders.next_due().await.map_err(Error::from_service)?;
         Ok(stored.into_iter().chain(reminder).min())
@@ -149,6 +184,7 @@ impl BackgroundWork {
 async fn run_timers(
     work: &Arc<BackgroundWork>,
     mut watch: Option<Watch>,
+    is_shared: bool,
     stop: &CancellationToken,
 ) {
     let mut changes = work.store.signal.subscribe();
@@ -163,6 +199,7 @@ async fn run_timers(
         }
         let round = async {
             work.plugins.reconcile()?;
+            work.events.notice_others(&work.store)?;
             work.extensions.start_missing()?;
             work.fire_due(now).await?;
             let has_worker: HashSet<_> = busy.values().cloned().collect();
@@ -170,7 +207,10 @@ async fn run_timers(
                 if !has_worker.contains(&plugin) {
                     busy.insert(
                         workers
-                            .spawn(run_deliveries(work.clone(), plugin.clone(), stop.clone()))
+                            .spawn(
+                                run_deliveries(work.clone(), plugin.clone(), stop.clone())
+                                    .in_current_span(),
+                            )
                             .id(),
                         plugin,
                     );
@@ -200,7 +240,7 @@ async fn run_timers(
         tokio::select! {
             () = wait => {}
             _ = changes.changed() => {}
-            () = tokio::time::sleep(RETRY), if !is_watching => {}
+            () = tokio::time::sleep(RETRY), if is_shared && !is_watching => {}
             () = stop.cancelled() => {}
             Some(ended) = workers.join_next_with_id() => drop(busy.remove(&task_id(ended))),
         }

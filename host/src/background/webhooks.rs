@@ -139,7 +139,7 @@ impl BackgroundWork {
             tool: Some(plugin.tools[tool].id.clone()),
             task: None,
             event: event.clone(),
-            depth: 0,
+            origin: Default::default(),
         };
         let tools =
             off_worker_if_large(&event.data, || plugin.consumers(&webhook.event_type, &data));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::layout::{self, CACHE, DATABASE, FILES, KEY, PLUGINS, STATE, TOKEN};
+use crate::store::layout::{self, CACHE, DATABASE, FILES, KEY, PLUGINS, STATE, TOKEN, USERS};
 
 /// The entry that marks an archive as a backup.
 pub(super) const LABEL: &str = "chattree-backup.json";
@@ -22,6 +22,8 @@ pub(super) enum Role {
     Database,
     /// A plugin's file, which is copied if the host's database lists it.
     PluginFile,
+    /// The folder of the users' homes, each of which is copied as a home.
+    UserHomes,
     Credential,
     /// Native code, which the host would run unchecked.
     CompiledCode,
@@ -35,6 +37,14 @@ pub(super) fn role(path: &str) -> Role {
     let path = path.to_ascii_lowercase();
     let parts: Vec<_> = path.split('/').map(|part| part.trim_end_matches(['.', ' '])).collect();
     match parts[..] {
+        [USERS] => Role::UserHomes,
+        [USERS, _, ref inside @ ..] => role_in_home(inside),
+        _ => role_in_home(&parts),
+    }
+}
+
+fn role_in_home(parts: &[&str]) -> Role {
+    match *parts {
         [STATE] | [PLUGINS, _, DATABASE] => Role::Database,
         [PLUGINS, _, FILES, ..] => Role::PluginFile,
         [KEY | TOKEN] => Role::Credential,

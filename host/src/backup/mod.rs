@@ -21,6 +21,9 @@ mod unpack;
 use std::io;
 use std::path::Path;
 
+pub(crate) use pack::FromServer;
+
+use crate::store::layout::{KEY, PLUGINS, STATE};
 use crate::store::{HomeLock, StoreError, replacement};
 use crate::{Error, ErrorKind, Result};
 
@@ -91,6 +94,8 @@ pub struct Summary {
 /// Writes all of `home` but its compiled code to `file`, a ZIP archive that only this user can read.
 /// The file is replaced whole or not at all. The home is not changed, nor brought to a newer format.
 ///
+/// The homes of its [users](crate::users) are included, one after another.
+///
 /// Other processes may go on writing. Each plugin's storage, database and files are those of one moment.
 pub fn create(
     home: impl AsRef<Path>,
@@ -98,7 +103,7 @@ pub fn create(
     options: BackupOptions,
 ) -> Result<Summary> {
     let (home, file) = (home.as_ref(), file.as_ref());
-    pack::pack(home, file, options).map_err(|error| {
+    pack::pack(home, file, options, None).map_err(|error| {
         Error::from(error).map_message(|why| {
             format!("{} cannot be backed up to {}: {why}", home.display(), file.display())
         })
@@ -115,7 +120,7 @@ pub fn restore(
     options: RestoreOptions,
 ) -> Result<Summary> {
     let (home, file) = (home.as_ref(), file.as_ref());
-    unpack::unpack(file, home, options).map_err(|error| {
+    unpack::unpack(file, home, options, |_| true).map_err(|error| {
         Error::from(error).map_message(|why| {
             format!("{} cannot be restored to {}: {why}", file.display(), home.display())
         })
@@ -130,6 +135,19 @@ pub fn finish_restore(home: impl AsRef<Path>) -> Result<()> {
         HomeLock::shared(home)?;
     }
     Ok(())
+}
+
+/// As [`create`], for the home of a server's user.
+pub(crate) fn export(home: &Path, file: &Path, server: FromServer<'_>) -> Result<Summary> {
+    Ok(pack::pack(home, file, BackupOptions::new(), Some(server))?)
+}
+
+/// As [`restore`], with only the state, the plugins' folders and the key.
+pub(crate) fn import(file: &Path, home: &Path, max_bytes: u64) -> Result<Summary> {
+    let wanted = |name: &str| {
+        matches!((name, name.split_once('/')), (STATE | KEY, _) | (_, Some((PLUGINS, _))))
+    };
+    Ok(unpack::unpack(file, home, RestoreOptions::new().max_bytes(max_bytes), wanted)?)
 }
 
 fn refusal(kind: ErrorKind, message: impl Into<String>) -> StoreError {

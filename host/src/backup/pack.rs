@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -10,42 +10,62 @@ use zip::write::SimpleFileOptions;
 use super::contents::{self, FORMAT, LABEL, Label, Role};
 use super::scratch::Scratch;
 use super::{BackupOptions, Summary, folder_of, is_missing, refusal, require_outside};
-use crate::ErrorKind;
 use crate::base::sync_folder;
 use crate::base::text::quoted;
-use crate::store::layout::{DATABASE, FILES, KEY, PLUGINS, STATE};
-use crate::store::{Snapshot, StoreError};
+use crate::store::layout::{DATABASE, FILES, KEY, PLUGINS, STATE, USERS};
+use crate::store::{Snapshot, Store, StoreError, embed_binaries};
+use crate::{Error, ErrorKind, SecretKey};
 
 /// Deeper than any home, so reaching it means that links form a loop.
 const MAX_DEPTH: usize = 32;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
-pub(super) fn pack(home: &Path, file: &Path, options: BackupOptions) -> Result<Summary> {
+/// What a user's home lacks to stand by itself.
+pub(crate) struct FromServer<'a> {
+    /// It has the binaries of the shared plugins.
+    pub(crate) store: &'a Store,
+    pub(crate) key: Option<SecretKey>,
+}
+
+pub(super) fn pack(
+    home: &Path,
+    file: &Path,
+    options: BackupOptions,
+    server: Option<FromServer<'_>>,
+) -> Result<Summary> {
     if !folder_of(file).is_dir() || file.exists() && !file.is_file() {
         return Err(refusal(ErrorKind::Usage, "name a plain file in a folder that exists"));
     }
-    let mut snapshot = Snapshot::take(home)?;
+    let snapshot = Snapshot::take(home)?;
     require_outside(file, home)?;
     let (scratch, draft) = Scratch::create(folder_of(file))?;
     let (zip, copy) = (ZipWriter::new(BufWriter::new(draft)), scratch.spare());
-    let mut packer = Packer { zip, home, options, bytes: 0, has_key: false };
+    let mut packer = Packer { zip, home, copy, options, bytes: 0, has_key: false };
 
     let created = jiff::Timestamp::now().to_string();
     let label = Label { format: FORMAT, release: env!("CARGO_PKG_VERSION").into(), created };
     packer.zip.start_file(LABEL, entry_options(0o600, 0)).map_err(io::Error::from)?;
     serde_json::to_writer(&mut packer.zip, &label).map_err(io::Error::from)?;
 
-    // Files first, since the host deletes them as they expire, and a snapshot does not hold them back.
-    for (plugin, handle, size) in snapshot.files()? {
-        packer.add_plugin_file(&format!("{PLUGINS}/{plugin}/{FILES}/{handle}"), size)?;
+    let user_folders = snapshot.user_folders()?;
+    let (plugins, mut secrets) =
+        packer.add_home(snapshot, "", server.as_ref().map(|it| it.store))?;
+    for folder in user_folders {
+        let prefix = format!("{USERS}/{folder}/");
+        match Snapshot::take(&home.join(&prefix)) {
+            Ok(snapshot) => secrets += packer.add_home(snapshot, &prefix, None)?.1,
+            // It has never been opened, or has just been deleted.
+            Err(_) if !home.join(&prefix).join(STATE).exists() => {}
+            Err(error) => {
+                return Err(Error::from(error).map_message(|why| format!("{prefix}: {why}")).into());
+            }
+        }
     }
-    while let Some(plugin) = snapshot.copy_next_database(&copy)? {
-        packer.add_copy(&format!("{PLUGINS}/{plugin}/{DATABASE}"), &copy)?;
+    if let Some(key) = server.and_then(|it| it.key) {
+        packer.zip.start_file(KEY, entry_options(0o600, 0)).map_err(io::Error::from)?;
+        writeln!(packer.zip, "{}", key.to_hex())?;
     }
-    let (plugins, secrets) = snapshot.copy_state(&copy)?;
-    packer.add_copy(STATE, &copy)?;
-    packer.add_folder("")?;
 
     let Packer { zip, bytes, has_key, .. } = packer;
     let mut written = zip.finish().map_err(io::Error::from)?;
@@ -59,12 +79,34 @@ pub(super) fn pack(home: &Path, file: &Path, options: BackupOptions) -> Result<S
 struct Packer<'a> {
     zip: ZipWriter<BufWriter<File>>,
     home: &'a Path,
+    /// Where each database is copied on its way into the archive.
+    copy: PathBuf,
     options: BackupOptions,
     bytes: u64,
     has_key: bool,
 }
 
 impl Packer<'_> {
+    /// Adds the home that lies at `prefix`, and gives its numbers of installed plugins and of secrets.
+    fn add_home(
+        &mut self,
+        mut snapshot: Snapshot,
+        prefix: &str,
+        server: Option<&Store>,
+    ) -> Result<(usize, usize)> {
+        // Files first, since the host deletes them as they expire, and a snapshot does not hold them back.
+        for (plugin, handle, size) in snapshot.files()? {
+            self.add_plugin_file(&format!("{prefix}{PLUGINS}/{plugin}/{FILES}/{handle}"), size)?;
+        }
+        while let Some(plugin) = snapshot.copy_next_database(&self.copy)? {
+            self.add_copy(&format!("{prefix}{PLUGINS}/{plugin}/{DATABASE}"))?;
+        }
+        let counts = snapshot.copy_state(&self.copy)?;
+        server.into_iter().try_for_each(|server| embed_binaries(&self.copy, server))?;
+        self.add_copy(&format!("{prefix}{STATE}"))?;
+        self.add_folder(prefix.trim_end_matches('/')).map(|()| counts)
+    }
+
     /// Adds all that is in a folder, apart from databases and plugins' files. Links are followed.
     fn add_folder(&mut self, folder: &str) -> Result<()> {
         for name in self.names_in(folder)? {
@@ -133,9 +175,9 @@ impl Packer<'_> {
         }
     }
 
-    fn add_copy(&mut self, name: &str, copy: &Path) -> Result<()> {
-        self.add(name, File::open(copy)?)?;
-        Ok(fs::remove_file(copy)?)
+    fn add_copy(&mut self, name: &str) -> Result<()> {
+        self.add(name, File::open(&self.copy)?)?;
+        Ok(fs::remove_file(&self.copy)?)
     }
 
     fn add(&mut self, name: &str, file: File) -> Result<()> {

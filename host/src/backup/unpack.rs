@@ -13,7 +13,7 @@ use super::{RestoreOptions, Summary, is_missing, refusal, require_outside};
 use crate::ErrorKind;
 use crate::base::text::quoted;
 use crate::base::{create_private_dir, create_private_file, sync_folder};
-use crate::store::layout::{self, CACHE, KEY, STATE, TOKEN};
+use crate::store::layout::{self, CACHE, KEY, STATE, TOKEN, USERS};
 use crate::store::replacement::Replacement;
 use crate::store::{StoreError, check_copy};
 
@@ -31,7 +31,13 @@ struct Entry {
     may_run: bool,
 }
 
-pub(super) fn unpack(file: &Path, home: &Path, options: RestoreOptions) -> Result<Summary> {
+/// Leaves out the entries whose names are not `wanted`.
+pub(super) fn unpack(
+    file: &Path,
+    home: &Path,
+    options: RestoreOptions,
+    wanted: fn(&str) -> bool,
+) -> Result<Summary> {
     if file.is_dir() {
         return Err(refusal(
             ErrorKind::Usage,
@@ -44,7 +50,8 @@ pub(super) fn unpack(file: &Path, home: &Path, options: RestoreOptions) -> Resul
     })?;
     let mut archive = ZipArchive::new(BufReader::new(opened)).map_err(damaged)?;
     check_label(&mut archive)?;
-    let entries = entries(&mut archive)?;
+    let mut entries = entries(&mut archive)?;
+    entries.retain(|entry| wanted(&entry.name));
     let room =
         entries.iter().fold(0, |sum: u64, entry| sum.saturating_add(entry.size.max(BLOCK_BYTES)));
     if room > options.max_bytes {
@@ -73,10 +80,18 @@ pub(super) fn unpack(file: &Path, home: &Path, options: RestoreOptions) -> Resul
         );
         extract(&mut archive, entry, &path)?;
     }
-    let (plugins, secrets) = check_copy(&staging.join(STATE)).map_err(|error| match error {
-        StoreError::Sqlite(cause) => damaged(cause),
-        other => other,
-    })?;
+    let check = |name: &str| {
+        check_copy(&staging.join(name)).map_err(|error| match error {
+            StoreError::Sqlite(cause) => damaged(cause),
+            other => other,
+        })
+    };
+    let (plugins, mut secrets) = check(STATE)?;
+    for entry in &entries {
+        if let [USERS, _, STATE] = entry.name.split('/').collect::<Vec<_>>()[..] {
+            secrets += check(&entry.name)?.1;
+        }
+    }
     folders.iter().try_for_each(|folder| sync_folder(folder))?;
     replacement.commit()?;
     let (bytes, has_key) =

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Wake, Waker};
 
 use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::task::JoinHandle;
 
 thread_local! {
     static HELD_UNTIL_BLOCKED: Cell<Option<Box<dyn Send>>> = const { Cell::new(None) };
@@ -23,7 +24,13 @@ pub(crate) fn holding_until_blocked<T>(held: Box<dyn Send>, work: impl FnOnce() 
 
 /// Runs work that blocks on a thread of its own. Dropping the future does not stop it.
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+    let span = tracing::Span::current();
+    joined(tokio::task::spawn_blocking(move || span.in_scope(work))).await
+}
+
+/// What a task gives. Its panic goes on here.
+pub(crate) async fn joined<T>(task: JoinHandle<T>) -> T {
+    match task.await.map_err(|error| error.try_into_panic()) {
         Ok(value) => value,
         Err(Ok(panic)) => resume_unwind(panic),
         // The tokio runtime is shutting down, and is about to drop this task.

@@ -90,3 +90,8 @@ pub(crate) fn system_time(millis: i64) -> SystemTime {
     if millis < 0 { epoch.checked_sub(distance) } else { epoch.checked_add(distance) }
         .unwrap_or(epoch)
 }
+
+/// A time from the public API, for the store.
+pub(crate) fn millis_of(time: SystemTime) -> i64 {
+    timestamp(time).as_millisecond()
+}

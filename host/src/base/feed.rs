@@ -71,14 +71,19 @@ impl<T> Feed<T> {
             inbox.wake.notify_one();
         }
     }
+
+    /// Ends the receivers that there are, once they have had what was sent.
+    pub(crate) fn close(&self) {
+        for inbox in self.inboxes.lock().drain(..).filter_map(|inbox| inbox.upgrade()) {
+            inbox.queue.lock().is_closed = true;
+            inbox.wake.notify_one();
+        }
+    }
 }
 
 impl<T> Drop for Feed<T> {
     fn drop(&mut self) {
-        for inbox in self.inboxes.get_mut().iter().filter_map(Weak::upgrade) {
-            inbox.queue.lock().is_closed = true;
-            inbox.wake.notify_one();
-        }
+        self.close();
     }
 }
 

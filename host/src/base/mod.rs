@@ -22,10 +22,13 @@ mod question;
 pub(crate) mod random;
 mod session;
 pub(crate) mod text;
+mod user_id;
 
 pub use access::Access;
 pub(crate) use admission::Admission;
-pub(crate) use blocking::{blocking, holding_until_blocked, off_worker, off_worker_if_large};
+pub(crate) use blocking::{
+    blocking, holding_until_blocked, joined, off_worker, off_worker_if_large,
+};
 pub use capability::{Capability, Level};
 pub(crate) use capability_set::{CapabilitySet, Needs};
 pub use clock::Clock;
@@ -41,3 +44,4 @@ pub use plugin_id::PluginId;
 pub use question::{Answer, Ask, Question, Questions};
 pub(crate) use question::{Asker, Origin};
 pub use session::{Message, Session};
+pub use user_id::UserId;

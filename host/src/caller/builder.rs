@@ -81,6 +81,7 @@ impl CallerBuilder {
         let row = PluginRow {
             source: None,
             signer: None,
+            is_shared: false,
             id: PluginId::new(&manifest.id, None),
             manifest,
             has_manifest: true,

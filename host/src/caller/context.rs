@@ -18,6 +18,8 @@ pub(crate) struct CallContext {
     pub(crate) ephemeral: bool,
     /// The length of the chain of bus messages, immediate tasks or notices that led to this call.
     pub(crate) depth: u8,
+    /// For a task's call, which has no conversation: the id of the one that scheduled it.
+    pub(crate) scheduled_in: String,
     pub(crate) trace: Option<Trace>,
     pub(crate) on_shown: Option<Arc<dyn Fn(Shown) + Send + Sync>>,
     /// The extension's registrations, if this call is one of its callbacks.

@@ -1,4 +1,5 @@
-//! What happens when a plugin tries something that it does not hold: consent, or a recorded denial.
+//! What happens when a plugin tries something that it does not hold: consent, or a recorded denial. Also
+//! who may grant what.
 
 use std::sync::Arc;
 
@@ -10,11 +11,48 @@ use crate::base::panics::contain;
 use crate::base::{CapabilitySet, Needs};
 use crate::registry::Plugin;
 use crate::store::{Store, StoreError};
-use crate::{Ask, AuditAction, Json, PluginId};
+use crate::{Ask, AuditAction, Capability, Error, ErrorKind, Json, PluginId, Result};
+
+/// What reaches the server's own network, and so is not for its users to grant.
+pub(crate) const OPERATORS_ALONE: CapabilitySet = CapabilitySet::of(&[Capability::NetworkLocal]);
+
+/// On whose word a host acts.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Authority {
+    /// Whoever the machine belongs to.
+    Operator,
+    /// One of a server's users, who decides about their own data only.
+    User,
+}
+
+impl Authority {
+    /// `action` goes on from "may".
+    pub(crate) fn require_operator(self, action: &str) -> Result<()> {
+        match self {
+            Self::Operator => Ok(()),
+            Self::User => {
+                let message = format!("only the server's operator may {action}; ask them to");
+                Err(Error::new(ErrorKind::PermissionDenied, message))
+            }
+        }
+    }
+
+    /// Gives `capabilities` back, if they may be granted for good or for once.
+    #[inline]
+    pub(crate) fn may_grant(self, capabilities: CapabilitySet) -> Result<CapabilitySet> {
+        let reserved = capabilities & OPERATORS_ALONE;
+        if !reserved.is_empty() {
+            self.require_operator(&format!("grant {}", reserved.names().join(", ")))?;
+        }
+        Ok(capabilities)
+    }
+}
 
 pub(crate) struct PermissionGate {
     pub(crate) store: Arc<Store>,
     pub(crate) consent: Option<Arc<dyn ConsentProvider>>,
+    /// Who may be answering its questions.
+    pub(crate) answered_by: Authority,
 }
 
 impl PermissionGate {
@@ -36,6 +74,7 @@ impl PermissionGate {
         }
         let undecided = caller.plugin().grants.undecided();
         let missing = needs.missing(caller.held(), undecided);
+        self.answered_by.may_grant(missing).ok()?;
         if !(missing - undecided).is_empty() || !caller.first_time_asking(missing) {
             return None;
         }

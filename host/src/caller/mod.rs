@@ -1,5 +1,6 @@
 //! Who is calling a service, and what they may do.
 
+mod activity;
 mod builder;
 mod consent;
 mod context;
@@ -15,10 +16,11 @@ use std::time::Duration;
 use chattree_wit::host::types::Denial;
 use parking_lot::Mutex;
 
+use activity::Activity;
 pub use builder::CallerBuilder;
 pub use consent::{Consent, ConsentProvider};
 pub(crate) use context::CallContext;
-pub(crate) use gate::PermissionGate;
+pub(crate) use gate::{Authority, OPERATORS_ALONE, PermissionGate};
 use reads::Reads;
 pub(crate) use reads::{Fingerprint, Read};
 pub use trace::{HostCall, Trace};
@@ -46,6 +48,7 @@ struct Inner {
     deadline: Deadline,
     progress: Mutex<Progress>,
     reads: Reads,
+    activity: Activity,
     is_preempted: AtomicBool,
 }
 
@@ -74,6 +77,7 @@ impl Caller {
             deadline,
             progress: Mutex::default(),
             reads: Reads::default(),
+            activity: Activity::default(),
             is_preempted: AtomicBool::new(false),
         }))
     }
@@ -122,6 +126,17 @@ impl Caller {
     #[inline]
     pub(crate) fn reads(&self) -> &Reads {
         &self.0.reads
+    }
+
+    pub(crate) fn activity(&self) -> &Activity {
+        &self.0.activity
+    }
+
+    /// Times a host call until the guard is dropped, for the record of calls and for any trace.
+    #[inline]
+    pub(crate) fn time_host_call(&self, function: &'static str) -> impl Sized + Send + '_ {
+        let trace = self.0.context.trace.as_ref().map(|trace| trace.time(function));
+        (trace, self.0.activity.time(function))
     }
 
     /// The guest has used up its slice of time, and is about to give up the thread.

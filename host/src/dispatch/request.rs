@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::base::CapabilitySet;
 use crate::caller::CallContext;
 use crate::{Capability, Json, Session, Shown, Trace};
 
@@ -96,6 +97,10 @@ impl Request {
     pub fn trace(mut self, trace: &Trace) -> Self {
         self.context.trace = Some(trace.clone());
         self
+    }
+
+    pub(crate) fn one_time_grants(&self) -> CapabilitySet {
+        self.context.extra_grants
     }
 }
 

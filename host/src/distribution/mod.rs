@@ -16,7 +16,7 @@ pub use login::RegistryLogin;
 
 use crate::base::blocking;
 use crate::limits::TransferLimits;
-use crate::network::{Connector, OnProgress, Outgoing, TransferClient};
+use crate::network::{self, Connector, OnProgress, Outgoing, TransferClient, Zone};
 use crate::package::{Place, Reference};
 use crate::{Error, ErrorKind, Package, PluginInfo, Result, ServiceError, Source};
 use registry::Registry;
@@ -94,6 +94,19 @@ impl Distribution {
                     "{source} now has {found} in place of {id}; if you want that plugin, install it"
                 ),
             )),
+        }
+    }
+
+    pub(crate) async fn fetch_document(&self, address: &str) -> Result<Vec<u8>> {
+        const MAX_BYTES: usize = 1 << 20;
+        let url = network::parse_url(address, ["http", "https"]).map_err(from_network)?;
+        let request = request("GET", &url, HeaderMap::new(), Bytes::new())?;
+        let reply = self.client.send(request, Zone::Loopback, MAX_BYTES, &|_| {}).await;
+        match reply.map_err(from_network)?.response {
+            response if response.status().is_success() => Ok(response.into_body()),
+            response => {
+                Err(failed(format!("the server answered {}; check the address", response.status())))
+            }
         }
     }
 

@@ -1,16 +1,9 @@
 //! What the host tells the application that embeds it.
 
-use std::fmt;
-use std::sync::Arc;
-
 use chattree_wit::host::channels::InboundMessage;
 
-use crate::base::feed::{Feed, Received, Receiver};
-use crate::base::{DataForm, text};
 use crate::ui::{Alert, Card};
-use crate::{Attachment, Caller, Limits, Outcome, PluginId, ServiceError, Severity, Shown};
-
-const CAPACITY: usize = 1024;
+use crate::{Attachment, Outcome, PluginId, Severity};
 
 /// Something for a front end to show or act on. Its text comes from plugins, so escape it.
 ///
@@ -97,98 +90,4 @@ impl ExtensionState {
             Self::Error => "error",
         }
     }
-}
-
-/// Receives the events that a host sends after this receiver was created. If more than 1,024 wait, or
-/// more than `limits.events.queued_bytes`, the oldest give way to [`HostEvent::Missed`].
-pub struct Events {
-    receiver: Receiver<HostEvent>,
-    form: DataForm,
-}
-
-impl Events {
-    /// Waits for the next event; none once the host is gone.
-    pub async fn next(&mut self) -> Option<HostEvent> {
-        self.receiver.next().await.map(|received| self.open(received))
-    }
-
-    /// The next event, if one is waiting.
-    pub fn try_next(&mut self) -> Option<HostEvent> {
-        self.receiver.try_next().map(|received| self.open(received))
-    }
-
-    fn open(&self, received: Received<HostEvent>) -> HostEvent {
-        match received {
-            Received::Missed(count) => HostEvent::Missed(count),
-            Received::Item(event) => match Arc::unwrap_or_clone(event) {
-                HostEvent::Outcome(outcome) => {
-                    HostEvent::Outcome(Box::new(outcome.in_form(self.form)))
-                }
-                other => other,
-            },
-        }
-    }
-}
-
-impl fmt::Debug for Events {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Events").finish_non_exhaustive()
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct EventSender {
-    feed: Arc<Feed<HostEvent>>,
-    per_call: usize,
-}
-
-impl EventSender {
-    pub(crate) fn new(limits: &Limits) -> Self {
-        Self {
-            feed: Arc::new(Feed::new(CAPACITY, limits.events.queued_bytes)),
-            per_call: limits.call.host_events,
-        }
-    }
-
-    pub(crate) fn subscribe(&self, form: DataForm) -> Events {
-        Events { receiver: self.feed.subscribe(), form }
-    }
-
-    pub(crate) fn send(&self, event: HostEvent) {
-        self.feed.send(Arc::new(event), |event| match event {
-            HostEvent::Outcome(outcome) => outcome.bytes(),
-            other => text::debug_len(other),
-        });
-    }
-
-    /// Sends an event that a call raised. Each call's events are limited, so that it cannot push
-    /// other plugins' events out of the channel.
-    pub(crate) fn send_for(&self, caller: &Caller, event: HostEvent) -> Result<(), ServiceError> {
-        if caller.count_host_event() > self.per_call {
-            let message = format!(
-                "one call may show {} cards, alerts and notices; show fewer",
-                self.per_call
-            );
-            return Err(ServiceError::LimitExceeded(message));
-        }
-        if let Some(listener) = &caller.context().on_shown {
-            shown(event.clone()).into_iter().for_each(&**listener);
-        }
-        self.send(event);
-        Ok(())
-    }
-}
-
-fn shown(event: HostEvent) -> Option<Shown> {
-    Some(match event {
-        HostEvent::Card { card, .. } => Shown::Card(card.into()),
-        HostEvent::Alert { alert, .. } => Shown::Alert(alert),
-        HostEvent::Notice { severity, title, message, .. } => Shown::Alert(Alert {
-            severity,
-            title: Some(title).filter(|it| !it.is_empty()),
-            message,
-        }),
-        HostEvent::Share { text, file, .. } => Shown::Share { text, file },
-        _ => return None,
-    })
 }

@@ -4,8 +4,10 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
+use crate::base::clock::system_time;
 use crate::base::{DataForm, text};
-use crate::{Capability, Content, Error, Output, PluginId, Result};
+use crate::store::StoredOutcome;
+use crate::{Capability, Content, Error, Json, Output, PluginId, Result};
 
 /// The end of one attempt at a task or an event.
 ///
@@ -19,6 +21,8 @@ pub struct Outcome<R = Result<Output>> {
     pub topic: String,
     /// The task's id, if it was one.
     pub task: Option<String>,
+    /// The id of the conversation in which the task was scheduled, or empty.
+    pub session: String,
     /// When the call ended.
     pub time: SystemTime,
     /// Counts from 1.
@@ -31,8 +35,18 @@ pub struct Outcome<R = Result<Output>> {
 
 impl<R> Outcome<R> {
     pub(crate) fn map<S>(self, change: impl FnOnce(R) -> S) -> Outcome<S> {
-        let Self { plugin, topic, task, time, attempt, will_retry, result } = self;
-        Outcome { plugin, topic, task, time, attempt, will_retry, result: change(result) }
+        let Self { plugin, topic, task, session, time, attempt, will_retry, result } = self;
+        Outcome { plugin, topic, task, session, time, attempt, will_retry, result: change(result) }
+    }
+}
+
+#[doc(hidden)]
+impl From<StoredOutcome> for Outcome<Json> {
+    fn from(stored: StoredOutcome) -> Self {
+        let StoredOutcome { plugin, topic, task, session, time, attempt, will_retry, result } =
+            stored;
+        let result = result.parse().unwrap_or_else(|_| Json::from(&Value::Null));
+        Self { plugin, topic, task, session, time: system_time(time), attempt, will_retry, result }
     }
 }
 

@@ -49,6 +49,7 @@ impl Executor {
         let row = PluginRow {
             source: None,
             signer: None,
+            is_shared: false,
             id: PluginId::new(&id, Some(Path::new(""))),
             manifest: Manifest {
                 id,

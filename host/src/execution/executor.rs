@@ -9,21 +9,28 @@ use jiff::tz::TimeZone;
 use tokio::sync::SemaphorePermit;
 use tracing::Instrument;
 
+use super::call_log::CallLog;
 use super::plugin_state::PluginState;
+use super::recording::Recording;
 use super::{Activation, Job, Target};
 use crate::base::{Admission, CapabilitySet, PerPlugin};
 use crate::caller::PermissionGate;
 use crate::registry::Plugin;
 use crate::runtime::{CodeSlot, Executable, Program, Runtime, Sandbox, Turns, fault};
 use crate::services::Services;
-use crate::store::{Store, UpdateLock};
-use crate::{Caller, Error, ErrorKind, Output, PluginId, PluginKind, Result};
+use crate::store::{CallStore, Store, UpdateLock};
+use crate::{Caller, Error, ErrorKind, Output, PluginId, PluginKind, Result, UserId};
 
 pub(crate) struct Executor {
     pub(crate) runtime: Runtime,
     pub(crate) services: Arc<Services>,
     pub(crate) gate: Arc<PermissionGate>,
-    pub(super) store: Arc<Store>,
+    pub(crate) store: Arc<Store>,
+    /// The server's, for a user's home.
+    pub(crate) calls: Arc<CallLog>,
+    pub(crate) user: Option<UserId>,
+    /// For a user's home: the executor that has the shared plugins' binaries, and keeps their code loaded.
+    pub(crate) server: Option<Arc<Self>>,
     admission: Admission,
     pub(super) turns: Turns,
     zone: TimeZone,
@@ -50,15 +57,20 @@ impl Executor {
         services: Arc<Services>,
         gate: Arc<PermissionGate>,
         zone: TimeZone,
+        user_of_server: Option<(UserId, Arc<Self>)>,
     ) -> Self {
-        let limits = &services.limits.call;
+        let (limits, (user, server)) = (&services.limits.call, user_of_server.unzip());
+        let own_log = || CallLog::new(CallStore::new(gate.store.home(), services.limits.log));
         Self {
+            calls: server.as_ref().map_or_else(own_log, |server| server.calls.clone()),
             admission: Admission::new(
                 limits.running_per_host,
                 limits.queued_per_host,
                 limits.queued_bytes_per_host,
             ),
-            turns: Turns::default(),
+            turns: server.as_ref().map_or_else(Turns::default, |it| Turns::within(&it.turns)),
+            user,
+            server,
             store: gate.store.clone(),
             plugins: PerPlugin::default(),
             runtime,
@@ -95,7 +107,19 @@ impl Executor {
 
     /// Runs a job in a new sandbox. `denied` holds the denials of the lifecycle call that this job
     /// triggered, which are reported as the job's own.
-    pub(super) async fn run_fresh(&self, mut job: Job, denied: CapabilitySet) -> Result<Output> {
+    pub(super) async fn run_fresh(&self, job: Job, denied: CapabilitySet) -> Result<Output> {
+        let mut recording = self.begin_recording(&job);
+        let result = self.run_in_sandbox(job, denied, &mut recording).await;
+        recording.end(&result);
+        result
+    }
+
+    async fn run_in_sandbox(
+        &self,
+        mut job: Job,
+        denied: CapabilitySet,
+        recording: &mut Recording<'_>,
+    ) -> Result<Output> {
         let state = self.state(&job.plugin);
         let bytes = job.input_bytes();
         let (executable, program) = match state.executable(&job.plugin) {
@@ -112,6 +136,7 @@ impl Executor {
         let call = job.take_call(&self.zone)?;
         let tool = if let Target::Declared(index) = job.tool { Some(index) } else { None };
         let caller = self.gate.caller(job.plugin, job.context);
+        recording.follow(&caller);
         if !denied.is_empty() {
             caller.record_denial(denied);
         }
@@ -133,7 +158,7 @@ impl Executor {
             lock = Some(Box::pin(self.prepare_to_run_again(&caller, held)).await?);
         };
         drop(call);
-        self.accept(&caller, answer?)
+        self.accept(&caller, answer.inspect_err(|error| self.log_crash(&caller, error))?)
     }
 
     /// Gets the update lock for a call that another has got ahead of, unless it is `held` already.
@@ -165,9 +190,21 @@ impl Executor {
         })??)
     }
 
+    async fn run_resident(&self, job: Job, residents: &impl Residents) -> Result<Output> {
+        let mut recording = self.begin_recording(&job);
+        let result = self.run_on_instance(job, residents, &mut recording).await;
+        recording.end(&result);
+        result
+    }
+
     /// If the instance has ended, this waits for its replacement, so that the call after a crash
     /// works.
-    async fn run_resident(&self, mut job: Job, residents: &impl Residents) -> Result<Output> {
+    async fn run_on_instance(
+        &self,
+        mut job: Job,
+        residents: &impl Residents,
+        recording: &mut Recording<'_>,
+    ) -> Result<Output> {
         let bytes = job.input_bytes();
         let call = Arc::new(job.take_call(&self.zone)?);
         let state = self.state(&job.plugin);
@@ -175,6 +212,7 @@ impl Executor {
         loop {
             let ResidentTool { plugin, activation, handler } = residents.locate(&job).await?;
             let caller = activation.caller(&plugin, job.context.clone());
+            recording.follow(&caller);
             if let Some(answer) = activation.call_tool(&caller, handler, call.clone()).await? {
                 return self.accept(&caller, answer);
             }
@@ -212,7 +250,8 @@ impl Executor {
         if let Some(executable) = state.executable(plugin) {
             return Ok(executable);
         }
-        let (store, id, sha256) = (self.store.clone(), plugin.id.clone(), plugin.sha256.clone());
+        let owner = self.server.as_deref().filter(|_| plugin.is_shared).unwrap_or(self);
+        let (store, id, sha256) = (owner.store.clone(), plugin.id.clone(), plugin.sha256.clone());
         let read_binary = move || {
             let replaced = || {
                 Error::new(
@@ -226,6 +265,7 @@ impl Executor {
             Box::pin(self.runtime.program(&plugin.sha256, plugin.kind, read_binary)).await?;
         let executable =
             Arc::new(Executable::new(&loaded, &plugin.manifest, &plugin.tools, &plugin.budget)?);
+        owner.keep_code(plugin, loaded.slot.clone());
         state.keep_code(loaded.slot);
         state.keep_executable(plugin, &executable);
         Ok((executable, loaded.program))

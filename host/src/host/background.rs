@@ -64,6 +64,11 @@ impl Host {
         Ok(Outcome::all_in_form(self.0.background.run_task(plugin, task).await?, self.1))
     }
 
+    /// Removes a task, with its runs that have not begun.
+    pub fn cancel_task(&self, plugin: &str, task: &str) -> Result<()> {
+        self.0.background.cancel_task(plugin, task)
+    }
+
     /// Calls a plugin's consumers with an event of your own, now and once, as if the host had
     /// raised it. For a topic of the host's, the plugin needs that topic's capability, and for a
     /// `device.*` one, the `packageName` in `data` must be in its scope.

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use tokio::sync::Semaphore;
 
-use super::{Components, Host};
+use super::{Components, Host, Tenancy};
 use crate::background::{BackgroundWork, DELIVERIES_AT_ONCE};
 use crate::base::DataForm;
-use crate::caller::PermissionGate;
+use crate::caller::{Authority, PermissionGate};
 use crate::dispatch::Dispatcher;
 use crate::distribution::{Distribution, Logins};
-use crate::events::{EventSender, Relay};
+use crate::events::{EventChannel, EventSender, Relay};
 use crate::execution::Executor;
 use crate::extensions::{Channels, ExtensionManager, Hooks, Interface};
 use crate::management::PluginManager;
@@ -34,20 +34,20 @@ use crate::{AllowedSigners, Clock, Error, Limits, RegistryLogin, Result, Runtime
 /// key, so secrets cannot be stored; and there are no providers for the device, nor logins for
 /// registries. Packages need no signature. The limits are the defaults, the clock and the time zone
 /// are the system's, and the host gets a runtime of its own that caches compiled code in the home.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct HostBuilder {
-    home: PathBuf,
-    runtime: Option<Runtime>,
-    limits: Limits,
-    clock: Clock,
-    time_zone: Option<String>,
-    secret_key: Option<SecretKey>,
-    providers: Providers,
-    network: NetworkOptions,
-    mail_user_names: HashMap<String, String>,
-    logins: Logins,
-    allowed_signers: Option<AllowedSigners>,
+    pub(super) home: PathBuf,
+    pub(super) runtime: Option<Runtime>,
+    pub(super) limits: Limits,
+    pub(super) clock: Clock,
+    pub(super) time_zone: Option<String>,
+    pub(super) secret_key: Option<SecretKey>,
+    pub(super) providers: Providers,
+    pub(super) network: NetworkOptions,
+    pub(super) mail_user_names: HashMap<String, String>,
+    pub(super) logins: Logins,
+    pub(super) allowed_signers: Option<AllowedSigners>,
 }
 
 impl HostBuilder {
@@ -127,6 +127,11 @@ impl HostBuilder {
     /// Opens the home, and brings its format up to date. One from a newer release is refused, and
     /// left as it is.
     pub fn build(self) -> Result<Host> {
+        self.build_for(None)
+    }
+
+    fn build_for(self, tenancy: Option<Tenancy>) -> Result<Host> {
+        let template = self.clone();
         let Self {
             home,
             runtime,
@@ -137,12 +142,12 @@ impl HostBuilder {
             providers,
             network,
             mail_user_names,
-            logins,
-            allowed_signers,
+            ..
         } = self;
         let zone = time_zone.as_deref().map(UserZone::named).transpose()?;
         let zone = zone.map_or_else(TimeZone::system, |zone| zone.0);
-        let store = Store::open(&home, secret_key.as_ref(), clock.clone(), limits.log.audit_rows);
+        let disk_quota = tenancy.as_ref().map(Tenancy::disk_bytes);
+        let store = Store::open(&home, secret_key.as_ref(), clock.clone(), &limits, disk_quota);
         let store = store.map(Arc::new).map_err(|error| {
             Error::from(error).map_message(|message| {
                 format!("the home {} cannot be opened: {message}", home.display())
@@ -165,6 +170,7 @@ impl HostBuilder {
         let settings =
             SettingStore { store: store.clone(), value_bytes: limits.storage.value_bytes };
         let directory = Arc::<Directory>::default();
+        let channel = tenancy.as_ref().map(|it| it.channel.clone());
         let dependencies = Dependencies {
             logs: Arc::new(Logs {
                 settings,
@@ -177,9 +183,13 @@ impl HostBuilder {
                 store.clone(),
                 limits.access,
                 &home,
+                tenancy.as_ref().map(|it| it.server.home()),
                 runtime.cache_dir(),
             )),
-            events: EventSender::new(&limits),
+            events: EventSender::new(
+                channel.unwrap_or_else(|| EventChannel::new(&limits)),
+                &limits,
+            ),
             relay: Relay::new(directory.clone(), clock.clone(), limits.events.queued_bytes),
             directory,
             connector: Arc::new(Connector::new(network)),
@@ -191,7 +201,19 @@ impl HostBuilder {
             mail_user_names,
         };
         let form = DataForm::Parsed { max_values: limits.call.json_nodes };
-        Ok(Host(Arc::new(assemble(dependencies, runtime, logins, allowed_signers)), form))
+        Ok(Host(
+            Arc::new(assemble(dependencies, runtime, template, tenancy)),
+            form,
+            Authority::Operator,
+        ))
+    }
+}
+
+impl Tenancy {
+    /// Opens the user's home. This blocks on the disk.
+    pub(crate) fn open(self) -> Result<Host> {
+        let Host(_, form, authority) = self.server;
+        self.builder().build_for(Some(self)).map(|host| Host(host.0, form, authority))
     }
 }
 
@@ -199,17 +221,28 @@ impl HostBuilder {
 fn assemble(
     dependencies: Dependencies,
     runtime: Runtime,
-    logins: Logins,
-    allowed_signers: Option<AllowedSigners>,
+    template: HostBuilder,
+    tenancy: Option<Tenancy>,
 ) -> Components {
+    let (logins, allowed_signers) = (template.logins.clone(), template.allowed_signers.clone());
+    let answered_by = if tenancy.is_some() { Authority::User } else { Authority::Operator };
+    let (user_of_server, offer) =
+        tenancy.map(|it| ((it.user.id, it.server.0.dispatcher.executor.clone()), it.offer)).unzip();
     let distribution =
         Distribution::new(dependencies.connector.clone(), logins, dependencies.limits.transfers);
     let services = Arc::new(Services::new(&dependencies));
     let Dependencies { store, limits, clock, zone, events, relay, directory, providers, .. } =
         dependencies;
     let registry = Arc::new(Registry::new(store.clone(), limits));
-    let gate = Arc::new(PermissionGate { store: store.clone(), consent: providers.consent });
-    let executor = Arc::new(Executor::new(runtime.clone(), services.clone(), gate, zone.clone()));
+    let gate =
+        Arc::new(PermissionGate { store: store.clone(), consent: providers.consent, answered_by });
+    let executor = Arc::new(Executor::new(
+        runtime.clone(),
+        services.clone(),
+        gate,
+        zone.clone(),
+        user_of_server,
+    ));
     let extensions = ExtensionManager::new(
         directory,
         store.clone(),
@@ -225,6 +258,7 @@ fn assemble(
         extensions.clone(),
         events.clone(),
         allowed_signers,
+        offer,
     ));
     let dispatcher = Arc::new(Dispatcher {
         registry: registry.clone(),
@@ -246,6 +280,7 @@ fn assemble(
         delivery_slots: Semaphore::new(DELIVERIES_AT_ONCE),
     });
     Components {
+        template,
         hooks: Hooks { extensions: extensions.clone() },
         channels: Channels { extensions: extensions.clone() },
         interface: Interface { extensions: extensions.clone() },

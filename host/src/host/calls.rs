@@ -1,17 +1,53 @@
 //! Listing and calling tools.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Host;
 use crate::base::Asker;
-use crate::{Output, PluginInfo, Questions, Request, Result, Session, Tool};
+use crate::{
+    CallRecord, CallWatch, Output, PluginInfo, Questions, Request, Result, Session, Tool, UserId,
+};
 
 impl Host {
     /// Calls a tool, with extensions' hooks around it. Dropping the future cancels the call.
     ///
     /// The call sees every write, grant and revocation that any process committed before it began.
     pub async fn invoke(&self, request: impl Into<Request>) -> Result<Output> {
-        self.1.apply(self.0.dispatcher.invoke(request.into()).await?)
+        let request = request.into();
+        self.2.may_grant(request.one_time_grants())?;
+        self.1.apply(self.0.dispatcher.invoke(request).await?)
+    }
+
+    /// The last `limit` calls on record, oldest first: of one plugin, which may be the id of one that is
+    /// gone, or of all. A server's own home also has those of its users, unless `user` names one. This
+    /// blocks on the disk.
+    ///
+    /// Another process's calls show within a second of their end.
+    pub fn calls(
+        &self,
+        user: Option<&UserId>,
+        plugin: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<CallRecord>> {
+        let executor = &self.0.dispatcher.executor;
+        let (user, plugin) =
+            (executor.user.as_ref().or(user), self.0.plugins.id_on_record(plugin)?);
+        executor
+            .calls
+            .with_store(|store| store.read(user.map(|id| &**id), plugin.as_deref(), limit))
+    }
+
+    /// Shows `watcher` the record of each call as it ends, in this host and in those of its users. It runs
+    /// on the call's thread, so it must be quick.
+    pub fn watch_calls(&self, watcher: impl Fn(&CallRecord) + Send + Sync + 'static) -> CallWatch {
+        let executor = &self.0.dispatcher.executor;
+        let user = executor.user.clone();
+        executor.calls.watch(Arc::new(move |call: &CallRecord| {
+            if user.is_none() || user == call.user {
+                watcher(call);
+            }
+        }))
     }
 
     /// Makes the calls and hooks of `session` put their questions to you, and not to the consent

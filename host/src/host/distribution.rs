@@ -1,6 +1,7 @@
 //! Fetching and publishing packages. No plugin can reach any of this.
 
 use super::Host;
+use super::plugins::INSTALL;
 use crate::{Package, Progress, Published, Result, Source};
 
 impl Host {
@@ -21,6 +22,7 @@ impl Host {
         source: &Source,
         on_progress: impl Fn(Progress) + Send + Sync,
     ) -> Result<Package> {
+        self.2.require_operator(INSTALL)?;
         Box::pin(self.0.distribution.fetch(source, &on_progress)).await
     }
 
@@ -31,12 +33,21 @@ impl Host {
         plugin: &str,
         on_progress: impl Fn(Progress) + Send + Sync,
     ) -> Result<Package> {
+        self.2.require_operator(INSTALL)?;
         Box::pin(self.0.distribution.fetch_update(&self.plugin(plugin)?, &on_progress)).await
+    }
+
+    /// Downloads a document of up to 1 MiB that the operator's configuration names, such as an identity
+    /// provider's keys. The rules for its address are those of [`Self::fetch`].
+    pub async fn fetch_document(&self, address: &str) -> Result<Vec<u8>> {
+        self.2.require_operator("download a document")?;
+        Box::pin(self.0.distribution.fetch_document(address)).await
     }
 
     /// Pushes a package's archive to an OCI registry. If the address has no tag, it gets its version and,
     /// unless that is a pre-release, `latest`.
     pub async fn publish(&self, archive: impl Into<Vec<u8>>, to: &Source) -> Result<Published> {
+        self.2.require_operator(INSTALL)?;
         Box::pin(self.0.distribution.publish(archive.into(), to)).await
     }
 }

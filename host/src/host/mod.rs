@@ -9,15 +9,20 @@ mod extensions;
 mod interface;
 mod models;
 mod plugins;
+mod tenancy;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use futures::FutureExt;
+
 pub use builder::HostBuilder;
+pub(crate) use tenancy::Tenancy;
 
 use crate::background::BackgroundWork;
 use crate::base::DataForm;
+use crate::caller::Authority;
 use crate::dispatch::Dispatcher;
 use crate::distribution::Distribution;
 use crate::events::EventSender;
@@ -26,7 +31,7 @@ use crate::management::PluginManager;
 use crate::providers::NotificationHub;
 use crate::services::Services;
 use crate::store::Store;
-use crate::{Attachment, Clock, Events, Limits, Result, Runtime};
+use crate::{Attachment, Clock, Events, Follower, Limits, Result, Runtime};
 
 /// One user's plugins, grants and data. Clones are cheap and share everything.
 ///
@@ -35,23 +40,35 @@ use crate::{Attachment, Clock, Events, Limits, Result, Runtime};
 /// locked, they wait for up to ten seconds, while a multi-threaded tokio runtime goes on with its
 /// other tasks.
 #[derive(Clone)]
-pub struct Host(Arc<Components>, DataForm);
+pub struct Host(pub(crate) Arc<Components>, pub(crate) DataForm, Authority);
 
-struct Components {
-    store: Arc<Store>,
+pub(crate) struct Components {
+    /// What it was built from, for its users' hosts to start from.
+    template: HostBuilder,
+    pub(crate) store: Arc<Store>,
     clock: Clock,
     zone: jiff::tz::TimeZone,
-    events: EventSender,
-    services: Arc<Services>,
+    pub(crate) events: EventSender,
+    pub(crate) services: Arc<Services>,
     runtime: Runtime,
     extensions: Arc<ExtensionManager>,
     hooks: Hooks,
     channels: Channels,
     interface: Interface,
-    plugins: Arc<PluginManager>,
+    pub(crate) plugins: Arc<PluginManager>,
     distribution: Distribution,
-    dispatcher: Arc<Dispatcher>,
-    background: Arc<BackgroundWork>,
+    pub(crate) dispatcher: Arc<Dispatcher>,
+    pub(crate) background: Arc<BackgroundWork>,
+}
+
+impl Drop for Components {
+    /// Extensions keep the record alive for longer, and the process may be about to exit.
+    fn drop(&mut self) {
+        let executor = &self.dispatcher.executor;
+        if executor.user.is_none() {
+            executor.calls.flush();
+        }
+    }
 }
 
 impl Host {
@@ -65,7 +82,14 @@ impl Host {
     /// than its size, so `limits.call.json_nodes` does not apply.
     #[must_use]
     pub fn with_json_text(&self) -> Self {
-        Self(self.0.clone(), DataForm::Text)
+        Self(self.0.clone(), DataForm::Text, self.2)
+    }
+
+    /// A handle on the same host for someone who is not its operator. It refuses to install, load or fetch
+    /// a plugin, and to grant a folder, a host or `network.local`, even for one call.
+    #[must_use]
+    pub fn confined(&self) -> Self {
+        Self(self.0.clone(), self.1, Authority::User)
     }
 
     /// The home folder.
@@ -98,6 +122,23 @@ impl Host {
     /// Subscribes to cards, alerts, notifications and all else that happens beside results.
     pub fn events(&self) -> Events {
         self.0.events.subscribe(self.1)
+    }
+
+    /// As [`Self::events`], and first gives the outcomes, reminders and notifications that came `after`
+    /// a [position](Follower::position). While this host is [started](Self::start), it also gives those of
+    /// other processes.
+    ///
+    /// The last `limits.events.replay` are kept. Any that are gone come as
+    /// [`HostEvent::Missed`](crate::HostEvent::Missed).
+    pub fn follow(&self, after: Option<u64>) -> Result<Follower> {
+        let store = self.0.store.clone();
+        let open_store = move || std::future::ready(Ok(store.clone())).boxed();
+        Follower::new(&self.0.events.channel, &self.0.store, after, self.1, Box::new(open_store))
+    }
+
+    /// The bytes of its rows, and of its plugins' files, databases and logs. This blocks on the disk.
+    pub fn disk_used(&self) -> Result<u64> {
+        Ok(self.0.store.disk_used()?)
     }
 
     /// The file behind a handle that a plugin of this home was given, by any process.

@@ -30,6 +30,11 @@ impl Host {
         spenders.map(|plugin| self.0.services.ai.budgets.get(plugin)).collect()
     }
 
+    /// What the assistant and all plugins have used today, against `limits.ai.daily_tokens`.
+    pub fn tokens_used_today(&self) -> Result<u64> {
+        self.0.services.ai.budgets.used_today()
+    }
+
     /// Sets the daily tokens of a plugin, or with none the assistant's. No number goes back to the
     /// default in `limits.ai`.
     pub fn set_token_budget(

@@ -11,6 +11,9 @@ use crate::{
     PluginInfo, Result, SettingValue,
 };
 
+pub(super) const INSTALL: &str = "install, fetch or publish a plugin";
+const GRANT_ACCESS: &str = "grant a folder or a host";
+
 impl Host {
     /// The installed plugins, by id.
     pub fn plugins(&self) -> Result<Vec<PluginInfo>> {
@@ -51,6 +54,7 @@ impl Host {
         package: &Package,
         options: InstallOptions,
     ) -> Result<PluginInfo> {
+        self.2.require_operator(INSTALL)?;
         self.0.plugins.install(package, options).await
     }
 
@@ -70,17 +74,20 @@ impl Host {
     /// It claims no slash commands. Its data and grants belong to that path, and are separate from
     /// those of any installed plugin with the same id. So is the key that it pins.
     pub async fn load(&self, path: impl AsRef<Path>) -> Result<PluginInfo> {
+        self.2.require_operator(INSTALL)?;
         self.0.plugins.load(path).await
     }
 
     /// As [`Self::load`], with a `package` in place of what is at `path`.
     pub async fn load_as(&self, package: &Package, path: impl AsRef<Path>) -> Result<PluginInfo> {
+        self.2.require_operator(INSTALL)?;
         self.0.plugins.load_as(package, path.as_ref()).await
     }
 
     /// What the code of a package that [has a catalog](Package::has_catalog) declares, as a JSON object
     /// of manifest keys such as `tools`. It runs without capabilities, and nothing is installed.
     pub async fn describe(&self, package: &Package) -> Result<Json> {
+        self.2.require_operator(INSTALL)?;
         Box::pin(self.0.plugins.describe(package)).await
     }
 
@@ -117,7 +124,7 @@ impl Host {
         plugin: &str,
         capabilities: impl IntoIterator<Item = Capability>,
     ) -> Result<()> {
-        self.0.plugins.decide(plugin, capabilities.into_iter().collect(), true)
+        self.0.plugins.decide(plugin, self.2.may_grant(capabilities.into_iter().collect())?, true)
     }
 
     /// Grants capabilities for as long as this host lives, and stores only an audit entry. Those
@@ -128,7 +135,9 @@ impl Host {
         plugin: &str,
         capabilities: impl IntoIterator<Item = Capability>,
     ) -> Result<()> {
-        self.0.plugins.grant_temporarily(plugin, capabilities.into_iter().collect())
+        self.0
+            .plugins
+            .grant_temporarily(plugin, self.2.may_grant(capabilities.into_iter().collect())?)
     }
 
     /// Takes capabilities away from the next call on, in every process, and ends the sockets and
@@ -151,6 +160,7 @@ impl Host {
         plugin: &str,
         access: impl IntoIterator<Item = Access>,
     ) -> Result<()> {
+        self.2.require_operator(GRANT_ACCESS)?;
         self.0.plugins.grant_access(plugin, access.into_iter().collect())
     }
 
@@ -160,6 +170,7 @@ impl Host {
         plugin: &str,
         access: impl IntoIterator<Item = Access>,
     ) -> Result<()> {
+        self.2.require_operator(GRANT_ACCESS)?;
         self.0.plugins.grant_access_temporarily(plugin, access.into_iter().collect())
     }
 

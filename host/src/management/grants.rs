@@ -8,7 +8,11 @@ use crate::{AuditAction, AuditEntry, Error, ErrorKind, Result};
 impl PluginManager {
     pub(crate) fn set_enabled(&self, plugin: &str, enabled: bool) -> Result<()> {
         let plugin = self.find(plugin)?;
+        if enabled {
+            self.require_not_withheld(&plugin)?;
+        }
         self.store.blocking_writer()?.set_enabled(&plugin.id, enabled)?;
+        self.follow_server_again()?;
         self.reconcile()
     }
 
@@ -49,9 +53,13 @@ impl PluginManager {
     }
 
     pub(crate) fn audit(&self, plugin: Option<&str>, limit: usize) -> Result<Vec<AuditEntry>> {
-        let known = plugin.map(|name| self.try_find(name)).transpose()?.flatten();
-        let id = known.as_ref().map(|plugin| plugin.id.as_str()).or(plugin);
-        Ok(self.store.audit_log(id, limit)?)
+        Ok(self.store.audit_log(self.id_on_record(plugin)?.as_deref(), limit)?)
+    }
+
+    /// The id of the plugin that has this name, or else the name, which may be the id of one that is gone.
+    pub(crate) fn id_on_record(&self, name: Option<&str>) -> Result<Option<String>> {
+        let known = name.map(|name| self.try_find(name)).transpose()?.flatten();
+        Ok(known.as_ref().map(|plugin| plugin.id.as_str()).or(name).map(str::to_owned))
     }
 
     pub(crate) fn logs(&self, plugin: &str, limit: usize) -> Result<Vec<String>> {

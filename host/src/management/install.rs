@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{PluginManager, review};
 use crate::base::{CapabilitySet, blocking};
-use crate::store::{Forfeit, PluginRow, StoreError};
-use crate::{Capability, Error, Json, Package, PluginId, PluginInfo, Result};
+use crate::store::{Forfeit, Placement, PluginRow, StoreError};
+use crate::{Capability, Json, Package, PluginId, PluginInfo, Result};
 
 /// How [`Host::install_with`](crate::Host::install_with) installs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +17,7 @@ pub struct InstallOptions {
     pub(super) keeps_grants: bool,
     pub(super) drops_grants: bool,
     pub(super) trusts_new_key: bool,
+    pub(super) is_shared: Option<bool>,
 }
 
 impl InstallOptions {
@@ -51,6 +52,12 @@ impl InstallOptions {
     /// as with [`Self::drop_grants`], and its own key is pinned.
     pub fn trust_new_key(self, trusts_new_key: bool) -> Self {
         Self { trusts_new_key, ..self }
+    }
+
+    /// Gives the plugin to every [user](crate::users) of this home's server, or takes it from them. Without
+    /// this, an update leaves that as it was. Its grants here are none of theirs.
+    pub fn shared(self, is_shared: bool) -> Self {
+        Self { is_shared: Some(is_shared), ..self }
     }
 }
 
@@ -111,13 +118,10 @@ impl PluginManager {
                 is_stranger = old.is_some() && matches!(forfeit, Forfeit::Everything);
                 Ok(forfeit)
             };
-            this.store.blocking_writer()?.install(
-                &id,
-                &package,
-                path.as_deref(),
-                granted,
-                review,
-            )?;
+            let installed = Placement::Installed { is_shared: options.is_shared };
+            let placement = path.as_deref().map_or(installed, Placement::Path);
+            this.store.blocking_writer()?.install(&id, &package, placement, granted, review)?;
+            this.follow_server_again()?;
             if is_stranger {
                 this.registry.change_temporary_grants(&id, |it| *it = Default::default());
             }
@@ -144,7 +148,9 @@ impl PluginManager {
     }
 
     pub(crate) async fn uninstall(self: &Arc<Self>, plugin: &str) -> Result<()> {
-        self.remove(self.find(plugin)?.id.clone(), false).await
+        let plugin = self.find(plugin)?;
+        self.require_own(&plugin)?;
+        self.remove(plugin.id.clone(), false).await
     }
 
     pub(crate) async fn purge(self: &Arc<Self>, plugin: &str) -> Result<()> {
@@ -161,12 +167,12 @@ impl PluginManager {
 
     async fn remove(self: &Arc<Self>, id: PluginId, purge: bool) -> Result<()> {
         let this = self.clone();
-        blocking(move || match purge {
-            true => this.purge_now(&id),
-            false => this.uninstall_now(&id),
+        blocking(move || {
+            let removed = if purge { this.purge_now(&id) } else { this.uninstall_now(&id) };
+            this.store.forget_disk_use();
+            Ok(removed?).and(this.follow_server_again())
         })
         .await
-        .map_err(Error::from)
     }
 
     fn uninstall_now(&self, id: &PluginId) -> Result<(), StoreError> {

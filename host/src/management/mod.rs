@@ -6,6 +6,7 @@ mod grants;
 mod install;
 mod review;
 mod settings;
+mod sharing;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -15,6 +16,8 @@ pub use changes::PluginChanges;
 pub use install::InstallOptions;
 pub use review::InstallReview;
 pub use settings::SettingValue;
+use sharing::Borrowing;
+pub(crate) use sharing::Offer;
 
 use crate::base::CapabilitySet;
 use crate::base::text::{self, quoted};
@@ -38,6 +41,8 @@ pub(crate) struct PluginManager {
     allowed_signers: Option<AllowedSigners>,
     /// The registry's generation that this process has acted on.
     reconciled: AtomicU64,
+    /// Set in a user's home.
+    borrowing: Option<Borrowing>,
 }
 
 impl PluginManager {
@@ -48,6 +53,7 @@ impl PluginManager {
         extensions: Arc<ExtensionManager>,
         events: EventSender,
         allowed_signers: Option<AllowedSigners>,
+        offer: Option<Arc<Offer>>,
     ) -> Self {
         let reconciled = store.registry_generation().unwrap_or(0).into();
         let services = executor.services.clone();
@@ -60,6 +66,7 @@ impl PluginManager {
             events,
             allowed_signers,
             reconciled,
+            borrowing: offer.map(Borrowing::new),
         }
     }
 
@@ -112,6 +119,9 @@ impl PluginManager {
     #[inline]
     pub(crate) fn reconcile(&self) -> Result<()> {
         self.store.check_home_if_due()?;
+        if let Some(borrowing) = &self.borrowing {
+            borrowing.follow(&self.store)?;
+        }
         let (from, to) = (self.reconciled.load(Acquire), self.store.registry_generation()?);
         if from >= to { Ok(()) } else { self.release_resources(from, to) }
     }
@@ -122,7 +132,6 @@ impl PluginManager {
             let plugin = registry.find(&id)?;
             if plugin.is_none() {
                 registry.forget(&id);
-                services.file_store.forget_handles(&id);
                 self.executor.forget(&id);
                 self.store.forget_cached(&id);
             }

@@ -33,6 +33,9 @@ impl PluginManager {
     ) -> Result<InstallReview> {
         let id = PluginId::new(&package.manifest().id, None);
         self.require_allowed_signer(package)?;
+        if options.is_shared == Some(true) {
+            self.require_server()?;
+        }
         let (row, pinned) = (self.store.plugin(&id)?, self.store.pinned_key(&id)?);
         let forfeit = decide(&id, row.as_ref(), pinned.as_deref(), package, options)?;
         let previous = self.try_find(&id)?;

@@ -13,6 +13,7 @@ use super::pool::{Connection, Key, Pool};
 use super::proxy::Proxy;
 use super::{Access, Connector, HttpResponse, Outgoing, Reach, Result, Stream, Target, headers};
 use crate::base::blocking;
+use crate::limits::HttpLimits;
 use crate::{PluginId, ServiceError};
 
 /// Tells a plugin where redirects have led, since its response has no field for that.
@@ -25,8 +26,8 @@ pub(crate) struct HttpClient {
 }
 
 impl HttpClient {
-    pub(crate) fn new(connector: Arc<Connector>, redirects: usize) -> Self {
-        Self { connector, pool: Pool::default(), redirects }
+    pub(crate) fn new(connector: Arc<Connector>, limits: HttpLimits) -> Self {
+        Self { connector, pool: Pool::new(limits.idle_connections), redirects: limits.redirects }
     }
 
     pub(crate) fn close_idle(&self, plugin: &PluginId) {

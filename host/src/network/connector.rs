@@ -194,8 +194,12 @@ impl Connector {
                 "{host} is a link-local, multicast or reserved address, which no permission opens; \
                  use another host"
             ))),
-            (Reach::Private, Access::Plugin { caller, action }) => {
-                caller.require(Capability::NetworkLocal, action).await
+            (_, Access::Plugin { caller, action }) => {
+                if reach == Reach::Private {
+                    caller.require(Capability::NetworkLocal, action).await?;
+                }
+                caller.activity().note_host(host.to_string());
+                Ok(())
             }
             (Reach::Private, Access::Mail)
                 if !self.options.private_mail_hosts.iter().any(is_listed) =>

@@ -19,7 +19,7 @@ pub(crate) struct EndpointClient(HttpClient);
 
 impl EndpointClient {
     pub(crate) fn new(options: NetworkOptions) -> Self {
-        Self(HttpClient::new(Arc::new(Connector::new(options)), HttpLimits::default().redirects))
+        Self(HttpClient::new(Arc::new(Connector::new(options)), HttpLimits::default()))
     }
 
     /// Sends one request, and refuses a decoded body of more than `cap` bytes. Any status is a

@@ -86,6 +86,10 @@ impl NetworkOptions {
         self
     }
 
+    pub(crate) fn without_private_hosts(self) -> Self {
+        Self { private_mail_hosts: Vec::new(), ..self }
+    }
+
     /// Reaches public hosts through the HTTP proxy at `url`, which may hold a user and a password.
     /// `exceptions` are reached directly: domains with their subdomains, addresses, or ranges.
     ///

@@ -18,7 +18,6 @@ use super::{Reach, Stream};
 use crate::PluginId;
 
 const MAX_HEADERS: usize = 5_000;
-const MAX_IDLE: usize = 32;
 const IDLE_TIME: Duration = Duration::from_secs(30);
 
 /// Dropping it closes the socket, whatever the server is doing.
@@ -64,33 +63,39 @@ struct Idle {
 }
 
 /// The oldest connection is at the front.
-#[derive(Default)]
-pub(super) struct Pool(Arc<Mutex<VecDeque<Idle>>>);
+pub(super) struct Pool {
+    idle: Arc<Mutex<VecDeque<Idle>>>,
+    max_idle: usize,
+}
 
 impl Pool {
+    pub(super) fn new(max_idle: usize) -> Self {
+        Self { idle: Arc::default(), max_idle }
+    }
+
     pub(super) fn take(&self, key: &Key) -> Option<Connection> {
-        let mut all = self.0.lock();
+        let mut all = self.idle.lock();
         all.retain(|idle| !idle.connection.sender.is_closed());
         let at = all.iter().rposition(|idle| idle.key == *key && idle.connection.sender.is_ready());
         all.remove(at?).map(|idle| idle.connection)
     }
 
     pub(super) fn put(&self, key: Key, connection: Connection) {
-        let (pool, expires) = (Arc::downgrade(&self.0), Instant::now() + IDLE_TIME);
+        let (pool, expires) = (Arc::downgrade(&self.idle), Instant::now() + IDLE_TIME);
         let timer = AbortOnDropHandle::new(tokio::spawn(async move {
             tokio::time::sleep_until(expires).await;
             if let Some(all) = pool.upgrade() {
                 all.lock().retain(|idle| idle.expires > expires);
             }
         }));
-        let mut all = self.0.lock();
-        if all.len() == MAX_IDLE {
+        let mut all = self.idle.lock();
+        all.push_back(Idle { key, connection, expires, _timer: timer });
+        if all.len() > self.max_idle {
             all.pop_front();
         }
-        all.push_back(Idle { key, connection, expires, _timer: timer });
     }
 
     pub(super) fn close(&self, plugin: &PluginId) {
-        self.0.lock().retain(|idle| idle.key.plugin.as_ref() != Some(plugin));
+        self.idle.lock().retain(|idle| idle.key.plugin.as_ref() != Some(plugin));
     }
 }

@@ -79,6 +79,11 @@ impl PluginInfo {
         self.0.signer.as_deref()
     }
 
+    /// Whether every [user](crate::users) of the server has it.
+    pub fn is_shared(&self) -> bool {
+        self.0.is_shared
+    }
+
     /// Its binary's SHA-256, in hex.
     pub fn sha256(&self) -> &str {
         &self.0.sha256

@@ -30,6 +30,7 @@ pub(crate) struct Plugin {
     pub(crate) path: Option<PathBuf>,
     pub(crate) source: Option<Source>,
     pub(crate) signer: Option<String>,
+    pub(crate) is_shared: bool,
     pub(crate) grants: Grants,
     pub(crate) access: Vec<Access>,
     /// Those of the manifest and those of `access`.
@@ -56,6 +57,7 @@ impl Plugin {
             path,
             source,
             signer,
+            is_shared,
             decisions,
             access,
             announced_version,
@@ -79,6 +81,7 @@ impl Plugin {
             path,
             source,
             signer,
+            is_shared,
             tools,
         };
         plugin.add_access(access);

@@ -116,9 +116,11 @@ impl Sandbox {
         if let Some(wasi) = wasi {
             wasi.flush();
         }
+        let used = store.data().initial_fuel() - store.get_fuel().unwrap_or(0);
+        let fuel = used.div_ceil(FUEL_SCALE.into());
+        caller.activity().set_fuel(fuel);
         if let Some(trace) = &caller.context().trace {
-            let used = store.data().initial_fuel() - store.get_fuel().unwrap_or(0);
-            trace.set_usage(used.div_ceil(FUEL_SCALE.into()), limiter.used_bytes);
+            trace.set_usage(fuel, limiter.used_bytes);
         }
         let error = match outcome {
             Some(Ok(value)) => return Ok(value),

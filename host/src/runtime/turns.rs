@@ -8,14 +8,23 @@ use std::sync::{Arc, LazyLock};
 
 use tokio::sync::Semaphore;
 
-pub(crate) struct Turns(Arc<Semaphore>);
+/// Its own queue, and then those that it lies within.
+pub(crate) struct Turns(Vec<Arc<Semaphore>>);
+
+impl Turns {
+    /// A queue whose guests then wait in `outer` too. However many users' hosts compute, they so take
+    /// no more turns than one does, and each gets an equal share of those.
+    pub(crate) fn within(outer: &Self) -> Self {
+        Self([&Self::default().0[..], &outer.0].concat())
+    }
+}
 
 impl Default for Turns {
     fn default() -> Self {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         // Two at least, so that one call which its caller has stopped polling cannot hold up the rest.
-        Self(Arc::new(Semaphore::new(CORES.max(2))))
+        Self(vec![Arc::new(Semaphore::new(CORES.max(2)))])
     }
 }
 
@@ -23,8 +32,10 @@ impl Default for Turns {
 /// queue before its host's, a plugin's share does not depend on how many calls it has.
 pub(super) async fn wait(queues: &[&Turns]) -> Box<dyn Send> {
     let mut turn = Vec::with_capacity(queues.len());
-    for queue in queues {
-        turn.push(queue.0.clone().acquire_owned().await);
+    for turns in queues {
+        for queue in &turns.0 {
+            turn.push(queue.clone().acquire_owned().await);
+        }
     }
     // tokio runs a task that was just woken at once. This lets it poll sockets and timers first.
     tokio::task::yield_now().await;

@@ -29,7 +29,7 @@ impl Operation {
 /// ```
 ///
 /// `[A & B]` takes both capabilities, `[A | B]` either, and `[]` none. Each function gets a tracing
-/// span, is timed if the call has a [`Trace`](crate::Trace), counts as an effect unless `updates` lists it, is checked, and is handed to the
+/// span, is timed, counts as an effect unless `updates` lists it, is checked, and is handed to the
 /// service's method of the same name, with the caller first. Only `async` functions can ask the
 /// user for consent or reach a provider, whose panic becomes the function's error.
 macro_rules! bind {
@@ -51,7 +51,7 @@ macro_rules! bind {
     (@function sync $interface:ident $name:ident($($argument:ident: $type:ty),*) ($($output:ty)?) $needs:tt) => {
         fn $name(&mut self, $($argument: $type),*) $(-> $output)? {
             const NAME: &str = concat!(stringify!($interface), ".", stringify!($name));
-            let _timer = self.caller.context().trace.as_ref().map(|trace| trace.time(NAME));
+            let _timer = self.caller.time_host_call(NAME);
             bind!(@note_effect self.caller, NAME);
             let _span = tracing::trace_span!("host_call", function = NAME).entered();
             bind!(@unless_free $needs self.caller.require_now(const { bind!(@needs $needs) }, NAME)?);
@@ -61,7 +61,7 @@ macro_rules! bind {
     (@function async $interface:ident $name:ident($($argument:ident: $type:ty),*) ($($output:ty)?) $needs:tt) => {
         async fn $name(&mut self, $($argument: $type),*) $(-> $output)? {
             const NAME: &str = concat!(stringify!($interface), ".", stringify!($name));
-            let _timer = self.caller.context().trace.as_ref().map(|trace| trace.time(NAME));
+            let _timer = self.caller.time_host_call(NAME);
             bind!(@note_effect self.caller, NAME);
             let work = async {
                 bind!(@guarded $needs self.caller, NAME, self.services.$interface.$name(&self.caller, $($argument),*))

@@ -13,6 +13,7 @@ use super::settings::SettingStore;
 use crate::base::text;
 use crate::limits::LogLimits;
 use crate::registry::Plugin;
+use crate::store::layout;
 use crate::{Caller, Clock};
 
 pub(crate) struct Logs {
@@ -89,8 +90,13 @@ impl Logs {
         if size == 0 {
             self.remove_old(folder, today)?;
         }
-        let fits = size + (line.len() as u64) < self.limits.day_bytes;
-        if fits { file.write_all(format!("{line}\n").as_bytes()) } else { Ok(()) }
+        let (store, bytes) = (&self.settings.store, line.len() as u64);
+        let is_over_quota = matches!(store.disk_room(), Ok(Some(..=0)));
+        if is_over_quota || size + bytes >= self.limits.day_bytes {
+            return Ok(());
+        }
+        store.note_disk_use(bytes);
+        file.write_all(format!("{line}\n").as_bytes())
     }
 
     fn remove_old(&self, folder: &Path, today: Date) -> io::Result<()> {
@@ -123,7 +129,7 @@ impl Logs {
     }
 
     fn folder(&self, plugin: &Plugin) -> PathBuf {
-        self.settings.store.plugin_folder(&plugin.id).join("logs")
+        self.settings.store.plugin_folder(&plugin.id).join(layout::LOGS)
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Dependencies, Result, Service, Timetable, bind};
 use crate::base::text::{self, quoted};
 use crate::base::{check, random};
 use crate::limits::SchedulerLimits;
-use crate::store::Store;
+use crate::store::{Store, TaskOrigin};
 use crate::{Caller, Clock, ServiceError};
 
 bind!(scheduler {
@@ -19,6 +19,8 @@ bind!(scheduler {
 });
 
 const MAX_NAME_CHARS: usize = 100;
+/// A conversation with a longer id is not named in the task's outcomes.
+const MAX_SESSION_BYTES: usize = 1024;
 
 pub(crate) struct Scheduler {
     store: Arc<Store>,
@@ -65,8 +67,11 @@ impl Scheduler {
             self.timetable.first_in_chain(&timing, now, caller.context().depth)?;
         let task =
             Task { id, target_action, timing, payload, created_at: now, next_run, last_run: None };
+        let sessions = [caller.session().id(), &caller.context().scheduled_in];
+        let session = sessions.into_iter().find(|id| (1..=MAX_SESSION_BYTES).contains(&id.len()));
+        let origin = TaskOrigin { depth, session: session.unwrap_or_default().to_owned() };
         let writer = self.store.writer().await?;
-        writer.schedule_task(caller.plugin_id(), &task, depth, self.limits.tasks)?;
+        writer.schedule_task(caller.plugin_id(), &task, &origin, self.limits.tasks)?;
         Ok(task)
     }
 

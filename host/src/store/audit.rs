@@ -34,10 +34,12 @@ pub enum AuditAction {
     Refused,
     /// An install changed the key that updates must have; the detail is its fingerprint, or `no key`.
     Pinned,
+    /// An install changed whether the server's users have the plugin; the detail says how.
+    Shared,
 }
 
 impl AuditAction {
-    const ALL: [Self; 11] = {
+    const ALL: [Self; 12] = {
         use AuditAction::*;
         [
             Installed,
@@ -51,6 +53,7 @@ impl AuditAction {
             GrantedOnce,
             Refused,
             Pinned,
+            Shared,
         ]
     };
 
@@ -68,6 +71,7 @@ impl AuditAction {
             Self::GrantedOnce => "granted-once",
             Self::Refused => "refused",
             Self::Pinned => "pinned",
+            Self::Shared => "shared",
         }
     }
 }

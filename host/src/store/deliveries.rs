@@ -3,9 +3,9 @@
 //! A row stays until its call succeeds or runs out of attempts, so delivery is at least once.
 
 use chattree_wit::host::types::Event;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 
-use super::{Result, Store, Writer};
+use super::{Result, Store, TaskOrigin, Writer, events};
 use crate::base::CapabilitySet;
 use crate::{Capability, PluginId};
 
@@ -16,7 +16,7 @@ pub(crate) struct Delivery {
     pub(crate) tool: Option<String>,
     pub(crate) task: Option<String>,
     pub(crate) event: Event,
-    pub(crate) depth: u8,
+    pub(crate) origin: TaskOrigin,
 }
 
 /// A delivery that is being made.
@@ -32,11 +32,23 @@ pub(crate) struct StoredOutcome {
     pub(crate) plugin: PluginId,
     pub(crate) topic: String,
     pub(crate) task: Option<String>,
+    pub(crate) session: String,
     pub(crate) time: i64,
     pub(crate) attempt: u32,
     pub(crate) will_retry: bool,
     /// JSON.
     pub(crate) result: String,
+}
+
+impl StoredOutcome {
+    pub(super) const COLUMNS: &str =
+        "outcomes.plugin, topic, task, session, time, attempt, will_retry, result";
+
+    /// From a row that starts with [`Self::COLUMNS`].
+    pub(super) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let (plugin, topic, task, session, time, attempt, will_retry, result) = row.try_into()?;
+        Ok(Self { plugin, topic, task, session, time, attempt, will_retry, result })
+    }
 }
 
 impl Store {
@@ -70,15 +82,15 @@ impl Store {
         plugin: Option<&PluginId>,
         limit: usize,
     ) -> Result<Vec<StoredOutcome>> {
-        const SELECT: &str = "SELECT plugin, topic, task, time, attempt, will_retry, result FROM
-             (SELECT * FROM outcomes WHERE ?1 IS NULL OR plugin = ?1 ORDER BY id DESC LIMIT ?2) ORDER BY id";
+        let select = format!(
+            "SELECT {} FROM (SELECT * FROM outcomes WHERE ?1 IS NULL OR plugin = ?1 ORDER BY id DESC LIMIT ?2)
+             AS outcomes ORDER BY id",
+            StoredOutcome::COLUMNS
+        );
         let limit = i64::try_from(limit).unwrap_or(i64::MAX);
         self.read(|db| {
-            let mut query = db.prepare(SELECT)?;
-            let rows = query.query_map(params![plugin, limit], |row| {
-                let (plugin, topic, task, time, attempt, will_retry, result) = row.try_into()?;
-                Ok(StoredOutcome { plugin, topic, task, time, attempt, will_retry, result })
-            })?;
+            let mut query = db.prepare(&select)?;
+            let rows = query.query_map(params![plugin, limit], StoredOutcome::from_row)?;
             Ok(rows.collect::<Result<_, _>>()?)
         })
     }
@@ -92,7 +104,7 @@ impl Writer<'_> {
             let mut update = db.prepare_cached(
                 "UPDATE deliveries SET attempts = attempts + 1
                  WHERE id = (SELECT min(id) FROM deliveries WHERE plugin = ? AND due <= ?)
-                 RETURNING id, attempts, tool, task, event, topic, source, time, data, depth",
+                 RETURNING id, attempts, tool, task, event, topic, source, time, data, depth, session",
             )?;
             let attempt = update.query_row(params![plugin, now], |row| {
                 let event = Event {
@@ -107,7 +119,7 @@ impl Writer<'_> {
                     tool: row.get(2)?,
                     task: row.get(3)?,
                     event,
-                    depth: row.get(9)?,
+                    origin: TaskOrigin { depth: row.get(9)?, session: row.get(10)? },
                 };
                 Ok(Attempt { row: row.get(0)?, number: row.get(1)?, delivery })
             });
@@ -129,15 +141,17 @@ impl Writer<'_> {
 
     /// Removes the delivery or puts it off until `retry_at`, and keeps its outcome among the
     /// plugin's last `max_outcomes`. Says whether it will be retried: one that was withdrawn during
-    /// its call is not.
+    /// its call is not. Also gives the outcome's id among the events.
     pub(crate) fn finish_delivery(
         self,
         attempt: &Attempt,
         outcome: &StoredOutcome,
         retry_at: i64,
         max_outcomes: usize,
-    ) -> Result<bool> {
-        let StoredOutcome { plugin, topic, task, time, attempt: number, result, .. } = outcome;
+    ) -> Result<(bool, Option<u64>)> {
+        let StoredOutcome { plugin, topic, task, session, time, attempt: number, result, .. } =
+            outcome;
+        let store = self.store;
         self.commit_and_signal(|db| {
             let postpone = "UPDATE deliveries SET due = ? WHERE id = ?";
             let will_retry = outcome.will_retry && db.execute(postpone, [retry_at, attempt.row])? > 0;
@@ -145,17 +159,19 @@ impl Writer<'_> {
                 remove(db, attempt)?;
             }
             // The plugin may have been uninstalled while it ran.
-            db.execute(
-                "INSERT INTO outcomes(plugin, topic, task, time, attempt, will_retry, result)
-                 SELECT id, ?2, ?3, ?4, ?5, ?6, ?7 FROM plugins WHERE id = ?1",
-                params![plugin, topic, task, time, number, will_retry, result],
+            let inserted = db.execute(
+                "INSERT INTO outcomes(plugin, topic, task, session, time, attempt, will_retry, result)
+                 SELECT id, ?2, ?3, ?4, ?5, ?6, ?7, ?8 FROM plugins WHERE id = ?1",
+                params![plugin, topic, task, session, time, number, will_retry, result],
             )?;
+            let log = || events::log_outcome(store, db, db.last_insert_rowid());
+            let event = (inserted > 0).then(log).transpose()?;
             db.execute(
                 "DELETE FROM outcomes WHERE plugin = ?1
                  AND id <= (SELECT id FROM outcomes WHERE plugin = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
                 params![plugin, max_outcomes],
             )?;
-            Ok(will_retry)
+            Ok((will_retry, event))
         })
     }
 }
@@ -168,11 +184,11 @@ pub(super) fn count(db: &Connection, plugin: &PluginId) -> Result<usize> {
 
 /// It is due at once, also if the clock is then set back.
 pub(super) fn add(db: &Connection, delivery: &Delivery) -> Result<()> {
-    let Delivery { plugin, tool, task, event, depth } = delivery;
+    let Delivery { plugin, tool, task, event, origin } = delivery;
     db.prepare_cached(
-        "INSERT INTO deliveries(plugin, tool, task, event, topic, source, time, data, depth, due) VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+        "INSERT INTO deliveries(plugin, tool, task, event, topic, source, time, data, depth, session, due) VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
     )?
-    .execute(params![plugin, tool, task, event.id, event.topic, event.source, event.time, event.data, depth])?;
+    .execute(params![plugin, tool, task, event.id, event.topic, event.source, event.time, event.data, origin.depth, origin.session])?;
     Ok(())
 }
 

@@ -11,7 +11,9 @@ impl Store {
     pub(crate) fn file(&self, handle: &str) -> Result<Option<(PluginId, u64)>> {
         const SELECT: &str =
             "SELECT plugin, size FROM files JOIN plugins ON id = plugin WHERE handle = ?";
-        self.read(|db| Ok(db.query_row(SELECT, [handle], |row| row.try_into()).optional()?))
+        self.read(|db| {
+            Ok(db.prepare_cached(SELECT)?.query_row([handle], |row| row.try_into()).optional()?)
+        })
     }
 
     /// The owner and the handle of each file that was created at `time` or before.
@@ -35,7 +37,7 @@ impl Writer<'_> {
     ) -> Result<()> {
         const USAGE: &str = "SELECT count(*), coalesce(sum(size), 0) FROM files WHERE plugin = ?";
         const INSERT: &str = "INSERT INTO files(handle, plugin, size, created) VALUES(?, ?, ?, ?)";
-        let now = self.store.clock.millis();
+        let (store, now) = (self.store, self.store.clock.millis());
         self.commit(|db| {
             let (used, bytes): (usize, usize) =
                 db.query_row(USAGE, [plugin], |row| row.try_into())?;
@@ -47,6 +49,7 @@ impl Writer<'_> {
                 );
                 return Err(ServiceError::LimitExceeded(message).into());
             }
+            store.claim_disk(size as u64)?;
             db.execute(INSERT, params![handle, plugin, size, now])?;
             Ok(())
         })

@@ -56,13 +56,14 @@ impl Writer<'_> {
     ) -> Result<()> {
         self.commit_and_signal(|db| {
             write(db)?;
-            db.prepare_cached("INSERT INTO registry_changes(plugin) VALUES(?)")?
-                .execute([plugin])?;
-            db.prepare_cached(
-                "DELETE FROM registry_changes WHERE generation <= last_insert_rowid() - ?",
-            )?
-            .execute([KEPT_CHANGES])?;
-            Ok(())
+            note_change(db, plugin)
         })
     }
+}
+
+pub(super) fn note_change(db: &Connection, plugin: &PluginId) -> Result<()> {
+    db.prepare_cached("INSERT INTO registry_changes(plugin) VALUES(?)")?.execute([plugin])?;
+    db.prepare_cached("DELETE FROM registry_changes WHERE generation <= last_insert_rowid() - ?")?
+        .execute([KEPT_CHANGES])?;
+    Ok(())
 }

@@ -6,6 +6,10 @@ pub(crate) const SIGNAL: &str = "generations";
 pub(crate) const RESERVE: &str = "reserve";
 pub(crate) const CACHE: &str = "cache";
 pub(crate) const PLUGINS: &str = "plugins";
+/// Holds a home for each user of the server.
+pub(crate) const USERS: &str = "user-homes";
+pub(super) const CALLS: &str = "calls.sqlite";
+pub(super) const USERS_LOCK: &str = "users.lock";
 pub(super) const FOLDER_LOCK: &str = "folder.lock";
 pub(super) const LEADER_LOCK: &str = "leader.lock";
 pub(super) const MIGRATION_LOCK: &str = "migration.lock";
@@ -22,6 +26,7 @@ pub(crate) const TOKEN: &str = "api.token";
 // In a plugin's folder:
 pub(crate) const DATABASE: &str = "database.sqlite";
 pub(crate) const FILES: &str = "files";
+pub(crate) const LOGS: &str = "logs";
 pub(super) const DELIVERY_LOCK: &str = "delivery.lock";
 pub(super) const WRITERS_LOCK: &str = "writers.lock";
 pub(super) const LIFECYCLE_LOCK: &str = "lifecycle.lock";
@@ -39,6 +44,8 @@ pub(crate) fn is_transient(name: &str) -> bool {
         .contains(&name)
         || [FOLDER_LOCK, LEADER_LOCK, MIGRATION_LOCK, DELIVERY_LOCK, LIFECYCLE_LOCK, WRITERS_LOCK]
             .contains(&name)
+        || name == USERS_LOCK
+        || matches!(name.strip_prefix(CALLS), Some("" | "-journal"))
         || name.starts_with(".tmp") && name.len() == ".tmpXXXXXX".len()
         || is_log_of_database(name)
 }

@@ -95,6 +95,11 @@ impl Store {
         })
     }
 
+    /// The right to open the homes of this home's users, unless another has it.
+    pub(crate) fn try_lock_users(&self) -> Result<Option<FileLock>> {
+        FileLock::try_take(&self.home.join(layout::USERS_LOCK))
+    }
+
     /// The right to run extensions' channels and cron jobs, unless another has it.
     pub(crate) fn try_lock_leader(&self) -> Result<Option<FileLock>> {
         FileLock::try_take(&self.home.join(layout::LEADER_LOCK))

@@ -19,6 +19,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/9_assistant.sql"),
     include_str!("migrations/10_access.sql"),
     include_str!("migrations/11_sources.sql"),
+    include_str!("migrations/12_users.sql"),
 ];
 
 /// Brings the schema up to date. A home from a newer release is refused before anything is written.
@@ -52,4 +53,10 @@ pub(super) fn pending(db: &Connection) -> Result<&'static [&'static str], StoreE
         );
         Error::new(ErrorKind::Home, message).into()
     })
+}
+
+/// An empty database of today's format, in memory.
+pub(super) fn empty_database() -> rusqlite::Result<Connection> {
+    let db = Connection::open_in_memory()?;
+    STEPS.iter().try_for_each(|step| db.execute_batch(step)).map(|()| db)
 }

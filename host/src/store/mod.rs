@@ -8,14 +8,18 @@ mod access;
 mod allowed_tools;
 mod audit;
 mod cache;
+mod calls;
 mod commit_mark;
 mod creations;
 mod deliveries;
+mod disk;
 mod error;
+mod events;
 mod files;
 mod generations;
 mod grants;
 mod home_lock;
+mod imported;
 pub(crate) mod layout;
 mod locks;
 mod mail;
@@ -30,12 +34,15 @@ mod reminders;
 pub(crate) mod replacement;
 mod reserve;
 mod settings;
+mod sharing;
 mod signal;
 mod snapshot;
 mod storage;
 mod tasks;
 mod tokens;
 mod update_lock;
+mod user_tokens;
+mod users;
 mod vault;
 mod webhooks;
 mod writer;
@@ -50,25 +57,33 @@ use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 
 pub use audit::{AuditAction, AuditEntry};
 use cache::Cache;
+pub(crate) use calls::CallStore;
+pub use calls::{CallRecord, RecordedHostCall};
 pub(crate) use deliveries::{Attempt, Delivery, StoredOutcome};
+use disk::DiskQuota;
 pub(crate) use error::StoreError;
+pub(crate) use events::LoggedEvent;
 use generations::KnownGeneration;
 pub(crate) use grants::Decisions;
 pub(crate) use home_lock::HomeLock;
 pub(crate) use locks::FileLock;
 pub(crate) use mail::MailAccount;
 pub(crate) use passages::{ScoredPassage, ScoredSource, Scorer, SourceText};
-pub(crate) use plugins::{Claim, Forfeit, PluginRow};
+pub(crate) use plugins::{Claim, Forfeit, Placement, PluginRow};
 use presence::Presence;
 use readers::Readers;
 use reserve::Refill;
+pub(crate) use sharing::{SharedPlugin, embed_binaries};
 use signal::Signal;
 pub(crate) use signal::Watch;
 pub(crate) use snapshot::{Snapshot, check_copy};
-pub(crate) use tasks::{Firing, ManualRun, ScheduledRun, StoredTask};
+pub(crate) use tasks::{Firing, ManualRun, ScheduledRun, StoredTask, TaskOrigin};
 pub(crate) use tokens::TokenAccount;
 pub(crate) use update_lock::UpdateLock;
 use update_lock::UpdateQueue;
+pub use user_tokens::UserToken;
+pub use users::UserChange;
+pub(crate) use users::UserRow;
 pub use vault::SecretKey;
 use vault::Vault;
 pub(crate) use webhooks::Intake;
@@ -76,7 +91,7 @@ use writer::WriteLock;
 pub(crate) use writer::Writer;
 
 use crate::base::{PerPlugin, blocking, create_private_dir};
-use crate::{Clock, PluginId};
+use crate::{Clock, Limits, PluginId};
 
 /// The longest wait for another process's write. Writes take microseconds, and an install less
 /// than a second.
@@ -96,6 +111,8 @@ pub(crate) struct Store {
     vault: Vault,
     clock: Clock,
     max_audit_rows: u32,
+    max_events: u32,
+    disk_quota: Option<DiskQuota>,
     pub(crate) signal: Signal,
     // These two come last, so that they are dropped after the database has closed.
     _refill: Refill,
@@ -103,11 +120,14 @@ pub(crate) struct Store {
 }
 
 impl Store {
+    /// A home with a `disk_quota` is a user's. There are many of those, so it holds no space back for a
+    /// full disk, and takes fewer descriptors.
     pub(crate) fn open(
         home: &Path,
         key: Option<&SecretKey>,
         clock: Clock,
-        max_audit_rows: u32,
+        limits: &Limits,
+        disk_quota: Option<u64>,
     ) -> Result<Self> {
         create_private_dir(home)?;
         let home = home.canonicalize()?;
@@ -118,9 +138,11 @@ impl Store {
             let mut db = Connection::open(&path)?;
             db.busy_timeout(BUSY_TIMEOUT)?;
             migrations::run(&mut db, &home)?;
-            Ok((db, Readers::open(path.clone())?))
+            Ok((db, Readers::open(path.clone(), if disk_quota.is_some() { 1 } else { 3 })?))
         })?;
-        if let Err(error) = reserve::fill(&home) {
+        if disk_quota.is_none()
+            && let Err(error) = reserve::fill(&home)
+        {
             tracing::debug!("no space is held back for a full disk: {error}");
         }
         Ok(Self {
@@ -133,7 +155,9 @@ impl Store {
             update_queues: PerPlugin::default(),
             vault: Vault::new(key),
             clock,
-            max_audit_rows,
+            max_audit_rows: limits.log.audit_rows,
+            max_events: limits.events.replay,
+            disk_quota: disk_quota.map(DiskQuota::new),
             signal: Signal::new(home.join(layout::SIGNAL)),
             _refill: Refill(home.clone()),
             home,
@@ -143,6 +167,10 @@ impl Store {
 
     pub(crate) fn now(&self) -> jiff::Timestamp {
         self.clock.now()
+    }
+
+    pub(crate) fn clock(&self) -> &Clock {
+        &self.clock
     }
 
     pub(crate) fn home(&self) -> &Path {

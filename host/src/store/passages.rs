@@ -106,7 +106,7 @@ impl Writer<'_> {
     ) -> Result<()> {
         const INSERT: &str =
             "INSERT INTO ai_sources(plugin, id, title, content) VALUES(?, ?, ?, ?)";
-        self.commit(|db| {
+        self.metered().commit(|db| {
             check_room(db, plugin, id, max_documents)?;
             delete(db, Some(plugin), id)?;
             let source = db.prepare_cached(INSERT)?.insert(params![plugin, id, title, content])?;
@@ -146,7 +146,7 @@ impl Writer<'_> {
         vectors: impl IntoIterator<Item = (i64, Vec<u8>)>,
     ) -> Result<()> {
         const UPDATE: &str = "UPDATE ai_passages SET model = ?, vector = ? WHERE number = ?";
-        self.commit(|db| {
+        self.metered().commit(|db| {
             for (number, vector) in vectors {
                 db.prepare_cached(UPDATE)?.execute(params![model, vector, number])?;
             }

@@ -6,11 +6,13 @@ use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
 
 use super::{
     AuditAction, Decisions, Result, Store, Writer, access, allowed_tools, audit, cache, deliveries,
-    grants, settings,
+    grants, settings, sharing,
 };
 use crate::base::CapabilitySet;
 use crate::package::{pending_lifecycle_call, tools};
 use crate::{Access, Error, ErrorKind, Manifest, Package, PluginId, PluginKind, Source};
+
+pub(super) const UNINSTALL: &str = "DELETE FROM plugins WHERE id = ?";
 
 pub(crate) struct PluginRow {
     pub(crate) id: PluginId,
@@ -23,6 +25,8 @@ pub(crate) struct PluginRow {
     pub(crate) source: Option<Source>,
     /// The fingerprint of the key that signed it.
     pub(crate) signer: Option<String>,
+    /// Every user of this home's server has it, or this is a user's home and has it from the server.
+    pub(crate) is_shared: bool,
     pub(crate) decisions: Decisions,
     pub(crate) access: Vec<Access>,
     /// The last version that had its `installed` or `updated` call, or needed none.
@@ -38,6 +42,17 @@ pub(crate) enum Forfeit {
     Everything,
 }
 
+/// How a plugin belongs to a home.
+#[derive(Clone, Copy)]
+pub(crate) enum Placement<'a> {
+    /// It runs from this path, and holds no commands.
+    Path(&'a Path),
+    /// It is installed. Without a word on `is_shared`, an update leaves that as it was.
+    Installed { is_shared: Option<bool> },
+    /// It follows the server's plugin of this lineage.
+    Borrowed(i64),
+}
+
 /// A kind of name that only one plugin may hold.
 #[derive(Clone, Copy)]
 pub(crate) enum Claim {
@@ -46,7 +61,7 @@ pub(crate) enum Claim {
 }
 
 impl Claim {
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Command => "command",
             Self::WebhookPath => "webhook path",
@@ -105,7 +120,7 @@ impl Store {
         })
     }
 
-    fn select_ids(&self, sql: &str, values: &[&str]) -> Result<Vec<PluginId>> {
+    pub(super) fn select_ids(&self, sql: &str, values: &[&str]) -> Result<Vec<PluginId>> {
         self.read(|db| {
             Ok(db
                 .prepare_cached(sql)?
@@ -145,7 +160,6 @@ impl Store {
 
 impl Writer<'_> {
     /// Adds a plugin, or replaces its code and keeps all that refers to it, and grants `granted`.
-    /// One that runs from a `path` holds no commands.
     ///
     /// `review` gets any plugin that would be replaced, and any pinned key. It refuses, or names what
     /// does not carry over.
@@ -153,51 +167,20 @@ impl Writer<'_> {
         self,
         id: &PluginId,
         package: &Package,
-        path: Option<&Path>,
+        placement: Placement<'_>,
         granted: CapabilitySet,
         review: impl FnOnce(Option<&PluginRow>, Option<&str>) -> Result<Forfeit, Error>,
     ) -> Result<()> {
-        let (store, new) = (self.store, package.manifest());
-        self.commit_plugin_change(id, |db| {
-            let (installed, pinned) = (find(db, id)?, pinned_key(db, id)?);
-            let forfeit = review(installed.as_ref(), pinned.as_deref())?;
-            let (action, detail) = match installed {
-                Some(row) => {
-                    let old = &row.manifest;
-                    match forfeit {
-                        Forfeit::Everything => forfeit_everything(store, db, &row)?,
-                        Forfeit::Grants(lost) => {
-                            grants::forget(db, id, lost)?;
-                            // The user allowed its tools for what they could reach then.
-                            if !lost.is_empty() || old.declared() != new.declared() {
-                                allowed_tools::forget(db, id)?;
-                            }
-                        }
-                    }
-                    deliveries::end_work_needing(db, id, old.declared() - new.declared())?;
-                    (AuditAction::Updated, format!("{} to {}", old.version, new.version))
-                }
-                None => (AuditAction::Installed, new.version.clone()),
-            };
-            put(db, id, package, path)?;
-            settings::adopt(store, db, id, new)?;
-            cache::outdate(db, id)?;
-            audit::record(store, db, id, action, &detail)?;
-            if pinned != package.signer {
-                db.execute(
-                    "UPDATE owners SET signer = ? WHERE id = ?",
-                    params![package.signer, id],
-                )?;
-                let key = package.signer().unwrap_or("no key");
-                audit::record(store, db, id, AuditAction::Pinned, key)?;
-            }
+        let store = self.store;
+        self.metered().commit_plugin_change(id, |db| {
+            install(store, db, id, package, placement, review)?;
             grants::decide(store, db, id, granted, true)
         })
     }
 
     /// Foreign keys take its binary, claims, grants, secrets and tasks with it.
     pub(crate) fn uninstall(self, id: &PluginId) -> Result<()> {
-        self.remove(id, &["DELETE FROM plugins WHERE id = ?"])
+        self.remove(id, &[UNINSTALL])
     }
 
     /// As [`Self::uninstall`], and all of its other rows go too.
@@ -208,22 +191,18 @@ impl Writer<'_> {
 
     fn remove(self, id: &PluginId, deletes: &[&str]) -> Result<()> {
         let store = self.store;
-        self.commit_plugin_change(id, |db| {
-            if find(db, id)?.is_some() {
-                audit::record(store, db, id, AuditAction::Uninstalled, "")?;
-            }
-            for delete in deletes {
-                db.execute(delete, [id])?;
-            }
-            cache::outdate(db, id)
-        })
+        self.commit_plugin_change(id, |db| remove(store, db, id, deletes))
     }
 
     pub(crate) fn set_enabled(self, id: &PluginId, enabled: bool) -> Result<()> {
         let store = self.store;
         let action = if enabled { AuditAction::Enabled } else { AuditAction::Disabled };
         self.commit_plugin_change(id, |db| {
-            db.execute("UPDATE plugins SET enabled = ? WHERE id = ?", params![enabled, id])?;
+            let update = "UPDATE plugins SET enabled = ?, withheld = 0 WHERE id = ?";
+            db.execute(update, params![enabled, id])?;
+            if enabled {
+                sharing::wake_users_of(db, id)?;
+            }
             audit::record(store, db, id, action, "")
         })
     }
@@ -231,6 +210,89 @@ impl Writer<'_> {
     pub(crate) fn set_announced_version(self, id: &PluginId, version: &str) -> Result<()> {
         self.commit_plugin_change(id, |db| set_announced(db, id, version))
     }
+}
+
+pub(super) fn install(
+    store: &Store,
+    db: &Connection,
+    id: &PluginId,
+    package: &Package,
+    placement: Placement<'_>,
+    review: impl FnOnce(Option<&PluginRow>, Option<&str>) -> Result<Forfeit, Error>,
+) -> Result<()> {
+    let (installed, pinned, new) = (find(db, id)?, pinned_key(db, id)?, package.manifest());
+    let forfeit = review(installed.as_ref(), pinned.as_deref())?;
+    let (action, detail) = match installed {
+        Some(row) => {
+            let old = &row.manifest;
+            match forfeit {
+                Forfeit::Everything => forfeit_everything(store, db, &row)?,
+                Forfeit::Grants(lost) => {
+                    grants::forget(db, id, lost)?;
+                    // The user allowed its tools for what they could reach then.
+                    if !lost.is_empty() || old.declared() != new.declared() {
+                        allowed_tools::forget(db, id)?;
+                    }
+                }
+            }
+            deliveries::end_work_needing(db, id, old.declared() - new.declared())?;
+            (AuditAction::Updated, format!("{} to {}", old.version, new.version))
+        }
+        None => (AuditAction::Installed, new.version.clone()),
+    };
+    put(db, id, package, placement)?;
+    if let Placement::Installed { is_shared } = placement {
+        sharing::mark(store, db, id, is_shared, matches!(forfeit, Forfeit::Everything))?;
+    }
+    settings::adopt(store, db, id, new)?;
+    cache::outdate(db, id)?;
+    audit::record(store, db, id, action, &detail)?;
+    if pinned != package.signer {
+        db.execute("UPDATE owners SET signer = ? WHERE id = ?", params![package.signer, id])?;
+        audit::record(store, db, id, AuditAction::Pinned, package.signer().unwrap_or("no key"))?;
+    }
+    Ok(())
+}
+
+pub(super) fn remove(
+    store: &Store,
+    db: &Connection,
+    id: &PluginId,
+    deletes: &[&str],
+) -> Result<()> {
+    if find(db, id)?.is_some() {
+        audit::record(store, db, id, AuditAction::Uninstalled, "")?;
+    }
+    for delete in deletes {
+        db.execute(delete, [id])?;
+    }
+    cache::outdate(db, id)
+}
+
+/// The commands and the webhook paths that a plugin wants.
+pub(super) fn claims_of(package: &Package) -> impl Iterator<Item = (Claim, String)> {
+    let manifest = package.manifest();
+    let commands = tools::commands(manifest, &tools::declared(manifest, package.kind)).into_keys();
+    let paths = manifest.inbound_webhooks.iter().map(|it| (Claim::WebhookPath, it.path.clone()));
+    commands.map(|command| (Claim::Command, command)).chain(paths)
+}
+
+/// An installed plugin as a package without its binary.
+pub(super) fn outline(db: &Connection, id: &PluginId) -> Result<Option<Package>> {
+    let Some(row) = find(db, id)? else { return Ok(None) };
+    Ok(Some(Package {
+        manifest_text: db
+            .query_row("SELECT manifest FROM plugins WHERE id = ?", [id], |it| it.get(0))?,
+        manifest: row.manifest.into(),
+        has_manifest: row.has_manifest,
+        wasm: Default::default(),
+        sha256: row.sha256,
+        kind: row.kind,
+        warnings: Vec::new(),
+        edits: None,
+        source: None,
+        signer: row.signer,
+    }))
 }
 
 fn forfeit_everything(store: &Store, db: &Connection, old: &PluginRow) -> Result<()> {
@@ -249,7 +311,8 @@ fn forfeit_everything(store: &Store, db: &Connection, old: &PluginRow) -> Result
 fn find(db: &Connection, name: &str) -> Result<Option<PluginRow>> {
     let holder = if name.contains('.') { None } else { Claim::Command.holder(db, name)? };
     let mut query = db.prepare_cached(
-        "SELECT id, manifest, kind, sha256, enabled, path, announced_version, has_manifest, source, signer
+        "SELECT id, manifest, kind, sha256, enabled, path, announced_version, has_manifest, source, signer,
+                coalesce(shared_as, borrowed, 0) != 0
          FROM plugins JOIN owners USING(id) WHERE id = ?",
     )?;
     let mut rows = query.query([holder.as_deref().unwrap_or(name)])?;
@@ -272,6 +335,7 @@ fn find(db: &Connection, name: &str) -> Result<Option<PluginRow>> {
         announced_version: row.get(6)?,
         source: row.get::<_, Option<String>>(8)?.as_deref().map(Source::from_stored),
         signer: row.get(9)?,
+        is_shared: row.get(10)?,
         id,
         manifest,
         kind,
@@ -295,13 +359,19 @@ fn set_announced(db: &Connection, id: &PluginId, version: &str) -> Result<()> {
     Ok(())
 }
 
-fn put(db: &Connection, id: &PluginId, package: &Package, path: Option<&Path>) -> Result<()> {
+fn put(db: &Connection, id: &PluginId, package: &Package, placement: Placement<'_>) -> Result<()> {
     let manifest = package.manifest();
+    let (path, borrowed) = match placement {
+        Placement::Path(path) => (Some(path), None),
+        Placement::Installed { .. } => (None, None),
+        Placement::Borrowed(lineage) => (None, Some(lineage)),
+    };
     db.execute("INSERT OR IGNORE INTO owners(id) VALUES(?)", [id])?;
     db.execute(
-        "INSERT INTO plugins(id, manifest, kind, sha256, path, has_manifest, source)
-         VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7)
-         ON CONFLICT DO UPDATE SET manifest = ?2, kind = ?3, sha256 = ?4, has_manifest = ?6, source = ?7",
+        "INSERT INTO plugins(id, manifest, kind, sha256, path, has_manifest, source, borrowed)
+         VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+         ON CONFLICT DO UPDATE
+         SET manifest = ?2, kind = ?3, sha256 = ?4, has_manifest = ?6, source = ?7, borrowed = ?8",
         params![
             id,
             package.manifest_text,
@@ -309,24 +379,22 @@ fn put(db: &Connection, id: &PluginId, package: &Package, path: Option<&Path>) -
             package.sha256,
             path.map(Path::to_string_lossy),
             package.has_manifest,
-            package.source().filter(|_| path.is_none()).map(Source::to_stored)
+            package.source().filter(|_| path.is_none()).map(Source::to_stored),
+            borrowed
         ],
     )?;
-    db.execute(
-        "INSERT OR REPLACE INTO binaries(plugin, wasm) VALUES(?, ?)",
-        params![id, package.wasm()],
-    )?;
+    if borrowed.is_none() {
+        db.execute(
+            "INSERT OR REPLACE INTO binaries(plugin, wasm) VALUES(?, ?)",
+            params![id, package.wasm()],
+        )?;
+    }
     if pending_lifecycle_call(manifest, package.kind, announced_version(db, id)?).is_none() {
         set_announced(db, id, &manifest.version)?;
     }
     db.execute("DELETE FROM claims WHERE plugin = ?", [id])?;
-    if path.is_none() {
-        for command in tools::commands(manifest, &tools::declared(manifest, package.kind)).keys() {
-            Claim::Command.take(db, command, id)?;
-        }
-        for webhook in &manifest.inbound_webhooks {
-            Claim::WebhookPath.take(db, &webhook.path, id)?;
-        }
+    if let Placement::Installed { .. } = placement {
+        claims_of(package).try_for_each(|(claim, name)| claim.take(db, &name, id))?;
     }
     Ok(())
 }

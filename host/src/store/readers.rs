@@ -15,19 +15,20 @@ pub(super) struct Readers {
     /// Points into the memory of `first`.
     index: Option<WalIndex>,
     /// Each holds two descriptors and a page cache, so it is opened only when the others are busy.
-    more: [Mutex<Option<Connection>>; 3],
+    more: Vec<Mutex<Option<Connection>>>,
 }
 
 impl Readers {
     /// Opens the first connection, so that no later read fails for lack of descriptors.
     /// The database must be in WAL mode.
     #[allow(unsafe_code, reason = "the index is SQLite's memory")]
-    pub(super) fn open(path: PathBuf) -> Result<Self> {
+    pub(super) fn open(path: PathBuf, more: usize) -> Result<Self> {
         let first = connect(&path)?;
         // SAFETY: `connect` has read from it, and it is closed only with `self`. No other connection
         // can leave WAL mode while this one is open.
         let index = unsafe { WalIndex::of(&first) };
-        Ok(Self { first: Mutex::new(first), index, more: Default::default(), path })
+        let more = (0..more).map(|_| Mutex::default()).collect();
+        Ok(Self { first: Mutex::new(first), index, more, path })
     }
 
     /// None means that anything may have been committed.

@@ -47,7 +47,7 @@ impl Writer<'_> {
     ) -> Result<Reminder> {
         let id = random::id("rem_");
         let insert = "INSERT INTO reminders(id, creator, title, scheduled) VALUES(?, ?, ?, ?)";
-        self.change_reminders(insert, params![id, creator, title, scheduled_at])?;
+        self.metered().change_reminders(insert, params![id, creator, title, scheduled_at])?;
         Ok(Reminder { id, title, scheduled_at, completed: false })
     }
 
@@ -61,7 +61,7 @@ impl Writer<'_> {
         let update =
             "UPDATE reminders SET title = coalesce(?2, title), scheduled = coalesce(?3, scheduled),
                       raised = raised AND coalesce(?3, scheduled) IS scheduled WHERE id = ?1";
-        Ok(self.change_reminders(update, params![id, title, scheduled_at])?.pop())
+        Ok(self.metered().change_reminders(update, params![id, title, scheduled_at])?.pop())
     }
 
     pub(crate) fn complete_reminder(self, id: &str) -> Result<Option<Reminder>> {

@@ -18,6 +18,7 @@ use std::{fs, io};
 
 use super::layout::{
     self, CONFIG, PLUGINS, RESTORE_MOVING, RESTORE_OLD, RESTORE_PARTIAL, RESTORE_READY, STATE,
+    USERS,
 };
 use super::{HomeLock, Result};
 use crate::base::{create_private_dir, sync_folder};
@@ -93,7 +94,7 @@ pub(super) fn finish(home: &Path) -> io::Result<()> {
 fn move_old_away(home: &Path, old: &Path) -> io::Result<()> {
     for name in names_in(home)? {
         let is_ours = name.to_str().is_some_and(|name| {
-            [STATE, PLUGINS, CONFIG].contains(&name) || layout::is_log_of_database(name)
+            [STATE, PLUGINS, USERS, CONFIG].contains(&name) || layout::is_log_of_database(name)
         });
         if is_ours || home.join(RESTORE_READY).join(&name).exists() {
             rename(&home.join(&name), &old.join(&name))?;

@@ -77,7 +77,7 @@ impl Writer<'_> {
         value: Option<Value>,
     ) -> Result<bool> {
         let store = self.store;
-        let had_one = store.settings.write(self, plugin, |db, Values(values)| {
+        let had_one = store.settings.write(self.metered(), plugin, |db, Values(values)| {
             put(store, db, plugin, setting, value.as_ref().map(Value::to_string))?;
             let had_one = values.remove(&setting.key).is_some();
             let stored = |value| Stored { value: Ok(value), is_secret: setting.is_secret };

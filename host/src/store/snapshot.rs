@@ -12,7 +12,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::layout::{DATABASE, PLUGINS, STATE};
 use super::reserve::{self, Refill};
-use super::{BUSY_TIMEOUT, HomeLock, Result, StoreError, migrations, presence};
+use super::{BUSY_TIMEOUT, HomeLock, Result, StoreError, migrations, presence, users};
 use crate::base::{descriptors, text};
 use crate::{Error, ErrorKind, PluginId};
 
@@ -71,6 +71,11 @@ impl Snapshot {
         Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
+    /// The names of the homes of its users.
+    pub(crate) fn user_folders(&self) -> Result<Vec<String>> {
+        users::folders(&self.state)
+    }
+
     /// Copies a plugin's database and says whose it was, until all have been copied.
     pub(crate) fn copy_next_database(&mut self, to: &Path) -> Result<Option<PluginId>> {
         while let Some((plugin, path)) = self.databases.pop_front() {
@@ -108,7 +113,8 @@ pub(crate) fn check_copy(path: &Path) -> Result<(usize, usize)> {
     let mut query = db.prepare(
         "SELECT id FROM owners UNION SELECT id FROM plugins UNION SELECT plugin FROM files UNION SELECT handle FROM files",
     )?;
-    for name in query.query_map([], |row| row.get(0))? {
+    let folders = [users::folders(&db)?, users::abandoned(&db)?].concat();
+    for name in query.query_map([], |row| row.get(0))?.chain(folders.into_iter().map(Ok)) {
         let name: String = name?;
         if name.starts_with('.') || !text::is_name(&name.to_ascii_lowercase(), 255, "._-@") {
             return Err(invalid(format!("{} is no id", text::quoted(&name))));

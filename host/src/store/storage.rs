@@ -50,7 +50,7 @@ impl Writer<'_> {
     ) -> Result<()> {
         const UPSERT: &str = "INSERT INTO storage(plugin, key, value) VALUES(?1, ?2, ?3)
                               ON CONFLICT DO UPDATE SET value = ?3";
-        self.store.storage.write(self, plugin, |db, entries| {
+        self.store.storage.write(self.metered(), plugin, |db, entries| {
             let replaced = entries.values.get(&key).map(|old| key.len() + old.len());
             if replaced.is_none() {
                 check::room_for_one("storage keys", entries.values.len(), limits.keys)?;

@@ -11,8 +11,16 @@ use crate::base::check;
 pub(crate) struct StoredTask {
     pub(crate) plugin: PluginId,
     pub(crate) task: Task,
+    origin: TaskOrigin,
+}
+
+/// Where a task comes from.
+#[derive(Clone, Default)]
+pub(crate) struct TaskOrigin {
     /// How many background calls in a row led to it.
-    depth: u8,
+    pub(crate) depth: u8,
+    /// The id of the conversation, or empty.
+    pub(crate) session: String,
 }
 
 /// One run of a task: its event, and a delivery for each of `tools`.
@@ -89,14 +97,14 @@ impl Writer<'_> {
         self,
         plugin: &PluginId,
         task: &Task,
-        depth: u8,
+        origin: &TaskOrigin,
         max_tasks: usize,
     ) -> Result<()> {
         const OTHERS: &str = "SELECT count(*) FROM tasks WHERE plugin = ? AND id != ?";
-        self.commit_and_signal(|db| {
+        self.metered().commit_and_signal(|db| {
             let others = db.query_row(OTHERS, params![plugin, task.id], |row| row.get(0))?;
             check::room_for_one("tasks", others, max_tasks)?;
-            put(db, plugin, task, depth)
+            put(db, plugin, task, origin)
         })
     }
 
@@ -121,7 +129,7 @@ impl Writer<'_> {
             };
             let (created_at, last_run) =
                 (task.created_at.min(latest), task.last_run.map(|it| it.min(latest)));
-            put(db, plugin, &Task { next_run, created_at, last_run, ..stored.task }, stored.depth)
+            put(db, plugin, &Task { next_run, created_at, last_run, ..stored.task }, &stored.origin)
         })
     }
 
@@ -147,7 +155,10 @@ impl Writer<'_> {
                 return Ok(false);
             }
             match next_run {
-                Some(next_run) => put(db, plugin, &Task { next_run, last_run, ..stored.task }, 0)?,
+                Some(next_run) => {
+                    let origin = TaskOrigin { depth: 0, ..stored.origin };
+                    put(db, plugin, &Task { next_run, last_run, ..stored.task }, &origin)?
+                }
                 None => _ = remove(db, plugin, id)?,
             }
             Ok(true)
@@ -173,7 +184,7 @@ impl Writer<'_> {
             if !journal(db, &stored, firing(&stored.task)?, max_pending)? {
                 return Ok(ManualRun::JournalFull);
             }
-            put(db, plugin, &Task { last_run: Some(now), ..stored.task }, stored.depth)?;
+            put(db, plugin, &Task { last_run: Some(now), ..stored.task }, &stored.origin)?;
             Ok(ManualRun::Queued)
         })
     }
@@ -182,7 +193,7 @@ impl Writer<'_> {
 /// False if the journal is full.
 fn journal(
     db: &Connection,
-    StoredTask { plugin, task, depth }: &StoredTask,
+    StoredTask { plugin, task, origin }: &StoredTask,
     Firing { event, tools }: Firing,
     max_pending: usize,
 ) -> Result<bool> {
@@ -197,14 +208,17 @@ fn journal(
     }
     for tool in tools {
         let (plugin, task) = (plugin.clone(), Some(task.id.clone()));
-        deliveries::add(db, &Delivery { plugin, tool, task, event: event.clone(), depth: *depth })?;
+        deliveries::add(
+            db,
+            &Delivery { plugin, tool, task, event: event.clone(), origin: origin.clone() },
+        )?;
     }
     Ok(true)
 }
 
 fn select(db: &Connection, condition: &str, params: impl Params) -> Result<Vec<StoredTask>> {
     let sql = format!(
-        "SELECT plugin, tasks.id, target_action, cron, every, at, payload, created, next_run, last_run, depth
+        "SELECT plugin, tasks.id, target_action, cron, every, at, payload, created, next_run, last_run, depth, session
          FROM tasks JOIN plugins ON plugins.id = plugin WHERE {condition} ORDER BY next_run, tasks.id"
     );
     Ok(db.prepare_cached(&sql)?.query_map(params, from_row)?.collect::<Result<_, _>>()?)
@@ -225,14 +239,15 @@ fn from_row(row: &Row<'_>) -> rusqlite::Result<StoredTask> {
         next_run: row.get(8)?,
         last_run: row.get(9)?,
     };
-    Ok(StoredTask { plugin: row.get(0)?, task, depth: row.get(10)? })
+    let origin = TaskOrigin { depth: row.get(10)?, session: row.get(11)? };
+    Ok(StoredTask { plugin: row.get(0)?, task, origin })
 }
 
 fn find(db: &Connection, plugin: &PluginId, id: &str) -> Result<Option<StoredTask>> {
     Ok(select(db, "plugin = ? AND tasks.id = ?", params![plugin, id])?.pop())
 }
 
-fn put(db: &Connection, plugin: &PluginId, task: &Task, depth: u8) -> Result<()> {
+fn put(db: &Connection, plugin: &PluginId, task: &Task, origin: &TaskOrigin) -> Result<()> {
     let (cron, every, at) = match &task.timing {
         Timing::Cron(cron) => (Some(cron), None, None),
         Timing::Every(every) => (None, Some(every), None),
@@ -240,10 +255,10 @@ fn put(db: &Connection, plugin: &PluginId, task: &Task, depth: u8) -> Result<()>
     };
     let Task { id, target_action, payload, created_at, next_run, last_run, .. } = task;
     db.prepare_cached(
-        "INSERT OR REPLACE INTO tasks(plugin, id, target_action, cron, every, at, payload, created, next_run, last_run, depth)
-         VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO tasks(plugin, id, target_action, cron, every, at, payload, created, next_run, last_run, depth, session)
+         VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     )?
-    .execute(params![plugin, id, target_action, cron, every, at, payload, created_at, next_run, last_run, depth])?;
+    .execute(params![plugin, id, target_action, cron, every, at, payload, created_at, next_run, last_run, origin.depth, origin.session])?;
     Ok(())
 }
 

@@ -4,6 +4,9 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Result, Store, Writer};
 
+/// The spender that counts what all others use. It outlasts a purge, and no plugin has an id without a dot.
+const EVERYONE: &str = "everyone";
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct TokenAccount {
     /// None unless the user has set one.
@@ -15,31 +18,43 @@ impl Store {
     pub(crate) fn token_account(&self, spender: &str, day: &str) -> Result<TokenAccount> {
         self.read(|db| account(db, spender, day))
     }
+
+    /// By all spenders together.
+    pub(crate) fn tokens_used(&self, day: &str) -> Result<u64> {
+        Ok(self.token_account(EVERYONE, day)?.used)
+    }
 }
 
 impl Writer<'_> {
-    /// Counts `tokens` for `day`, unless `check` refuses the account as it stands.
+    /// Counts `tokens` for `day`, unless `check` refuses the account as it stands, or what all
+    /// spenders have used.
     pub(crate) fn reserve_tokens(
         self,
         spender: &str,
         day: &str,
         tokens: u32,
-        check: impl FnOnce(TokenAccount) -> Result<()>,
+        check: impl FnOnce(TokenAccount, u64) -> Result<()>,
     ) -> Result<()> {
         const UPSERT: &str = "INSERT INTO token_accounts(spender, day, used) VALUES(?1, ?2, ?3)
                               ON CONFLICT DO UPDATE SET day = ?2, used = ?3 + iif(day = ?2, used, 0)";
         self.commit(|db| {
-            check(account(db, spender, day)?)?;
-            Ok(db.prepare_cached(UPSERT)?.execute(params![spender, day, tokens]).map(drop)?)
+            check(account(db, spender, day)?, account(db, EVERYONE, day)?.used)?;
+            for spender in [spender, EVERYONE] {
+                db.prepare_cached(UPSERT)?.execute(params![spender, day, tokens])?;
+            }
+            Ok(())
         })
     }
 
     /// Corrects what was reserved on `day`, unless another day has begun.
     pub(crate) fn correct_tokens(self, spender: &str, day: &str, change: i64) -> Result<()> {
         const UPDATE: &str =
-            "UPDATE token_accounts SET used = max(0, used + ?) WHERE spender = ? AND day = ?";
+            "UPDATE token_accounts SET used = max(0, used + ?) WHERE spender IN (?, ?) AND day = ?";
         self.commit(|db| {
-            Ok(db.prepare_cached(UPDATE)?.execute(params![change, spender, day]).map(drop)?)
+            Ok(db
+                .prepare_cached(UPDATE)?
+                .execute(params![change, spender, EVERYONE, day])
+                .map(drop)?)
         })
     }
 

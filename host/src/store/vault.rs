@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
+use hmac::{Hmac, Mac};
+use sha2::Sha256;
 
 use crate::base::random;
 use crate::{Error, ErrorKind, ServiceError};
@@ -13,7 +15,7 @@ const NONCE_BYTES: usize = 24;
 
 /// The key that encrypts a home's secrets. Its text form is 64 hex digits.
 #[derive(Clone)]
-pub struct SecretKey([u8; 32]);
+pub struct SecretKey(pub(crate) [u8; 32]);
 
 impl SecretKey {
     /// A new random key.
@@ -26,6 +28,15 @@ impl SecretKey {
     /// The text form, to keep somewhere safe.
     pub fn to_hex(&self) -> String {
         hex::encode(self.0)
+    }
+
+    /// Hides another key under this one, or brings it back. Each key needs a `label` of its own.
+    ///
+    /// Unlike unsealing this cannot fail, so a server that has lost its key still opens its users' homes.
+    pub(crate) fn mask(&self, label: &str, key: [u8; 32]) -> [u8; 32] {
+        let mac = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
+        let pad = mac.chain_update(label).finalize().into_bytes();
+        std::array::from_fn(|index| key[index] ^ pad[index])
     }
 }
 

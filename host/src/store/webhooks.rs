@@ -57,7 +57,7 @@ impl Writer<'_> {
         const INSERT: &str = "INSERT INTO webhook_receipts(plugin, hash) VALUES(?, ?)";
         const PRUNE: &str = "DELETE FROM webhook_receipts WHERE plugin = ?1
              AND id <= (SELECT id FROM webhook_receipts WHERE plugin = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)";
-        self.commit_and_signal(|db| {
+        self.metered().commit_and_signal(|db| {
             if db.prepare_cached(IS_KNOWN)?.exists(params![plugin, receipt])? {
                 return Ok(Intake::Repeated);
             }

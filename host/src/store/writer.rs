@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, ErrorCode};
 
-use super::{BUSY_TIMEOUT, Result, Store, StoreError};
+use super::{BUSY_TIMEOUT, Result, Store, StoreError, disk};
 use crate::base::off_worker;
 
 /// How long a worker waits for another thread's write. That takes microseconds as a rule, which is
@@ -36,6 +36,11 @@ impl WriteLock {
         Ok(Self { db: Mutex::new(db), queue: Default::default() })
     }
 
+    /// Gives the pages of deleted rows back to the disk.
+    pub(super) fn vacuum(&self) -> Result<()> {
+        Ok(self.db.lock().execute_batch("VACUUM")?)
+    }
+
     /// Moves the log's pages into the database, so that the next write reuses the log's space.
     pub(super) fn restart_log(&self) -> Result<()> {
         Ok(self.db.lock().query_row("PRAGMA wal_checkpoint(RESTART)", [], |_| Ok(()))?)
@@ -48,6 +53,7 @@ impl WriteLock {
 pub(crate) struct Writer<'a> {
     pub(super) store: &'a Store,
     db: MutexGuard<'a, Connection>,
+    is_metered: bool,
 }
 
 impl Store {
@@ -110,7 +116,7 @@ impl Store {
         let Some(db) = db.try_lock().or_else(|| db.try_lock_for(wait)) else { return Ok(None) };
         let begun = db.prepare_cached("BEGIN IMMEDIATE").and_then(|mut begin| begin.execute([]));
         match begun {
-            Ok(_) => Ok(Some(Writer { store: self, db })),
+            Ok(_) => Ok(Some(Writer { store: self, db, is_metered: false })),
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Ok(None),
             Err(error) => Err(error.into()),
         }
@@ -118,8 +124,18 @@ impl Store {
 }
 
 impl Writer<'_> {
+    /// Has the commit refuse rows that the home's quota of disk has no room for.
+    pub(super) fn metered(mut self) -> Self {
+        self.is_metered = self.store.disk_quota.is_some();
+        self
+    }
+
     pub(super) fn commit<T>(self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let before = self.is_metered.then(|| disk::row_bytes(&self.db)).transpose()?;
         let value = write(&self.db)?;
+        if let Some(before) = before {
+            self.store.claim_disk(disk::row_bytes(&self.db)?.saturating_sub(before))?;
+        }
         self.store.check_before_commit()?;
         self.db.prepare_cached("COMMIT")?.execute([])?;
         Ok(value)

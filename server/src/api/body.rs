@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use futures::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout_at};
@@ -35,31 +35,51 @@ impl<'a> Reservation<'a> {
     }
 }
 
+/// A body's chunks, for as long as they keep within a size and a pace.
+pub(super) struct Chunks {
+    stream: BodyDataStream,
+    limit: usize,
+    received: usize,
+    deadline: Instant,
+}
+
+impl Chunks {
+    pub(super) fn new(body: Body, limit: usize, client_timeout: Duration) -> Result<Self> {
+        if body.size_hint().lower() > limit as u64 {
+            return Err(ApiError::too_large(limit));
+        }
+        let deadline = Instant::now() + client_timeout;
+        Ok(Self { stream: body.into_data_stream(), limit, received: 0, deadline })
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Option<Bytes>> {
+        let next = timeout_at(self.deadline, self.stream.next()).await;
+        let chunk =
+            next.map_err(|_| ApiError::request_timeout())?.transpose().map_err(|error| {
+                ApiError::usage(format!("the body is malformed or cut short: {error}"))
+            })?;
+        let bytes = chunk.as_ref().map_or(0, Bytes::len);
+        self.received += bytes;
+        self.deadline += Duration::from_secs_f64(bytes as f64 / BYTES_PER_SECOND);
+        if self.received > self.limit { Err(ApiError::too_large(self.limit)) } else { Ok(chunk) }
+    }
+}
+
+/// What [`read`] may come to hold.
+pub(super) fn most_bytes(body: &Body, limit: usize) -> usize {
+    body.size_hint().upper().map_or(limit, |bytes| bytes.min(limit as u64) as usize)
+}
+
 pub(super) async fn read(
     body: Body,
     limit: usize,
     client_timeout: Duration,
     mut reservation: Option<&mut Reservation<'_>>,
 ) -> Result<Vec<u8>> {
-    if body.size_hint().lower() > limit as u64 {
-        return Err(ApiError::too_large(limit));
-    }
-    let (mut chunks, mut bytes, start) = (body.into_data_stream(), Vec::new(), Instant::now());
-    loop {
-        let deadline =
-            start + client_timeout + Duration::from_secs_f64(bytes.len() as f64 / BYTES_PER_SECOND);
-        let Some(chunk) =
-            timeout_at(deadline, chunks.next()).await.map_err(|_| ApiError::request_timeout())?
-        else {
-            return Ok(bytes);
-        };
-        let chunk = chunk.map_err(|error| {
-            ApiError::usage(format!("the body is malformed or cut short: {error}"))
-        })?;
-        if bytes.len() + chunk.len() > limit {
-            return Err(ApiError::too_large(limit));
-        }
+    let (mut chunks, mut bytes) = (Chunks::new(body, limit, client_timeout)?, Vec::new());
+    while let Some(chunk) = chunks.next().await? {
         reservation.as_mut().map(|reservation| reservation.grow(chunk.len())).transpose()?;
         bytes.extend_from_slice(&chunk);
     }
+    Ok(bytes)
 }

@@ -1,7 +1,7 @@
 //! Every answer that is not a success: a status, and the object that `chattree --json` prints.
 
 use axum::Json;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use chattree_host::{Error, ErrorKind, ServiceError};
 use serde_json::json;
@@ -14,11 +14,13 @@ pub(super) type Result<T, E = ApiError> = std::result::Result<T, E>;
 pub(super) struct ApiError {
     status: StatusCode,
     body: Box<Failure>,
+    /// For 401: the address at which an MCP client learns how to sign in.
+    resource_metadata: Option<String>,
 }
 
 impl ApiError {
     pub(super) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, body: Failure::new(code, message.into()).into() }
+        Self { status, body: Failure::new(code, message.into()).into(), resource_metadata: None }
     }
 
     pub(super) fn usage(message: impl Into<String>) -> Self {
@@ -61,10 +63,17 @@ impl ApiError {
         Self { body: with(*self.body, message, Failure::with_message).into(), ..self }
     }
 
-    fn header(&self) -> Option<(header::HeaderName, &'static str)> {
-        match self.status {
-            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
-            StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+    pub(super) fn with_resource_metadata(self, resource_metadata: Option<String>) -> Self {
+        Self { resource_metadata, ..self }
+    }
+
+    fn header(&self) -> Option<(header::HeaderName, String)> {
+        match (self.status, &self.resource_metadata) {
+            (StatusCode::UNAUTHORIZED, None) => Some((header::WWW_AUTHENTICATE, "Bearer".into())),
+            (StatusCode::UNAUTHORIZED, Some(url)) => {
+                Some((header::WWW_AUTHENTICATE, format!("Bearer resource_metadata=\"{url}\"")))
+            }
+            (StatusCode::SERVICE_UNAVAILABLE, _) => Some((header::RETRY_AFTER, "1".into())),
             _ => None,
         }
     }
@@ -99,7 +108,7 @@ impl From<Error> for ApiError {
             Timeout => StatusCode::GATEWAY_TIMEOUT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self { status, body: Failure::from(&error).into() }
+        Self { status, body: Failure::from(&error).into(), resource_metadata: None }
     }
 }
 
@@ -115,7 +124,12 @@ impl From<ServiceError> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let header = self.header().map(|(name, value)| [(name, HeaderValue::from_static(value))]);
-        (self.status, header, Json(self.body)).into_response()
+        if self.status == StatusCode::INTERNAL_SERVER_ERROR {
+            tracing::error!(
+                "a request failed: {}",
+                json!(self.body)["error"]["message"].as_str().unwrap_or_default()
+            );
+        }
+        (self.status, self.header().map(|header| [header]), Json(self.body)).into_response()
     }
 }

@@ -1,11 +1,12 @@
 //! What a handler can ask of a request. Each kind reads itself and describes itself.
 
-use axum::extract::{self, FromRequestParts};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use axum::extract::{self, FromRequestParts, RawPathParams};
 use axum::http::request::Parts;
 use chattree_host::Host;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
 use super::openapi::Operation;
 use super::{ApiError, Result};
@@ -17,6 +18,9 @@ const LARGE_BYTES: usize = 128 * 1024;
 const ARCHIVE_BYTES: usize = 25 * MIB;
 
 pub(super) trait Input: Sized + Send + 'static {
+    /// Whether it reads the body by itself, as an [`Upload`].
+    const TAKES_UPLOAD: bool = false;
+
     fn take(head: &mut Parts, body: &mut Vec<u8>) -> impl Future<Output = Result<Self>> + Send;
 
     /// None if it takes no body.
@@ -39,6 +43,8 @@ impl Input for () {
 }
 
 impl<A: Input, B: Input> Input for (A, B) {
+    const TAKES_UPLOAD: bool = A::TAKES_UPLOAD || B::TAKES_UPLOAD;
+
     async fn take(head: &mut Parts, body: &mut Vec<u8>) -> Result<Self> {
         let first = A::take(head, body).await?;
         Ok((first, B::take(head, body).await?))
@@ -54,13 +60,53 @@ impl<A: Input, B: Input> Input for (A, B) {
     }
 }
 
-/// The parts of the path that are in braces in the table.
+/// The parts of the path that are in braces in the table, decoded.
+#[derive(Clone, Default)]
+pub(super) struct PathParts {
+    pub(super) user: Option<String>,
+    pub(super) others: Vec<String>,
+}
+
+impl PathParts {
+    pub(super) async fn read(head: &mut Parts) -> Result<Self> {
+        let raw = RawPathParams::from_request_parts(head, &()).await;
+        let mut parts = Self::default();
+        for (name, value) in &raw.map_err(|error| ApiError::usage(error.body_text()))? {
+            match name {
+                "user" => parts.user = Some(value.to_owned()),
+                _ => parts.others.push(value.to_owned()),
+            }
+        }
+        Ok(parts)
+    }
+
+    /// The next of those that the handler gets.
+    fn next(head: &mut Parts) -> String {
+        let parts = head.extensions.get_mut::<Self>().filter(|parts| !parts.others.is_empty());
+        parts.map(|parts| parts.others.remove(0)).unwrap_or_default()
+    }
+}
+
+/// One part of the path, or two. The user in the path of a home's route is not among them.
 pub(super) struct Path<T = String>(pub(super) T);
 
-impl<T: DeserializeOwned + Send + 'static> Input for Path<T> {
+impl Input for Path {
     async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
-        let path = extract::Path::<T>::from_request_parts(head, &()).await;
-        path.map(|path| Self(path.0)).map_err(|error| ApiError::usage(error.body_text()))
+        Ok(Self(PathParts::next(head)))
+    }
+}
+
+impl Input for Path<(String, String)> {
+    async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
+        Ok(Self((PathParts::next(head), PathParts::next(head))))
+    }
+}
+
+pub(super) struct Head(pub(super) Parts);
+
+impl Input for Head {
+    async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
+        Ok(Self(head.clone()))
     }
 }
 
@@ -128,9 +174,33 @@ impl Input for Archive {
     }
 
     fn describe(operation: &mut Operation<'_>) {
-        for media_type in ["application/zip", "application/wasm"] {
-            operation.body(media_type, json!({"type": "string", "format": "binary"}));
-        }
+        operation.binary_body();
         operation.body_is_optional();
+    }
+}
+
+/// A body that is too large for memory, and has not been read yet.
+#[derive(Clone, Default)]
+pub(super) struct Upload(Arc<Mutex<axum::body::Body>>);
+
+impl Upload {
+    pub(super) fn new(body: axum::body::Body) -> Self {
+        Self(Arc::new(Mutex::new(body)))
+    }
+
+    pub(super) fn into_body(self) -> axum::body::Body {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Input for Upload {
+    const TAKES_UPLOAD: bool = true;
+
+    async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
+        Ok(head.extensions.remove().unwrap_or_default())
+    }
+
+    fn describe(operation: &mut Operation<'_>) {
+        operation.binary_body();
     }
 }

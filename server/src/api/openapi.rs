@@ -1,10 +1,11 @@
 //! The OpenAPI 3.1 description of the table of routes.
 
 use schemars::generate::SchemaSettings;
+use schemars::transform::ReplaceBoolSchemas;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::route::{Access, Route};
+use super::route::{Access, Route, Rules, USERS};
 use crate::wire::Failure;
 
 /// One route's description, as its input and its reply fill it in.
@@ -38,6 +39,22 @@ impl Operation<'_> {
         self.json["requestBody"]["content"][media_type] = json!({"schema": schema});
     }
 
+    /// The server takes any media type for it.
+    pub(super) fn binary_body(&mut self) {
+        self.body("application/octet-stream", json!({"type": "string", "format": "binary"}));
+    }
+
+    pub(super) fn header(&mut self, name: &str, description: &str) {
+        self.parameters.push(json!({"name": name, "in": "header", "description": description, "schema": {"type": "string"}}));
+    }
+
+    /// The response as a whole is text. OpenAPI 3.2 has `itemSchema` for one event's data.
+    pub(super) fn event_stream(&mut self, description: &str, item: Value) {
+        let description = format!("{description} `x-itemSchema` describes one event's data.");
+        self.success(&description, "text/event-stream", json!({"type": "string"}));
+        self.json["responses"]["200"]["content"]["text/event-stream"]["x-itemSchema"] = item;
+    }
+
     pub(super) fn body_is_optional(&mut self) {
         self.json["requestBody"]["required"] = false.into();
     }
@@ -56,17 +73,22 @@ pub(super) fn describe(table: &[Route]) -> Value {
     let settings = SchemaSettings::draft2020_12().with(|settings| {
         settings.definitions_path = "/components/schemas".into();
         settings.meta_schema = None;
+        // Generators of clients take `{}` for any value, and fail on `true`.
+        let mut spell_out = ReplaceBoolSchemas::default();
+        spell_out.skip_additional_properties = true;
+        settings.transforms.push(Box::new(spell_out));
     });
     let mut requests = settings.clone().for_deserialize().into_generator();
     let mut responses = settings.for_serialize().into_generator();
     let mut paths = json!({});
     for route in table {
         let method = route.verb.0.as_str().to_ascii_lowercase();
-        paths[route.path][method] = operation(route, &mut requests, &mut responses);
+        paths[&route.path][method] = operation(route, &mut requests, &mut responses);
     }
     let failure = responses.subschema_for::<Failure>();
     let generated = [requests, responses].map(|mut generator| generator.take_definitions(true));
     let mut schemas: Map<_, _> = generated.into_iter().flatten().collect();
+    name_variants(&mut schemas);
     schemas.sort_keys();
     json!({
         "openapi": "3.1.0",
@@ -80,7 +102,10 @@ pub(super) fn describe(table: &[Route]) -> Value {
         "security": [{"token": []}],
         "paths": paths,
         "components": {
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "securitySchemes": {
+                "token": {"type": "http", "scheme": "bearer", "description": "The operator's token."},
+                "userToken": {"type": "http", "scheme": "bearer", "description": "A token or a JWT of the user in the path."},
+            },
             "responses": {"Failure": {
                 "description": "The request was refused, or the call failed. 503 comes with Retry-After.",
                 "content": {"application/json": {"schema": failure}},
@@ -88,6 +113,25 @@ pub(super) fn describe(table: &[Route]) -> Value {
             "schemas": schemas,
         },
     })
+}
+
+/// Moves each case of a tagged union into a schema of its own, such as `EventCard`. Generators of clients
+/// make a class of each, and need its name.
+fn name_variants(schemas: &mut Map<String, Value>) {
+    let mut named = Map::new();
+    for (union, schema) in schemas.iter_mut() {
+        for case in schema.get_mut("oneOf").and_then(Value::as_array_mut).into_iter().flatten() {
+            let keys = case["properties"].as_object().into_iter().flatten();
+            let Some(tag) = keys.into_iter().find_map(|(_, key)| key["const"].as_str()) else {
+                continue;
+            };
+            let capitalised = |word: &str| word[..1].to_uppercase() + &word[1..];
+            let name = format!("{union}{}", tag.split('_').map(capitalised).collect::<String>());
+            let reference = json!({"$ref": format!("#/components/schemas/{name}")});
+            named.insert(name, std::mem::replace(case, reference));
+        }
+    }
+    schemas.extend(named);
 }
 
 fn operation(
@@ -99,7 +143,9 @@ fn operation(
     let in_path = names.map(
         |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}}),
     );
-    let json = json!({"operationId": route.id, "summary": route.summary});
+    let Rules { access, opens_home, .. } = route.rules;
+    let id = format!("{}{}", route.id, if opens_home { "ForUser" } else { "" });
+    let json = json!({"operationId": id, "summary": route.summary});
     let mut operation = Operation { requests, responses, parameters: in_path.collect(), json };
     (route.describe)(&mut operation);
     let Operation { parameters, mut json, .. } = operation;
@@ -107,8 +153,12 @@ fn operation(
     if !parameters.is_empty() {
         json["parameters"] = parameters.into();
     }
-    if route.access == Access::Public {
-        json["security"] = json!([]);
+    match access {
+        Access::Public => json["security"] = json!([]),
+        Access::User if route.path.starts_with(USERS) => {
+            json["security"] = json!([{"token": []}, {"userToken": []}]);
+        }
+        _ => {}
     }
     json
 }

@@ -4,7 +4,6 @@ use axum::body::Body;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use chattree_host::Attachment;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt};
 use schemars::JsonSchema;
@@ -14,8 +13,15 @@ use tokio_util::io::ReaderStream;
 
 use super::Api;
 use super::openapi::Operation;
+use super::route::encoded;
+use crate::wire::common::with;
+
+pub(super) const LAST_EVENT_ID: &str = "last-event-id";
 
 pub(super) trait Reply: Send + 'static {
+    /// Whether it may go on after its handler has returned.
+    const IS_STREAM: bool = false;
+
     fn into_http(self) -> Response;
 
     fn describe(operation: &mut Operation<'_>);
@@ -45,36 +51,55 @@ impl<T: Serialize + JsonSchema + Send + 'static> Reply for Json<T> {
 }
 
 /// Server-sent events, each named after its `type`.
-pub(super) struct EventStream<T>(BoxStream<'static, T>);
+pub(super) struct EventStream<T> {
+    /// Each with its id, if it has one.
+    items: BoxStream<'static, (Option<String>, T)>,
+    /// The id to go on from if the stream ends before its first event.
+    start: Option<u64>,
+}
 
 #[derive(Deserialize)]
 struct Named<'a> {
     r#type: Option<&'a str>,
 }
 
-impl<T> EventStream<T> {
-    /// It ends when the server stops, which would otherwise wait for it for ever.
+impl<T: 'static> EventStream<T> {
+    /// For `items` that keep the home open. It ends when that must close.
     pub(super) fn new(api: &Api, items: impl Stream<Item = T> + Send + 'static) -> Self {
-        Self(items.take_until(api.stop.clone().cancelled_owned()).boxed())
+        let items = items.map(|item| (None, item)).take_until(api.closing());
+        Self { start: None, ..Self::with_ids(api, 0, items) }
+    }
+
+    /// It ends when the server stops, which would otherwise wait for it for ever.
+    pub(super) fn with_ids(
+        api: &Api,
+        start: u64,
+        items: impl Stream<Item = (Option<String>, T)> + Send + 'static,
+    ) -> Self {
+        Self {
+            items: items.take_until(api.home.stop.clone().cancelled_owned()).boxed(),
+            start: Some(start),
+        }
     }
 }
 
 impl<T: Serialize + JsonSchema + 'static> Reply for EventStream<T> {
+    const IS_STREAM: bool = true;
+
     fn into_http(self) -> Response {
-        let events = self.0.map(|item| {
+        let events = self.items.map(|(id, item)| {
             let data = serde_json::to_string(&item)?;
             let Named { r#type: name } = serde_json::from_str(&data)?;
-            Ok::<_, serde_json::Error>(
-                Event::default().event(name.unwrap_or("message")).data(&data),
-            )
+            let event = Event::default().event(name.unwrap_or("message")).data(&data);
+            Ok::<_, serde_json::Error>(with(event, id, Event::id))
         });
-        unbuffered(Sse::new(events).keep_alive(KeepAlive::new()).into_response())
+        let start = self.start.map(|id| [(LAST_EVENT_ID, id.to_string())]);
+        unbuffered((start, Sse::new(events).keep_alive(KeepAlive::new())).into_response())
     }
 
     fn describe(operation: &mut Operation<'_>) {
         let schema = operation.response_schema::<T>();
-        let about = "Server-sent events. The schema is that of one event's data.";
-        operation.success(about, "text/event-stream", schema);
+        operation.event_stream("Server-sent events.", schema);
     }
 }
 
@@ -84,16 +109,30 @@ pub(super) fn unbuffered(mut response: Response) -> Response {
     response
 }
 
-pub(super) struct Download(pub(super) Attachment, pub(super) tokio::fs::File);
+/// In Prometheus's text format.
+pub(super) struct MetricsText(pub(super) String);
+
+impl Reply for MetricsText {
+    fn into_http(self) -> Response {
+        ([(header::CONTENT_TYPE, prometheus::TEXT_FORMAT)], self.0).into_response()
+    }
+
+    fn describe(operation: &mut Operation<'_>) {
+        operation.success("The metrics.", "text/plain", json!({"type": "string"}));
+    }
+}
+
+pub(super) struct Download {
+    pub(super) name: String,
+    pub(super) mime_type: String,
+    pub(super) size: u64,
+    pub(super) file: tokio::fs::File,
+}
 
 impl Reply for Download {
     fn into_http(self) -> Response {
-        let Self(Attachment { name, size, mime_type, .. }, file) = self;
-        let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b".-_".contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
-        let name: String = name.bytes().map(encode).collect();
+        let Self { name, mime_type, size, file } = self;
+        let name = encoded(&name);
         // A plugin wrote it, so a browser must not run it as a page of this origin.
         let headers = [
             (header::CONTENT_TYPE, mime_type),
@@ -106,6 +145,10 @@ impl Reply for Download {
     }
 
     fn describe(operation: &mut Operation<'_>) {
-        operation.success("The file.", "*/*", json!({"type": "string", "format": "binary"}));
+        operation.success(
+            "The file, with its own media type.",
+            "application/octet-stream",
+            json!({"type": "string", "format": "binary"}),
+        );
     }
 }

@@ -1,16 +1,19 @@
 //! One row of the table: a handler, and the description that follows from its types.
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::Method;
-use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter, on};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::body::{self, Reservation};
 use super::input::Input;
 use super::openapi::Operation;
 use super::reply::Reply;
-use super::{Api, ApiError, Result, auth};
+use super::{Api, Result, Server, observe, serving};
+
+pub(super) const USERS: &str = "/v1/users";
 
 /// A method, as OpenAPI and the router each name it.
 pub(super) struct Verb(pub(super) Method, MethodFilter);
@@ -21,30 +24,37 @@ pub(super) const PUT: Verb = Verb(Method::PUT, MethodFilter::PUT);
 pub(super) const PATCH: Verb = Verb(Method::PATCH, MethodFilter::PATCH);
 pub(super) const DELETE: Verb = Verb(Method::DELETE, MethodFilter::DELETE);
 
-/// Whom a route answers, and when.
+/// Whom a route answers.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
-    /// Those with the token, while there are not too many requests in progress.
-    Limited,
-    /// Those with the token.
-    Unlimited,
-    /// Anyone.
+    Operator,
+    /// The operator, and the user in its path.
+    User,
     Public,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub(super) access: Access,
+    /// Whether it is refused while there are too many requests in progress.
+    pub(super) is_limited: bool,
+    /// Whether it works on the home of the user in its path.
+    pub(super) opens_home: bool,
 }
 
 pub(super) struct Route {
     pub(super) verb: Verb,
-    pub(super) path: &'static str,
-    /// What generated clients call it.
+    pub(super) path: String,
+    /// What generated clients, the metrics and the log call it.
     pub(super) id: &'static str,
     pub(super) summary: &'static str,
-    pub(super) access: Access,
+    pub(super) rules: Rules,
     pub(super) describe: fn(&mut Operation<'_>),
-    handler: Box<dyn FnOnce(MethodFilter, Access) -> MethodRouter<Api> + Send>,
+    handler: Box<dyn FnOnce(MethodFilter, Rules) -> MethodRouter<Arc<Server>> + Send>,
 }
 
 impl Route {
-    /// A route that needs the token.
+    /// A route that needs the operator's token.
     pub(super) fn new<I, R, F>(
         verb: Verb,
         path: &'static str,
@@ -56,16 +66,17 @@ impl Route {
         R: Reply,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        let handler = Box::new(move |filter, access| {
-            on(filter, move |State(api): State<Api>, request: Request| {
-                answer(api, request, access, handler)
+        let handler = Box::new(move |filter, rules| {
+            on(filter, move |State(server): State<Arc<Server>>, request: Request| async move {
+                observe::named(id, serving::answer(server, request, rules, handler).await)
             })
         });
         let describe = |operation: &mut Operation<'_>| {
             I::describe(operation);
             R::describe(operation);
         };
-        Self { verb, path, id, summary: "", access: Access::Limited, describe, handler }
+        let rules = Rules { access: Access::Operator, is_limited: true, opens_home: false };
+        Self { verb, path: path.into(), id, summary: "", rules, describe, handler }
     }
 
     pub(super) fn summary(self, summary: &'static str) -> Self {
@@ -73,38 +84,41 @@ impl Route {
     }
 
     /// Answers anyone, and even under overload.
-    pub(super) fn public(self) -> Self {
-        Self { access: Access::Public, ..self }
+    pub(super) fn public(mut self) -> Self {
+        self.rules.access = Access::Public;
+        self.unlimited()
+    }
+
+    /// Also answers the user in its path, if it has one.
+    pub(super) fn or_user(mut self) -> Self {
+        self.rules.access = Access::User;
+        self
     }
 
     /// Answers even under overload, because the requests in progress may be waiting for it.
-    pub(super) fn unlimited(self) -> Self {
-        Self { access: Access::Unlimited, ..self }
+    pub(super) fn unlimited(mut self) -> Self {
+        self.rules.is_limited = false;
+        self
     }
 
-    pub(super) fn add_to(self, router: Router<Api>) -> Router<Api> {
-        router.route(self.path, (self.handler)(self.verb.1, self.access))
+    /// The same route for a user's home.
+    pub(super) fn under_user(mut self) -> Self {
+        self.rules.opens_home = true;
+        Self { path: self.path.replacen("/v1", &format!("{USERS}/{{user}}"), 1), ..self }
+    }
+
+    pub(super) fn add_to(self, router: Router<Arc<Server>>) -> Router<Arc<Server>> {
+        router.route(&self.path, (self.handler)(self.verb.1, self.rules))
     }
 }
 
-/// The token is checked before anything is read or reserved.
-async fn answer<I: Input, R: Reply, F: Future<Output = Result<R>>>(
-    api: Api,
-    request: Request,
-    access: Access,
-    handler: impl Fn(Api, I) -> F,
-) -> Result<Response> {
-    let (mut head, body) = request.into_parts();
-    if access != Access::Public {
-        auth::check(api.token.as_ref(), &head)?;
-    }
-    let permit = (access == Access::Limited).then(|| api.requests.try_acquire());
-    let _permit = permit.transpose().map_err(|_| ApiError::busy("requests in progress"))?;
-    let mut reservation = Reservation::of(&api.body_bytes);
-    let mut body = match I::body_limit(&api.host) {
-        Some(limit) => body::read(body, limit, api.client_timeout, Some(&mut reservation)).await?,
-        None => Vec::new(),
-    };
-    let input = I::take(&mut head, &mut body).await?;
-    Ok(handler(api.clone(), input).await?.into_http())
+/// What the paths of a user's routes start with.
+pub(super) fn user_prefix(id: &str) -> String {
+    format!("{USERS}/{}", encoded(id))
+}
+
+/// `text` as one part of a path, or as a file's name in a header.
+pub(super) fn encoded(text: &str) -> impl std::fmt::Display {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(text, RESERVED)
 }

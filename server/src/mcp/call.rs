@@ -18,6 +18,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::queue::QueueSlot;
 use super::shared::Shared;
+use super::source::OpenHost;
 use super::{elicitation, results};
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
@@ -44,6 +45,7 @@ impl Call {
 /// A request for a call, which may be the first of several.
 pub(super) struct Exchange<'a> {
     pub(super) shared: &'a Shared,
+    pub(super) open: &'a OpenHost,
     pub(super) context: &'a RequestContext<RoleServer>,
 }
 
@@ -74,7 +76,8 @@ impl Exchange<'_> {
         arguments: Option<Json>,
         slot: Option<QueueSlot>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (Shared { host, session, .. }, name) = (self.shared, request.name.into_owned());
+        let (host, session, name) =
+            (&self.open.host, &self.shared.session, request.name.into_owned());
         let tool = ModelTool::find(host, &name).await.map_err(super::handler::internal)?;
         let tool = tool.ok_or_else(|| {
             let message = format!("there is no tool \"{name:.80}\"; list the tools again");
@@ -92,10 +95,10 @@ impl Exchange<'_> {
             Some((session, questions)) => (session, Some(questions)),
             None => (session.clone(), None),
         };
-        let (host, (on_shown, shown)) = (host.clone(), mpsc::channel());
+        let (on_shown, shown) = mpsc::channel();
         let request = tool.json_request(arguments).session(session).validate();
         let request = request.on_shown(move |it| _ = on_shown.send(it));
-        let work = async move { host.invoke(request).await }.boxed();
+        let work = self.open.clone().invoke(request).boxed();
         self.run(Call { name, tool, work, questions, shown }).await
     }
 
@@ -105,7 +108,7 @@ impl Exchange<'_> {
         bytes: usize,
         slot: Option<QueueSlot>,
     ) -> chattree_host::Result<impl Sized + use<>> {
-        let Shared { host, queues, output, .. } = self.shared;
+        let (Shared { queues, output, .. }, host) = (self.shared, &self.open.host);
         let place = match slot {
             Some(slot) => slot.await?,
             None => queues.enqueue(&host.plugin(&tool.tool().plugin)?, bytes).await?,
@@ -184,9 +187,16 @@ impl Exchange<'_> {
         outcome: chattree_host::Result<Output>,
         shown: Vec<Shown>,
     ) -> Result<CallToolResponse, ErrorData> {
-        Ok(results::describe(self.shared, tool.tool(), outcome, shown, &self.version())
-            .await?
-            .into())
+        Ok(results::describe(
+            self.shared,
+            &self.open.host,
+            tool.tool(),
+            outcome,
+            shown,
+            &self.version(),
+        )
+        .await?
+        .into())
     }
 
     /// Plugins do not say how far they are, so this counts seconds. It also keeps a client from timing

@@ -17,16 +17,12 @@ const MAX_LISTED: usize = 100;
 const MAX_INLINE_BYTES: u64 = 700 * 1024;
 const MAX_INLINE_TEXT_BYTES: u64 = 64 * 1024;
 
+#[derive(Default)]
 pub(super) struct Files {
-    host: Host,
     handles: Mutex<VecDeque<String>>,
 }
 
 impl Files {
-    pub(super) fn new(host: Host) -> Self {
-        Self { host, handles: Mutex::default() }
-    }
-
     fn handles(&self) -> MutexGuard<'_, VecDeque<String>> {
         self.handles.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -34,6 +30,7 @@ impl Files {
     /// A link to each file, the content of the small ones, and where each is on disk.
     pub(super) async fn blocks(
         &self,
+        host: &Host,
         files: &[Attachment],
         version: &ProtocolVersion,
     ) -> Result<Vec<ContentBlock>, ErrorData> {
@@ -47,7 +44,7 @@ impl Files {
                 blocks.push(ContentBlock::resource_link(resource));
             } else if inline.is_none() {
                 // Earlier versions have no links.
-                blocks.push(ContentBlock::resource(self.read(&resource.uri).await?));
+                blocks.push(ContentBlock::resource(Self::read(host, &resource.uri).await?));
             }
             contents.extend(inline);
         }
@@ -67,19 +64,19 @@ impl Files {
     }
 
     /// Newest first.
-    pub(super) fn list(&self) -> Vec<Resource> {
+    pub(super) fn list(&self, host: &Host) -> Vec<Resource> {
         let handles = self.handles();
-        handles.iter().filter_map(|handle| self.host.file(handle)).map(|it| resource(&it)).collect()
+        handles.iter().filter_map(|handle| host.file(handle)).map(|it| resource(&it)).collect()
     }
 
-    pub(super) async fn read(&self, uri: &str) -> Result<ResourceContents, ErrorData> {
+    pub(super) async fn read(host: &Host, uri: &str) -> Result<ResourceContents, ErrorData> {
         let missing = |cause: &str| {
             ErrorData::resource_not_found(
                 format!("{cause}; call the tool again for a new file"),
                 Some(json!({"uri": uri})),
             )
         };
-        let file = uri.strip_prefix(PREFIX).and_then(|handle| self.host.file(handle));
+        let file = uri.strip_prefix(PREFIX).and_then(|handle| host.file(handle));
         let file = file.ok_or_else(|| missing("no file has that address, or it has expired"))?;
         let bytes = tokio::fs::read(&file.path).await;
         let bytes = bytes.map_err(|error| missing(&format!("the file cannot be read: {error}")))?;

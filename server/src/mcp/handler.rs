@@ -12,10 +12,14 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::task::AbortOnDropHandle;
+use tracing::{Instrument, Span};
 
 use super::call::Exchange;
+use super::files::Files;
 use super::queue::QueueSlot;
 use super::shared::Shared;
+use super::source::{HostSource, OpenHost};
+use super::tool_list;
 
 const INSTRUCTIONS: &str = "These tools are the user's Chattree plugins. A card's button with a \
     command, such as `[1] Undo → /tally add x -1`, is pressed by calling that command's tool with \
@@ -33,6 +37,10 @@ impl Handler {
     pub(super) fn new(shared: Arc<Shared>) -> Self {
         Self { shared, notifier: OnceLock::new() }
     }
+
+    async fn open(&self) -> Result<OpenHost, ErrorData> {
+        self.shared.source.open().await.map_err(internal)
+    }
 }
 
 impl ServerHandler for Handler {
@@ -49,7 +57,12 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let _turn = self.shared.turn_to_answer().await;
-        self.shared.tools.list().await.map(ListToolsResult::with_all_items).map_err(internal)
+        let open = self.open().await?;
+        let tools = match self.shared.source {
+            HostSource::Own(_) => self.shared.tools.list(&open.host).await,
+            HostSource::User(..) => open.host.tools().await.map(tool_list::describe_all),
+        };
+        tools.map(ListToolsResult::with_all_items).map_err(internal)
     }
 
     async fn call_tool(
@@ -57,12 +70,14 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = match context.extensions.remove::<Parts>() {
-            Some(mut head) => head.extensions.remove::<Option<Json>>(),
-            None => context.extensions.remove::<Option<Json>>(),
+        let (arguments, span) = match context.extensions.remove::<Parts>() {
+            Some(mut head) => (head.extensions.remove::<Option<Json>>(), head.extensions.remove()),
+            None => (context.extensions.remove::<Option<Json>>(), None),
         };
         let slot = context.extensions.remove::<QueueSlot>();
-        let exchange = Exchange { shared: &self.shared, context: &context };
+        let open = self.open().await?;
+        let exchange = Exchange { shared: &self.shared, open: &open, context: &context };
+        let answer = exchange.answer(request, arguments.flatten(), slot);
         // `run_until_cancelled` would poll the call first. That starts a cancelled call whose turn
         // has just come, and one poll can be enough to run it to its end.
         tokio::select! {
@@ -70,7 +85,7 @@ impl ServerHandler for Handler {
             () = context.ct.cancelled() => {
                 Ok(CallToolResult::error(vec![ContentBlock::text("the call was cancelled")]).into())
             }
-            response = exchange.answer(request, arguments.flatten(), slot) => response,
+            response = answer.instrument(span.unwrap_or_else(Span::none)) => response,
         }
     }
 
@@ -80,7 +95,7 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
         let _turn = self.shared.turn_to_answer().await;
-        Ok(ListResourcesResult::with_all_items(self.shared.files.list()))
+        Ok(ListResourcesResult::with_all_items(self.shared.files.list(&self.open().await?.host)))
     }
 
     async fn read_resource(
@@ -89,7 +104,10 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let _turn = self.shared.turn_to_answer().await;
-        Ok(ReadResourceResult::new(vec![self.shared.files.read(&request.uri).await?]).into())
+        Ok(ReadResourceResult::new(vec![
+            Files::read(&self.open().await?.host, &request.uri).await?,
+        ])
+        .into())
     }
 
     /// A client that sent `initialize` is notified of changes without subscribing.

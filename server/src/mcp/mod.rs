@@ -11,6 +11,7 @@ mod parked;
 mod queue;
 mod results;
 mod shared;
+mod source;
 mod tool_list;
 mod transport;
 
@@ -28,6 +29,7 @@ use handler::Handler;
 pub(crate) use http::Endpoint;
 use output::Output;
 use shared::Shared;
+pub(crate) use source::HostSource;
 
 /// One MCP session, which offers the tools of a host's enabled plugins.
 ///
@@ -64,10 +66,11 @@ impl McpServer {
         stop: impl Future<Output = ()>,
     ) -> Result<(), Error> {
         let (output, input_closed) = (Output::new(output), CancellationToken::new());
-        let shared = Shared::new(self.host, self.remedies, Some(output.clone()), input_closed);
+        let (source, limits) = (HostSource::Own(self.host.clone()), self.host.limits());
+        let shared = Shared::new(source, limits, self.remedies, Some(output.clone()), input_closed);
         let shared = Arc::new(shared);
-        let _watcher = shared.watch_tools();
-        let transport = transport::new(input, output, shared.clone());
+        let _watcher = shared.watch_tools(&self.host);
+        let transport = transport::new(input, output, self.host, shared.clone());
         let handler = Handler::new(shared);
 
         let cancel = CancellationToken::new();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use chattree_host::{Host, Question};
+use chattree_host::{Limits, Question};
 
 use super::call::Call;
 
@@ -26,8 +26,8 @@ struct Parked {
 }
 
 impl ParkedCalls {
-    pub(super) fn new(host: &Host) -> Self {
-        let timeout = Duration::from_millis(host.limits().call.question_timeout_ms);
+    pub(super) fn new(limits: &Limits) -> Self {
+        let timeout = Duration::from_millis(limits.call.question_timeout_ms);
         Self { calls: Mutex::default(), kept_for: timeout.saturating_add(GRACE) }
     }
 

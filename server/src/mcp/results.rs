@@ -1,7 +1,7 @@
 //! What a call gave, in MCP's terms.
 
 use chattree_assistant::{failure_text, remedies, result_text, shown_text};
-use chattree_host::{Content, Json, Output, Result, Shown, Tool};
+use chattree_host::{Content, Host, Json, Output, Result, Shown, Tool};
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, ProtocolVersion};
 use serde_json::{Value, json};
@@ -27,15 +27,16 @@ pub(super) fn output_schema(data: Value) -> JsonObject {
 /// A failure is a result too, not a protocol error, so that the model sees it and can tell the user.
 pub(super) async fn describe(
     shared: &Shared,
+    host: &Host,
     tool: &Tool,
     outcome: Result<Output>,
     shown: Vec<Shown>,
     version: &ProtocolVersion,
 ) -> Result<CallToolResult, ErrorData> {
-    let (plugin, remedies) = (shared.host.plugin(&tool.plugin).ok(), &*shared.remedies);
+    let (plugin, remedies) = (host.plugin(&tool.plugin).ok(), &*shared.remedies);
     let (mut result, mut files) = match outcome {
         Ok(output) => {
-            let mut result = success(shared, tool, &output);
+            let mut result = success(shared, host, tool, &output);
             let denied = &output.denied_capabilities;
             let notice = plugin.and_then(|it| remedies::denial_notice(denied, &it, remedies));
             result.content.extend(notice.map(ContentBlock::text));
@@ -54,15 +55,15 @@ pub(super) async fn describe(
             files.push(file);
         }
     }
-    result.content.extend(shared.files.blocks(&files, version).await?);
+    result.content.extend(shared.files.blocks(host, &files, version).await?);
     Ok(result)
 }
 
 /// Cards and data come twice: as text for the model, and as the JSON of `chattree run` for programs.
-fn success(shared: &Shared, tool: &Tool, output: &Output) -> CallToolResult {
+fn success(shared: &Shared, host: &Host, tool: &Tool, output: &Output) -> CallToolResult {
     let mut content = vec![ContentBlock::text(result_text(output))];
     let is_text = matches!(output.content, Content::Text(_));
-    let structured = if is_text { None } else { structured(shared, output) };
+    let structured = if is_text { None } else { structured(shared, host, output) };
     // A client would refuse the whole result, and the model would not learn that the call was made.
     if let Some(problem) = misfit(tool, output, structured.is_some()) {
         let notice = format!(
@@ -76,12 +77,12 @@ fn success(shared: &Shared, tool: &Tool, output: &Output) -> CallToolResult {
     result
 }
 
-fn structured(shared: &Shared, output: &Output) -> Option<Value> {
+fn structured(shared: &Shared, host: &Host, output: &Output) -> Option<Value> {
     let json = serde_json::to_string(&wire::Output::from(output)).ok()?;
     match shared.output {
         Some(_) => Some(structured_content(json)),
         // Over HTTP, rmcp writes the answer, and takes only a parsed value.
-        None => json.parse::<Json>().ok()?.to_value(shared.host.limits().call.json_nodes),
+        None => json.parse::<Json>().ok()?.to_value(host.limits().call.json_nodes),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chattree_assistant::remedies::Remedies;
-use chattree_host::{Host, Session};
+use chattree_host::{Host, Limits, Session};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -11,10 +11,11 @@ use super::files::Files;
 use super::output::Output;
 use super::parked::ParkedCalls;
 use super::queue::Queues;
+use super::source::HostSource;
 use super::tool_list::ToolList;
 
 pub(super) struct Shared {
-    pub(super) host: Host,
+    pub(super) source: HostSource,
     pub(super) tools: Arc<ToolList>,
     pub(super) queues: Queues,
     pub(super) files: Files,
@@ -29,7 +30,8 @@ pub(super) struct Shared {
 
 impl Shared {
     pub(super) fn new(
-        host: Host,
+        source: HostSource,
+        limits: &Limits,
         remedies: Box<dyn Remedies>,
         output: Option<Output>,
         input_closed: CancellationToken,
@@ -39,11 +41,11 @@ impl Shared {
             session = session.with_working_dir(folder.to_string_lossy());
         }
         Self {
-            tools: Arc::new(ToolList::new(host.clone(), output.is_none())),
-            queues: Queues::new(host.limits().call),
-            files: Files::new(host.clone()),
-            parked: ParkedCalls::new(&host),
-            host,
+            tools: Arc::new(ToolList::new(output.is_none())),
+            queues: Queues::new(limits.call),
+            files: Files::default(),
+            parked: ParkedCalls::new(limits),
+            source,
             remedies,
             session,
             output,
@@ -53,8 +55,8 @@ impl Shared {
 
     /// Drop the handle with the server. Left running, the task would start the extensions again to
     /// list their tools.
-    pub(super) fn watch_tools(&self) -> AbortOnDropHandle<()> {
-        AbortOnDropHandle::new(tokio::spawn(self.tools.clone().watch(self.host.events())))
+    pub(super) fn watch_tools(&self, host: &Host) -> AbortOnDropHandle<()> {
+        AbortOnDropHandle::new(tokio::spawn(self.tools.clone().watch(host.clone(), host.events())))
     }
 
     /// Whether the client's user may read this machine's disk.

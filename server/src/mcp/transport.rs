@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use chattree_assistant::ModelTool;
-use chattree_host::PluginKind;
+use chattree_host::{Host, PluginKind};
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -19,22 +19,23 @@ struct Streams<T> {
     lines: T,
     arguments: HeldArguments,
     output: Output,
+    host: Host,
     shared: Arc<Shared>,
 }
 
 pub(super) fn new(
     input: impl AsyncRead + Send + Unpin + 'static,
     output: Output,
+    host: Host,
     shared: Arc<Shared>,
 ) -> impl Transport<RoleServer, Error = io::Error> + 'static {
     // With room to spare, an input that is too large fails as a call, which says why.
-    let max_line =
-        shared.host.limits().call.max_payload_bytes.saturating_mul(2).max(2 * MAX_PARSED_BYTES);
+    let max_line = host.limits().call.max_payload_bytes.saturating_mul(2).max(2 * MAX_PARSED_BYTES);
     let arguments = HeldArguments::default();
     let input = input::prepared(input, max_line, arguments.clone());
     let lines = AsyncRwTransport::new_server(input, output.as_writer())
         .with_max_line_length(MAX_PARSED_BYTES);
-    Streams { lines, arguments, output, shared }
+    Streams { lines, arguments, output, host, shared }
 }
 
 impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Streams<T> {
@@ -51,7 +52,7 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Stre
     /// request a task of its own, so their order is known only here.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         self.output.has_room().await;
-        let Shared { host, queues, input_closed, .. } = &*self.shared;
+        let (Shared { queues, input_closed, .. }, host) = (&*self.shared, &self.host);
         let Some(mut message) = self.lines.receive().await else {
             input_closed.cancel();
             return None;

@@ -25,6 +25,9 @@ pub(crate) struct InstallQuery {
     /// Take a package that is unsigned or has another key than the pinned one. It gets the plugin's
     /// data, and none of its grants and secrets.
     pub(crate) trust_new_key: bool,
+    /// Give it to every user, or with false take it from them. Left out, an update changes neither. Its
+    /// grants here are none of theirs.
+    pub(crate) shared: Option<bool>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -28,6 +28,9 @@ struct TextOutput {
     r#type: &'static str,
     /// Markdown.
     text: String,
+    /// Set in a stored outcome that had more than 256 KiB, of which this is the start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
     #[serde(flatten)]
     common: CommonKeys,
 }
@@ -115,9 +118,12 @@ impl From<&host::Output> for Output {
             Content::Json(data) => {
                 OutputKind::Data(DataOutput { r#type: "data", data: data.clone(), common })
             }
-            _ => {
-                OutputKind::Text(TextOutput { r#type: "text", text: output.text().into(), common })
-            }
+            _ => OutputKind::Text(TextOutput {
+                r#type: "text",
+                text: output.text().into(),
+                truncated: false,
+                common,
+            }),
         })
     }
 }

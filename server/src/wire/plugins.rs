@@ -38,6 +38,8 @@ pub(crate) struct Plugin<C = DeclaredCapability> {
     source: Option<String>,
     /// The fingerprint of the key that signed it, such as `SHA256:…`. Null if it is unsigned.
     signer: Option<String>,
+    /// Whether every user of the server has it.
+    shared: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -83,6 +85,7 @@ impl<C> Plugin<C> {
             domains: plugin.access().iter().filter_map(Access::domain).map(str::to_owned).collect(),
             source: plugin.source().map(ToString::to_string),
             signer: plugin.signer().map(str::to_owned),
+            shared: plugin.is_shared(),
         }
     }
 }

@@ -90,6 +90,13 @@ pub struct Webhook {
     event_type: String,
 }
 
+impl Webhook {
+    /// For a home whose webhooks are served under `prefix`.
+    pub(crate) fn under(self, prefix: &str) -> Self {
+        Self { path: format!("{prefix}{}", self.path), ..self }
+    }
+}
+
 impl From<WebhookEndpoint> for Webhook {
     fn from(WebhookEndpoint { webhook, secret, .. }: WebhookEndpoint) -> Self {
         let auth_type = if matches!(webhook.auth_type, WebhookAuth::Bearer) {

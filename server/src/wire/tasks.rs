@@ -56,6 +56,8 @@ pub struct Outcome {
     /// The event's type; `scheduler.trigger` for a task.
     topic: String,
     task: Option<String>,
+    /// The id of the session in which the task was scheduled, or empty.
+    session: String,
     #[schemars(with = "String", extend("format" = "date-time"))]
     time: Timestamp,
     attempt: u32,
@@ -80,6 +82,7 @@ impl Outcome {
             plugin: outcome.plugin.to_string(),
             topic: outcome.topic.clone(),
             task: outcome.task.clone(),
+            session: outcome.session.clone(),
             time: timestamp(outcome.time),
             attempt: outcome.attempt,
             will_retry: outcome.will_retry,

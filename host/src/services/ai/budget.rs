@@ -58,6 +58,11 @@ impl Budgets {
         Ok(TokenBudget { plugin: plugin.cloned(), daily_tokens, used_today: account.used })
     }
 
+    /// By the assistant and all plugins together.
+    pub(crate) fn used_today(&self) -> Result<u64> {
+        Ok(self.store.tokens_used(&self.today())?)
+    }
+
     pub(crate) fn set(&self, plugin: Option<&PluginId>, tokens: Option<u64>) -> Result<()> {
         Ok(self.store.blocking_writer()?.set_token_budget(spender(plugin), tokens)?)
     }
@@ -77,11 +82,17 @@ impl Budgets {
             &name,
             &day,
             narrow(input),
-            |account| match self.limit(plugin, account) {
-                Some(limit) if account.used + input.max(1) > limit => {
-                    Err(exhausted(plugin, account.used, limit, input).into())
+            |account, used_by_all| {
+                let exceeds = |used: u64, limit: u64| used + input.max(1) > limit;
+                match (self.limit(plugin, account), self.limits.daily_tokens) {
+                    (Some(limit), _) if exceeds(account.used, limit) => {
+                        Err(exhausted(plugin, account.used, limit, input).into())
+                    }
+                    (_, Some(limit)) if exceeds(used_by_all, limit) => {
+                        Err(all_exhausted(used_by_all, limit, input).into())
+                    }
+                    _ => Ok(()),
                 }
-                _ => Ok(()),
             },
         )?;
         let answer = request.await;
@@ -134,6 +145,14 @@ fn exhausted(plugin: Option<&PluginId>, used: u64, limit: u64, input: u64) -> Er
     let message = format!(
         "{who} has used {used} of its {limit} tokens for today, and this needs about {input}; \
          wait until midnight, or raise its budget"
+    );
+    Error::new(ErrorKind::Budget, message)
+}
+
+fn all_exhausted(used: u64, limit: u64, input: u64) -> Error {
+    let message = format!(
+        "the assistant and the plugins have used {used} of their {limit} tokens for today, and this \
+         needs about {input}; wait until midnight, or have the host's operator raise that limit"
     );
     Error::new(ErrorKind::Budget, message)
 }

@@ -16,6 +16,7 @@ use super::errors::{self, Failure};
 use super::meter::{self, Meter, Shortage};
 use super::policy::{self, Change, Phase, Policy};
 use super::{math, stack};
+use crate::ServiceError;
 use crate::limits::DatabaseLimits;
 use crate::services::Result;
 
@@ -39,7 +40,10 @@ pub(super) struct PluginConnection {
     path: PathBuf,
     clock: SqlClock,
     meter: Meter,
+    page_bytes: usize,
     quota_pages: usize,
+    /// What to say when the database is full, if the home's quota is what has stopped it.
+    home_is_full: Option<ServiceError>,
     /// Whether the write-ahead log has been seen to hold something.
     has_logged: bool,
 }
@@ -97,20 +101,51 @@ impl PluginConnection {
         let policy = Arc::new(Mutex::new(Policy::new(stop)));
         let (mut meter, file_system) = (Meter::new(&limits), meter::file_system());
         let is_hooked = meter::is_allocator_hooked();
-        let (connection, quota_pages) = with_enough_stack(is_hooked, || {
+        let (connection, page_bytes) = with_enough_stack(is_hooked, || {
             // Configuring reads the schema, whose views and triggers may nest deeply.
             let open = || {
                 let mut sqlite = Connection::open_with_flags_and_vfs(&path, flags, file_system)?;
                 policy::enforce(&mut sqlite, &policy, LOCK_RETRY)?;
                 math::define(&sqlite)?;
-                let quota_pages = configure(&sqlite, &limits, &policy)?;
-                Ok((sqlite, quota_pages))
+                let page_bytes = configure(&sqlite, &limits, &policy)?;
+                Ok((sqlite, page_bytes))
             };
             measure_with_retry(&mut meter, is_hooked, open)
                 .map_err(|failure| errors::explain(failure, meter.shortage(), &limits))
         })?;
         let sqlite = Sqlite { connection: Some(connection), is_hooked };
-        Ok(Self { sqlite, policy, limits, path, clock, meter, quota_pages, has_logged: false })
+        Ok(Self {
+            sqlite,
+            policy,
+            limits,
+            path,
+            clock,
+            meter,
+            page_bytes,
+            quota_pages: pages(limits.file_bytes, page_bytes),
+            home_is_full: None,
+            has_logged: false,
+        })
+    }
+
+    /// Lets its file grow by `room` at most, which may be negative, and then fails with `refusal`.
+    pub(super) fn limit_growth(&mut self, room: i64, refusal: ServiceError) {
+        let bytes = self.file_bytes().saturating_add_signed(room);
+        let bytes = usize::try_from(bytes).unwrap_or(usize::MAX).min(self.limits.file_bytes);
+        self.home_is_full = (bytes < self.limits.file_bytes).then_some(refusal);
+        let allowed = pages(bytes, self.page_bytes);
+        if std::mem::replace(&mut self.quota_pages, allowed) != allowed {
+            self.set_max_pages(allowed);
+        }
+    }
+
+    /// With its write-ahead log.
+    pub(super) fn disk_bytes(&self) -> u64 {
+        self.file_bytes() + self.log_bytes().unwrap_or(0)
+    }
+
+    fn file_bytes(&self) -> u64 {
+        self.path.metadata().map_or(0, |it| it.len())
     }
 
     pub(super) fn note_log(&mut self) {
@@ -206,8 +241,11 @@ impl PluginConnection {
         }
     }
 
-    fn explain(&self, failure: Failure) -> crate::ServiceError {
-        errors::explain(failure, self.meter.shortage(), &self.limits)
+    fn explain(&self, failure: Failure) -> ServiceError {
+        match (failure.code(), self.meter.shortage(), &self.home_is_full) {
+            (Some(ErrorCode::DiskFull), None, Some(refusal)) => refusal.clone(),
+            (_, shortage, _) => errors::explain(failure, shortage, &self.limits),
+        }
     }
 
     fn set_max_pages(&mut self, pages: usize) {
@@ -269,7 +307,11 @@ fn measure_with_retry<T: Send>(
     result
 }
 
-/// Returns the quota in pages.
+fn pages(bytes: usize, page_bytes: usize) -> usize {
+    (bytes / page_bytes).max(1)
+}
+
+/// Returns the size of a page.
 fn configure(
     sqlite: &Connection,
     limits: &DatabaseLimits,
@@ -286,7 +328,7 @@ fn configure(
         std::thread::sleep(LOCK_RETRY);
     }
     let page_bytes: usize = sqlite.pragma_query_value(None, "page_size", |row| row.get(0))?;
-    let quota_pages = (limits.file_bytes / page_bytes).max(1);
+    let quota_pages = pages(limits.file_bytes, page_bytes);
     let cache_kib = CACHE_BYTES.min(limits.memory_bytes / 8) / 1024;
     sqlite.execute_batch(&format!(
         "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA temp_store = FILE; PRAGMA cache_size = -{cache_kib};
@@ -302,5 +344,5 @@ fn configure(
     for (limit, value) in DEPTH_LIMITS.into_iter().chain(others) {
         sqlite.set_limit(limit, value)?;
     }
-    Ok(quota_pages)
+    Ok(page_bytes)
 }

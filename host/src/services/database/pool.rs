@@ -16,9 +16,6 @@ use crate::services::Result;
 use crate::store::{Store, layout};
 use crate::{Caller, PluginId, ServiceError};
 
-/// Each holds three descriptors and a page cache.
-const MAX_IDLE: usize = 16;
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
     Read,
@@ -63,14 +60,32 @@ impl Pool {
         blocking(move || {
             let _running = running;
             let mut db = this.connect(&plugin, access, stop)?;
-            let result = work(&mut db);
-            if access == Access::Write {
-                db.note_log();
-            }
+            let result = match access {
+                Access::Read => work(&mut db),
+                Access::Write => this.write(&mut db, work),
+            };
             drop(this.keep(&plugin.id, &queue, db));
             result
         })
         .await
+    }
+
+    /// Lets the database grow only as far as the home's quota of disk, if it has one.
+    fn write<T>(
+        &self,
+        db: &mut PluginConnection,
+        work: impl FnOnce(&mut PluginConnection) -> Result<T>,
+    ) -> Result<T> {
+        let bytes_before = self.store.disk_room()?.map(|room| {
+            db.limit_growth(room, self.store.over_disk_quota());
+            db.disk_bytes()
+        });
+        let result = work(db);
+        db.note_log();
+        if let Some(before) = bytes_before {
+            self.store.note_disk_use(db.disk_bytes().saturating_sub(before));
+        }
+        result
     }
 
     pub(super) fn close(&self, plugin: &PluginId) {
@@ -125,7 +140,8 @@ impl Pool {
             return Some(db);
         }
         idle.push_back((plugin.clone(), db));
-        let oldest = if idle.len() > MAX_IDLE { idle.pop_front() } else { None };
+        let oldest =
+            if idle.len() > self.limits.idle_connections { idle.pop_front() } else { None };
         oldest.map(|(_, db)| db)
     }
 }

@@ -1,10 +1,9 @@
-//! Plugins' files on disk, and their handles. A plugin can use one while this host lives, and the
-//! embedder for as long as the file is kept.
+//! Plugins' files on disk, and their handles. A handle works, in any process, for as long as its file
+//! is kept.
 //!
 //! A file is `files/<handle>/<name>` in its plugin's folder, so none ever replaces another. Rows in
 //! the store keep the quota exact across processes.
 
-use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -13,7 +12,6 @@ use std::time::Duration;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use chattree_wit::host::files::FileInfo;
-use parking_lot::Mutex;
 
 use crate::base::text::quoted;
 use crate::base::{blocking, check, create_private_dir, random};
@@ -29,12 +27,11 @@ pub(crate) struct FileStore {
     store: Arc<Store>,
     clock: Clock,
     limits: FileLimits,
-    handles: Mutex<HashMap<String, (PluginId, Attachment)>>,
 }
 
 impl FileStore {
     pub(crate) fn new(store: Arc<Store>, clock: Clock, limits: FileLimits) -> Self {
-        Self { store, clock, limits, handles: Mutex::default() }
+        Self { store, clock, limits }
     }
 
     /// The files among `handles` that are this plugin's, each once.
@@ -43,29 +40,32 @@ impl FileStore {
         handles
             .iter()
             .filter(|handle| seen.insert(*handle))
+            // Each takes a query, and no plugin has more files than this.
+            .take(self.limits.count)
             .filter_map(|handle| self.find(plugin, handle).ok())
             .collect()
     }
 
     pub(crate) fn find(&self, plugin: &PluginId, handle: &str) -> Result<Attachment> {
-        let found = self.handles.lock().get(handle).cloned();
+        let found = self.find_with_owner(handle);
         found.filter(|(owner, _)| owner == plugin).map(|(_, file)| file).ok_or_else(|| {
             ServiceError::NotFound(format!(
-                "no file has the handle {}; a handle works for one plugin, until the host stops",
+                "no file has the handle {}; a handle works for one plugin, until its file expires",
                 quoted(handle)
             ))
         })
     }
 
-    /// A file of any installed plugin's, for the embedder, whichever process made it.
+    /// A file of any installed plugin's, for the embedder.
     pub(crate) fn find_any(&self, handle: &str) -> Option<Attachment> {
-        let known = self.handles.lock().get(handle).map(|(_, file)| file.clone());
-        known.or_else(|| {
-            let (plugin, size) = self.store.file(handle).ok()??;
-            let entry = self.path(&plugin).join(handle).read_dir().ok()?.next()?.ok()?;
-            let name = entry.file_name().into_string().ok()?;
-            entry.file_type().ok()?.is_file().then(|| self.describe(&plugin, handle, name, size))
-        })
+        self.find_with_owner(handle).map(|(_, file)| file)
+    }
+
+    fn find_with_owner(&self, handle: &str) -> Option<(PluginId, Attachment)> {
+        let (plugin, size) = self.store.file(handle).ok()??;
+        let entry = self.path(&plugin).join(handle).read_dir().ok()?.next()?.ok()?;
+        let file = self.describe(&plugin, handle, entry.file_name().into_string().ok()?, size);
+        entry.file_type().ok()?.is_file().then_some((plugin, file))
     }
 
     fn describe(&self, plugin: &PluginId, handle: &str, name: String, size: u64) -> Attachment {
@@ -137,9 +137,7 @@ impl FileStore {
             self.remove(&plugin, &handle, time_left)?;
             return Err(error.into());
         }
-        let file = self.describe(&plugin, &handle, name, content.len() as u64);
-        self.handles.lock().insert(handle, (plugin, file.clone()));
-        Ok(file)
+        Ok(self.describe(&plugin, &handle, name, content.len() as u64))
     }
 
     /// Deletes every plugin's files that have expired.
@@ -163,15 +161,10 @@ impl FileStore {
         handle: &str,
         time_left: impl FnOnce() -> Duration,
     ) -> Result<(), StoreError> {
-        self.handles.lock().remove(handle);
         match self.folder(plugin)?.remove_dir_all(handle) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
             _ => self.store.blocking_writer_within(time_left)?.remove_file(handle),
         }
-    }
-
-    pub(crate) fn forget_handles(&self, plugin: &PluginId) {
-        self.handles.lock().retain(|_, (owner, _)| owner != plugin);
     }
 
     fn path(&self, plugin: &PluginId) -> std::path::PathBuf {

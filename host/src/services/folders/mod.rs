@@ -28,12 +28,14 @@ impl Folders {
         store: Arc<Store>,
         limits: AccessLimits,
         home: &Path,
+        server_home: Option<&Path>,
         cache: Option<&Path>,
     ) -> Self {
         const HOME: &str = "the home, which holds all plugins' grants and secrets";
         let protected = [
             (Some(home), HOME),
             (Some(store.home()), HOME),
+            (server_home, HOME),
             (cache, "the cache of compiled code, which the host runs"),
             (cfg!(unix).then_some(Path::new("/proc")), "the view of the host's own memory"),
         ];

@@ -28,7 +28,7 @@ pub(crate) struct Network {
 impl Service for Network {
     fn new(dependencies: &Dependencies) -> Self {
         let limits = dependencies.limits.http;
-        let client = HttpClient::new(dependencies.connector.clone(), limits.redirects);
+        let client = HttpClient::new(dependencies.connector.clone(), limits);
         Self { client, limits, request_permits: Mutex::default() }
     }
 

@@ -53,7 +53,7 @@ impl Imports {
         options: RequestOptions,
     ) -> Result<Response<WasiBody>, Error> {
         let (network, caller) = (&self.services.network, &self.caller);
-        let _timer = caller.context().trace.as_ref().map(|trace| trace.time(ACTION));
+        let _timer = caller.time_host_call(ACTION);
         let refuse = |error: ServiceError| self.explain(&error, code(&error));
         // Its user has only to name the host, which grants the capability too.
         if caller.plugin().takes_variables() && caller.plugin().domains.is_empty() {

@@ -33,25 +33,33 @@ impl Notifications {
         check::not_blank("a notification's title", &title)?;
         check::chars("a notification's title", &title, self.limits.title_chars)?;
         check::chars("a notification's body", &body, self.limits.body_chars)?;
-        let receipt = self.store.writer().await?.add_notification(&plugin, self.limits.per_hour)?;
-        let id = receipt.id;
-        let event =
-            HostEvent::Notification { plugin, id, title: title.clone(), body: body.clone() };
-        self.events.send(event);
+        let receipt = {
+            let (writer, mut logging) = (self.store.writer().await?, self.events.logging());
+            // What answers a device's notification may quote it.
+            let text = (!caller.context().ephemeral).then_some((&*title, &*body));
+            let (receipt, logged) = writer.add_notification(&plugin, text, self.limits.per_hour)?;
+            let (id, title, body) = (receipt.id, title.clone(), body.clone());
+            logging.send(logged, HostEvent::Notification { plugin, id, title, body });
+            receipt
+        };
         if let Some(notifier) = &self.notifier {
-            attempt(notifier_timeout(caller), notifier.show(caller, id, &title, &body)).await;
+            attempt(notifier_timeout(caller), notifier.show(caller, receipt.id, &title, &body))
+                .await;
         }
         Ok(receipt)
     }
 
     pub(super) async fn cancel(&self, caller: &Caller, id: u32) -> Result<bool> {
         let plugin = caller.plugin_id().clone();
-        let was_there = self.store.writer().await?.withdraw_notification(&plugin, id)?;
-        if was_there {
-            self.events.send(HostEvent::NotificationCancelled { plugin, id });
-            if let Some(notifier) = &self.notifier {
-                attempt(notifier_timeout(caller), notifier.withdraw(caller, id)).await;
-            }
+        let was_there = {
+            let (writer, mut logging) = (self.store.writer().await?, self.events.logging());
+            let logged = writer.withdraw_notification(&plugin, id)?;
+            logged
+                .map(|_| logging.send(logged, HostEvent::NotificationCancelled { plugin, id }))
+                .is_some()
+        };
+        if let (true, Some(notifier)) = (was_there, &self.notifier) {
+            attempt(notifier_timeout(caller), notifier.withdraw(caller, id)).await;
         }
         Ok(was_there)
     }

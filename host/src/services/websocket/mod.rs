@@ -72,6 +72,10 @@ impl Service for WebSockets {
 }
 
 impl WebSockets {
+    pub(crate) fn has_any_open(&self) -> bool {
+        self.entries.lock().values().flatten().any(|entry| !entry.0.is_closed())
+    }
+
     async fn connect(&self, caller: &Caller, options: ConnectOptions) -> Result<Socket> {
         let handshake = Handshake::new(&options, self.limits.websocket.message_bytes)?;
         let (link, outbox) = Link::new(handshake.url().clone());

@@ -61,7 +61,7 @@ impl Writer<'_> {
         let now = self.store.clock.millis();
         let note =
             Note { id: random::id("note_"), title, content, created_at: now, updated_at: now };
-        self.commit(|db| {
+        self.metered().commit(|db| {
             let values = params![note.id, creator, now, note.title, note.content];
             index(db, db.prepare_cached(INSERT)?.insert(values)?, &note)
         })?;
@@ -80,7 +80,7 @@ impl Writer<'_> {
              WHERE id = ? RETURNING {COLUMNS}, number"
         );
         let values = (title, content, self.store.clock.millis(), id);
-        self.commit(|db| {
+        self.metered().commit(|db| {
             let changed = db
                 .prepare_cached(&update)?
                 .query_row(values, |row| Ok((note(row)?, row.get("number")?)))

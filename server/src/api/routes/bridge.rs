@@ -113,13 +113,15 @@ impl NotificationSource for Device {
 
 /// The device is attached for as long as the stream lives. A newer stream ends it.
 pub(super) async fn attach(api: Api, (): ()) -> Result<EventStream<BridgeCommand>> {
+    // The hub is in memory, so the home must stay open.
+    let hold = api.user.as_ref().map(|(_, held)| held.hold_for_long()).transpose()?;
     let ((sender, receiver), pending) =
-        (mpsc::channel(QUEUED_COMMANDS), api.bridge.pending.clone());
+        (mpsc::channel(QUEUED_COMMANDS), api.home.bridge.pending.clone());
     let device = Device { stream: sender, pending: pending.clone() };
     // Held until it is attached, so that of two streams the same one wins here and in the hub.
-    let mut current = api.bridge.current.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut current = api.home.bridge.current.lock().unwrap_or_else(PoisonError::into_inner);
     std::mem::take(&mut *current).cancel();
-    let state = (receiver, pending, api.host.notification_hub().attach(device));
+    let state = (receiver, pending, (api.host.notification_hub().attach(device), hold));
     let commands = stream::unfold(state, |(mut receiver, pending, attached)| async move {
         loop {
             let (id, command) = receiver.recv().await?;
@@ -136,7 +138,7 @@ pub(super) async fn answer(
     api: Api,
     (Path(id), Body(result)): (Path, Body<CommandResult>),
 ) -> Result<()> {
-    let waiter = api.bridge.pending.lock().remove(&id);
+    let waiter = api.home.bridge.pending.lock().remove(&id);
     waiter.and_then(|waiter| waiter.send(result).ok()).ok_or_else(|| {
         ApiError::not_found(
             "no plugin is waiting for this command; it was answered, or its time is up",

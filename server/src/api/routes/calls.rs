@@ -2,7 +2,7 @@
 
 use chattree_assistant::remedies::{AskTheUser, Remedies, denial_notice};
 use chattree_assistant::{Catalog, ModelTool, failure_text};
-use chattree_host::{self as host, Capability, Error, PluginInfo, Request};
+use chattree_host::{self as host, Attachment, Capability, Error, PluginInfo, Request};
 
 use super::plugins::parse_capabilities;
 use crate::api::input::{Body, Path, Query};
@@ -30,7 +30,7 @@ pub(super) async fn invoke(api: Api, Body(mut call): Body<Invocation>) -> Result
     let result = if call.ask {
         let (session, questions) = api.host.questions(call.session.into());
         let call = Box::pin(api.host.invoke(request.session(session)));
-        api.questions.attend(questions, call, |_| {}).await
+        api.home.questions.attend(questions, call, |_| {}).await
     } else {
         api.host.invoke(request.session(call.session.into())).await
     };
@@ -80,15 +80,17 @@ async fn model_request(api: &Api, call: &mut Invocation) -> Result<(String, Requ
 
 /// Says what the call was denied, and which requests would grant it.
 async fn remedy(api: &Api, target: &str, denied: &[Capability]) -> Option<String> {
-    denial_notice(denied, &api.host.plugin_for(target).await.ok()?, &GrantRequests)
+    denial_notice(denied, &api.host.plugin_for(target).await.ok()?, &GrantRequests(api.prefix()))
 }
 
-struct GrantRequests;
+/// Has what the paths of the home's routes start with.
+struct GrantRequests(String);
 
 impl Remedies for GrantRequests {
     fn grant(&self, plugin: &PluginInfo, capabilities: &[&str]) -> String {
-        let requests =
-            capabilities.iter().map(|it| format!("PUT /v1/plugins/{}/grants/{it}", plugin.id()));
+        let requests = capabilities
+            .iter()
+            .map(|it| format!("PUT {}/plugins/{}/grants/{it}", self.0, plugin.id()));
         format!("to allow it, send: {}", requests.collect::<Vec<_>>().join(", "))
     }
 }
@@ -97,9 +99,10 @@ pub(super) async fn download(api: Api, Path(handle): Path) -> Result<Download> {
     let missing =
         |cause: &str| ApiError::not_found(format!("{cause}; call the tool again for a new file"));
     let file = api.host.file(&handle);
-    let file = file.ok_or_else(|| missing("no file has this handle, or it has expired"))?;
-    match tokio::fs::File::open(&file.path).await {
-        Ok(content) => Ok(Download(file, content)),
+    let Attachment { name, mime_type, size, path, .. } =
+        file.ok_or_else(|| missing("no file has this handle, or it has expired"))?;
+    match tokio::fs::File::open(path).await {
+        Ok(file) => Ok(Download { name, mime_type, size, file }),
         Err(error) => Err(missing(&format!("the file cannot be read: {error}"))),
     }
 }

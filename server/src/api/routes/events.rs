@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use chattree_host::HostEvent;
-use futures::{StreamExt, future, stream};
+use axum::http::request::Parts;
+use chattree_host::{Followed, Follower, HostEvent};
+use futures::{Stream, StreamExt, future, stream};
 use tokio::sync::Semaphore;
 
-use crate::api::reply::EventStream;
-use crate::api::{Api, Result};
+use crate::api::input::Input;
+use crate::api::openapi::Operation;
+use crate::api::reply::{EventStream, LAST_EVENT_ID};
+use crate::api::{Api, ApiError, Result};
 use crate::wire::events::{Event, from_host};
 
 /// Each stream sends a copy of its own, so all streams share this much for the large results that they
@@ -20,24 +23,73 @@ pub(in crate::api) fn result_budget() -> Arc<Semaphore> {
     Arc::new(Semaphore::new(RESULT_BYTES))
 }
 
-pub(super) async fn stream(api: Api, (): ()) -> Result<EventStream<Event>> {
-    let start = (api.host.events(), api.event_bytes.clone(), None);
-    let events = stream::unfold(start, |(mut events, budget, last_share)| async move {
-        // The next event is asked for once the last has been sent.
-        drop(last_share);
-        let event = events.next().await?;
-        let (event, share) = match budget.clone().try_acquire_many_owned(large_bytes(&event)) {
-            Ok(share) => (event, Some(share)),
-            Err(_) => (HostEvent::Missed(1), None),
-        };
-        Some((event, (events, budget, share)))
+/// It does not keep a user's home open.
+pub(super) async fn stream(
+    api: Api,
+    LastEventId(after): LastEventId,
+) -> Result<EventStream<Event>> {
+    let follower = match &api.user {
+        Some((_, held)) => held.follow(after)?,
+        None => api.host.follow(after)?,
+    };
+    let start = follower.position();
+    let of_host =
+        within_budget(follower, api.event_bytes.clone()).map(Some).chain(stream::iter([None]));
+    let of_questions = api.home.questions.events().map(|event| Some((0, event)));
+    // An event that is not logged gets the id of the last one that was, and a count after a dot.
+    let numbered = stream::select(of_host, of_questions).scan((start, 0), |(last, count), item| {
+        // It ends with the host's events, so that the client connects again.
+        let Some((position, event)) = item else { return future::ready(None) };
+        (*last, *count) = if position > *last { (position, 0) } else { (*last, *count + 1) };
+        let id = if *count == 0 { last.to_string() } else { format!("{last}.{count}") };
+        future::ready(Some((Some(id), event)))
     });
-    let events = events.filter_map(|event| future::ready(from_host(event)));
-    Ok(EventStream::new(&api, stream::select(events, api.questions.events())))
+    Ok(EventStream::with_ids(&api, start, numbered))
 }
 
-fn large_bytes(event: &HostEvent) -> u32 {
-    let HostEvent::Outcome(outcome) = event else { return 0 };
+/// Each event, with the follower's position after it.
+fn within_budget(follower: Follower, budget: Arc<Semaphore>) -> impl Stream<Item = (u64, Event)> {
+    let events =
+        stream::unfold((follower, budget, None), |(mut follower, budget, last_share)| async move {
+            // The next event is asked for once the last has been sent.
+            drop(last_share);
+            let followed = follower.next().await?;
+            let share = budget.clone().try_acquire_many_owned(large_bytes(&followed)).ok();
+            let event = match followed {
+                _ if share.is_none() => Some(Event::Missed { count: 1 }),
+                Followed::Event(event) => from_host(event),
+                Followed::StoredOutcome(outcome) => Some(Event::Outcome((&outcome).into())),
+                _ => None,
+            };
+            Some((event.map(|event| (follower.position(), event)), (follower, budget, share)))
+        });
+    events.filter_map(future::ready)
+}
+
+fn large_bytes(followed: &Followed) -> u32 {
+    let Followed::Event(HostEvent::Outcome(outcome)) = followed else { return 0 };
     let bytes = outcome.result.as_ref().map_or(0, |output| output.text().len());
     if bytes < LARGE_BYTES { 0 } else { bytes.min(RESULT_BYTES) as u32 }
+}
+
+pub(super) struct LastEventId(Option<u64>);
+
+impl Input for LastEventId {
+    async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
+        let Some(given) = head.headers.get(LAST_EVENT_ID).filter(|id| !id.is_empty()) else {
+            return Ok(Self(None));
+        };
+        let position = given.to_str().ok().and_then(|id| id.split('.').next()?.parse().ok());
+        let malformed = || {
+            ApiError::usage(
+                "Last-Event-ID is not the id of an event; send the last that you got, or 0 for all",
+            )
+        };
+        position.map(|position| Self(Some(position))).ok_or_else(malformed)
+    }
+
+    fn describe(operation: &mut Operation<'_>) {
+        let about = "Replays the outcomes, reminders and notifications after this event; 0 replays all that are kept.";
+        operation.header("Last-Event-ID", about);
+    }
 }

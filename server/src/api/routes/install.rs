@@ -6,6 +6,7 @@ use super::plugins::parse_capabilities;
 use crate::api::input::{Archive, Path, Query};
 use crate::api::reply::Json;
 use crate::api::{Api, ApiError, Result};
+use crate::wire::common::with;
 use crate::wire::install::{InstallQuery, Update, UpdateQuery};
 use crate::wire::plugins::Plugin;
 
@@ -28,6 +29,7 @@ pub(super) async fn install(
         .force(query.force)
         .keep_grants(query.keep_grants)
         .trust_new_key(query.trust_new_key);
+    let options = with(options, query.shared, InstallOptions::shared);
     Ok(Json(api.host.install_with(&package, options).await?.into()))
 }
 

@@ -7,20 +7,34 @@ use chattree_host::Host;
 use serde_json::json;
 
 use crate::Origin;
-use crate::api::input::{Input, json_limit};
+use crate::api::input::{Head, Input, json_limit};
 use crate::api::openapi::Operation;
 use crate::api::reply::{Reply, unbuffered};
 use crate::api::{Api, ApiError, Result};
-use crate::mcp::Endpoint;
+use crate::mcp::{Endpoint, HostSource};
 
 pub(super) async fn post(api: Api, (head, message): (Head, Message)) -> Result<Answer> {
     check_origin(&api, &head.0)?;
-    let endpoint = api.mcp.get_or_init(|| Endpoint::new(&api.host, api.stop.child_token()));
+    let endpoint = endpoint(&api)?;
     Ok(Answer(endpoint.handle(head.0, message.0).await.map_err(ApiError::panicked)?))
 }
 
 pub(super) async fn without_body(api: Api, head: Head) -> Result<Answer> {
     post(api, (head, Message(Vec::new()))).await
+}
+
+fn endpoint(api: &Api) -> Result<&Endpoint> {
+    let (endpoint, stop) = (&api.home.mcp, || api.home.stop.child_token());
+    let Some((user, held)) = &api.user else {
+        return Ok(endpoint.get_or_init(|| Endpoint::new(&api.host, stop())));
+    };
+    api.user_states.keep_sessions(&api.home);
+    if let Some(endpoint) = endpoint.get() {
+        return Ok(endpoint);
+    }
+    let (source, events) =
+        (HostSource::User(api.users()?.clone(), user.clone()), held.follow(None)?);
+    Ok(endpoint.get_or_init(|| Endpoint::for_user(source, api.host.limits(), events, stop())))
 }
 
 /// `Host` is not checked, since a proxy sets it. A page that rebinds its name to this machine still
@@ -35,14 +49,6 @@ fn check_origin(api: &Api, head: &Parts) -> Result<()> {
     }
     let message = "pages of this origin may not use this server; name it with --allow-origin";
     Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden-origin", message))
-}
-
-pub(super) struct Head(Parts);
-
-impl Input for Head {
-    async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
-        Ok(Self(head.clone()))
-    }
 }
 
 pub(super) struct Message(Vec<u8>);
@@ -64,12 +70,14 @@ impl Input for Message {
 pub(super) struct Answer(Response);
 
 impl Reply for Answer {
+    const IS_STREAM: bool = true;
+
     fn into_http(self) -> Response {
         unbuffered(self.0)
     }
 
     fn describe(operation: &mut Operation<'_>) {
         let about = "JSON-RPC, as the Model Context Protocol lays down. Use an MCP client.";
-        operation.success(about, "text/event-stream", json!({"type": "object"}));
+        operation.event_stream(about, json!({"type": "object"}));
     }
 }

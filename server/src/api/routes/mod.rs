@@ -10,31 +10,79 @@ mod install;
 mod mcp;
 mod plugins;
 mod questions;
+mod records;
 mod settings;
-
-use axum::http::StatusCode;
-use chattree_host::Error;
-use serde_json::Value;
+mod status;
+mod users;
 
 use super::reply::Json;
 use super::route::{DELETE, GET, PATCH, POST, PUT, Route};
-use super::{Api, ApiError, Result};
-use crate::wire::common::{Health, List};
+use crate::wire::common::List;
+
+/// A home's routes are there twice: for the server's own home, and under each user.
+pub(super) fn table() -> Vec<Route> {
+    let of_home = || everyones().into_iter().map(Route::or_user).chain(operators());
+    of_server().into_iter().chain(of_home()).chain(of_home().map(Route::under_user)).collect()
+}
 
 #[rustfmt::skip]
-pub(super) fn table() -> Vec<Route> {
+fn of_server() -> Vec<Route> {
     vec![
-        Route::new(GET, "/health", "getHealth", health)
+        Route::new(GET, "/health", "getHealth", status::health)
             .summary("Tell whether the server is up and its home is in place").public(),
-        Route::new(GET, "/openapi.json", "getDescription", description)
+        Route::new(GET, "/ready", "getReadiness", status::ready)
+            .summary("Tell whether the server can serve its users now").public(),
+        Route::new(GET, "/metrics", "getMetrics", status::metrics)
+            .summary("Get the metrics, for Prometheus").unlimited(),
+        Route::new(GET, "/openapi.json", "getDescription", status::description)
             .summary("Get this description"),
+        Route::new(GET, "/.well-known/oauth-protected-resource/v1/users/{user}/mcp", "getResourceMetadata", status::resource_metadata)
+            .summary("Tell an MCP client where its user signs in").public(),
 
-        Route::new(GET, "/v1/plugins", "listPlugins", plugins::list)
-            .summary("List the installed plugins"),
+        Route::new(GET, "/v1/users", "listUsers", users::list)
+            .summary("List the users, in the order of their ids"),
+        Route::new(PUT, "/v1/users/{user}", "putUser", users::put)
+            .summary("Add a user, or change their time zone and limits"),
+        Route::new(GET, "/v1/users/{user}", "getUser", users::get)
+            .summary("Get a user's time zone and limits").or_user(),
+        Route::new(DELETE, "/v1/users/{user}", "deleteUser", users::delete)
+            .summary("Delete a user with all that they have"),
+        Route::new(GET, "/v1/users/{user}/export", "exportUser", users::export)
+            .summary("Download a backup of a user's home"),
+        Route::new(POST, "/v1/users/{user}/import", "importUser", users::import)
+            .summary("Make a backup a user's home"),
+        Route::new(GET, "/v1/users/{user}/tokens", "listTokens", users::tokens)
+            .summary("List a user's tokens, without their text"),
+        Route::new(POST, "/v1/users/{user}/tokens", "addToken", users::add_token)
+            .summary("Make a token that works for one user alone"),
+        Route::new(DELETE, "/v1/users/{user}/tokens/{token}", "revokeToken", users::revoke_token)
+            .summary("Revoke a token by its id, and end its streams"),
+    ]
+}
+
+/// The routes of a home that a user's token does not reach.
+#[rustfmt::skip]
+fn operators() -> Vec<Route> {
+    vec![
         Route::new(POST, "/v1/plugins", "installPlugin", install::install)
             .summary("Install or update a plugin from its package, from a binary alone, or from an address"),
         Route::new(POST, "/v1/plugins/{plugin}/update", "updatePlugin", install::update)
             .summary("Fetch a plugin again from where it came, and install it if it has changed"),
+        Route::new(POST, "/v1/plugins/{plugin}/folders", "grantFolder", plugins::grant_folder)
+            .summary("Let a plugin read a folder of the server, or also write there"),
+        Route::new(PUT, "/v1/plugins/{plugin}/domains/{domain}", "grantDomain", plugins::grant_domain)
+            .summary("Add a host to those that a plugin may reach"),
+        Route::new(PUT, "/v1/budgets", "setBudget", assistant::set_budget)
+            .summary("Set the daily tokens of the assistant or of a plugin"),
+    ]
+}
+
+/// The routes of a home that its user's token reaches too.
+#[rustfmt::skip]
+fn everyones() -> Vec<Route> {
+    vec![
+        Route::new(GET, "/v1/plugins", "listPlugins", plugins::list)
+            .summary("List the installed plugins"),
         Route::new(GET, "/v1/plugins/{plugin}", "getPlugin", plugins::get)
             .summary("Get a plugin by its id or one of its commands"),
         Route::new(PATCH, "/v1/plugins/{plugin}", "changePlugin", plugins::change)
@@ -45,12 +93,8 @@ pub(super) fn table() -> Vec<Route> {
             .summary("Grant a capability that the plugin declares"),
         Route::new(DELETE, "/v1/plugins/{plugin}/grants/{capability}", "revoke", plugins::revoke)
             .summary("Revoke a capability"),
-        Route::new(POST, "/v1/plugins/{plugin}/folders", "grantFolder", plugins::grant_folder)
-            .summary("Let a plugin read a folder of the server, or also write there"),
         Route::new(DELETE, "/v1/plugins/{plugin}/folders", "revokeFolder", plugins::revoke_folder)
             .summary("Revoke a folder"),
-        Route::new(PUT, "/v1/plugins/{plugin}/domains/{domain}", "grantDomain", plugins::grant_domain)
-            .summary("Add a host to those that a plugin may reach"),
         Route::new(DELETE, "/v1/plugins/{plugin}/domains/{domain}", "revokeDomain", plugins::revoke_domain)
             .summary("Take an added host away"),
         Route::new(GET, "/v1/plugins/{plugin}/logs", "getLog", plugins::log)
@@ -79,6 +123,21 @@ pub(super) fn table() -> Vec<Route> {
         Route::new(POST, "/v1/questions/{id}", "answerQuestion", questions::answer)
             .summary("Answer a question, which lets its call go on").unlimited(),
 
+        Route::new(GET, "/v1/tasks", "listTasks", records::tasks)
+            .summary("List the scheduled tasks, soonest first"),
+        Route::new(POST, "/v1/plugins/{plugin}/tasks/{task}/run", "runTask", records::run_task)
+            .summary("Fire a task now; its schedule stays as it is"),
+        Route::new(DELETE, "/v1/plugins/{plugin}/tasks/{task}", "cancelTask", records::cancel_task)
+            .summary("Remove a task"),
+        Route::new(GET, "/v1/outcomes", "listOutcomes", records::outcomes)
+            .summary("List what came of the latest tasks and webhooks"),
+        Route::new(GET, "/v1/audit", "listAudit", records::audit)
+            .summary("List the latest installs, grants, revocations and denials"),
+        Route::new(GET, "/v1/calls", "listCalls", records::calls)
+            .summary("List the latest calls, without their inputs and results"),
+        Route::new(GET, "/v1/usage", "getUsage", records::usage)
+            .summary("Tell how much disk the home takes, and how many tokens it has used today"),
+
         Route::new(POST, "/v1/chat", "chat", assistant::chat)
             .summary("Have the assistant answer a message; hanging up cancels the turn"),
         Route::new(PUT, "/v1/tools/{name}/allowed", "allowTool", assistant::allow)
@@ -87,8 +146,6 @@ pub(super) fn table() -> Vec<Route> {
             .summary("Ask again before the model calls a tool"),
         Route::new(GET, "/v1/budgets", "listBudgets", assistant::budgets)
             .summary("List the daily budgets of tokens, and what was used today"),
-        Route::new(PUT, "/v1/budgets", "setBudget", assistant::set_budget)
-            .summary("Set the daily tokens of the assistant or of a plugin"),
 
         Route::new(POST, "/v1/mcp", "sendMcpMessage", mcp::post)
             .summary("Send a message of the Model Context Protocol"),
@@ -127,17 +184,6 @@ pub(super) fn table() -> Vec<Route> {
         Route::new(DELETE, "/v1/bridge/notifications/{logicalId}", "removeNotification", bridge::remove)
             .summary("Remove a notification that has left the device"),
     ]
-}
-
-async fn health(api: Api, (): ()) -> Result<Json<Health>> {
-    let unavailable =
-        |error: Error| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "home", error.to_string());
-    api.host.check_home().map_err(unavailable)?;
-    Ok(Json(Health { status: "ok" }))
-}
-
-async fn description(api: Api, (): ()) -> Result<Json<Value>> {
-    Ok(Json(api.description.clone()))
 }
 
 fn list<T>(items: impl IntoIterator<Item = impl Into<T>>) -> Json<List<T>> {

@@ -6,7 +6,7 @@ use chattree_host::{Access, Capability, Error, ErrorKind};
 
 use crate::api::input::{Body, Path, Query};
 use crate::api::reply::Json;
-use crate::api::{Api, ApiError, Result};
+use crate::api::{Api, Result};
 use crate::wire::common::List;
 use crate::wire::plugins::{
     FolderGrant, FolderQuery, Log, LogQuery, Plugin, PluginChange, UninstallQuery,
@@ -109,6 +109,6 @@ pub(super) async fn log(
     api: Api,
     (Path(plugin), Query(query)): (Path, Query<LogQuery>),
 ) -> Result<Json<Log>> {
-    let reading = tokio::task::spawn_blocking(move || api.host.logs(&plugin, query.limit.into()));
-    Ok(Json(Log { lines: reading.await.map_err(ApiError::panicked)?? }))
+    let reading = api.on_thread(move |host| host.logs(&plugin, query.limit.into()));
+    Ok(Json(Log { lines: reading.await?? }))
 }

@@ -2,7 +2,6 @@
 
 use axum::http::request::Parts;
 use chattree_host::{Answer, Host};
-use serde_json::json;
 
 use crate::api::input::{Body, Input, Path, Query, json_limit};
 use crate::api::openapi::Operation;
@@ -12,11 +11,11 @@ use crate::wire::common::List;
 use crate::wire::questions::{Choice, FileName, Question};
 
 pub(super) async fn list(api: Api, (): ()) -> Result<Json<List<Question>>> {
-    Ok(super::list(&api.questions.list()))
+    Ok(super::list(&api.home.questions.list()))
 }
 
 pub(super) async fn answer(api: Api, (Path(id), answer): (Path, AnswerBody)) -> Result<()> {
-    let question = api.questions.find(&id).ok_or_else(|| {
+    let question = api.home.questions.find(&id).ok_or_else(|| {
         ApiError::not_found("no such question is open; GET /v1/questions lists those that are")
     })?;
     let most = api.host.limits().files.file_bytes;
@@ -24,7 +23,7 @@ pub(super) async fn answer(api: Api, (Path(id), answer): (Path, AnswerBody)) -> 
         return Err(ApiError::too_large(most));
     }
     question.answer(answer.0)?;
-    api.questions.remove(&id);
+    api.home.questions.remove(&id);
     Ok(())
 }
 
@@ -45,6 +44,6 @@ impl Input for AnswerBody {
 
     fn describe(operation: &mut Operation<'_>) {
         <(Query<FileName>, Body<Choice>)>::describe(operation);
-        operation.body("application/octet-stream", json!({"type": "string", "format": "binary"}));
+        operation.binary_body();
     }
 }

@@ -1,5 +1,6 @@
 //! What a user sets up for a plugin: its settings and its webhooks.
 
+use chattree_host::WebhookEndpoint;
 use serde_json::Value;
 
 use crate::api::input::{Body, Path};
@@ -30,9 +31,14 @@ pub(super) async fn unset(api: Api, Path((plugin, key)): Key) -> Result<()> {
 }
 
 pub(super) async fn webhooks(api: Api, Path(plugin): Path) -> Result<Json<List<Webhook>>> {
-    Ok(super::list(api.host.webhooks(&plugin)?))
+    Ok(with_paths(&api, api.host.webhooks(&plugin)?))
 }
 
 pub(super) async fn rotate(api: Api, Path(plugin): Path) -> Result<Json<List<Webhook>>> {
-    Ok(super::list(api.host.rotate_webhooks(&plugin)?))
+    Ok(with_paths(&api, api.host.rotate_webhooks(&plugin)?))
+}
+
+fn with_paths(api: &Api, endpoints: Vec<WebhookEndpoint>) -> Json<List<Webhook>> {
+    let prefix = if api.user.is_some() { api.prefix() + "/webhooks" } else { String::new() };
+    super::list(endpoints.into_iter().map(|endpoint| Webhook::from(endpoint).under(&prefix)))
 }

@@ -18,11 +18,11 @@ pub(super) struct Operation<'a> {
 
 impl Operation<'_> {
     pub(super) fn request_schema<T: JsonSchema>(&mut self) -> Value {
-        self.requests.subschema_for::<T>().into()
+        schema_of::<T>(self.requests)
     }
 
     pub(super) fn response_schema<T: JsonSchema>(&mut self) -> Value {
-        self.responses.subschema_for::<T>().into()
+        schema_of::<T>(self.responses)
     }
 
     /// Each field of `T` is a parameter, and has a default.
@@ -67,6 +67,13 @@ impl Operation<'_> {
     pub(super) fn no_content(&mut self) {
         self.json["responses"]["204"] = json!({"description": "Done."});
     }
+}
+
+/// The generator transforms only the schemas that it keeps by name, and this one may have none.
+fn schema_of<T: JsonSchema>(generator: &mut SchemaGenerator) -> Value {
+    let mut schema = generator.subschema_for::<T>();
+    generator.transforms_mut().for_each(|transform| transform.transform(&mut schema));
+    schema.into()
 }
 
 pub(super) fn describe(table: &[Route]) -> Value {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use chattree_host::Limits;
 use rusqlite::Connection;
 use serde_json::json;
 
@@ -30,9 +31,22 @@ pub(crate) fn fresh() -> Vec<Row> {
     let typed_floor =
         time("component-call/floor", GREETING, async || component.call("greet", "World").await);
     let beside = [legacy.against("floor", legacy_floor), legacy.against_extism("legacy-call", 1)];
+
+    let mut limits = Limits::default();
+    limits.log.calls = 0;
+    let unrecorded = Installation::with_limits(limits);
+    unrecorded.add_hellos();
+    let recording_cost = |ours: Time, name, command| {
+        let without = time(name, GREETING, async || unrecorded.call(command, "World").await);
+        [ours.against("without", without)]
+    };
+    let of_legacy = recording_cost(legacy, "legacy-call/unrecorded", "hello");
+    let of_typed = recording_cost(typed, "component-call/unrecorded", "greet");
     vec![
         row("Fresh call, legacy", legacy, &beside, "3×; 25× as fast"),
         row("Fresh call, SDK component", typed, &[typed.against("floor", typed_floor)], "3×"),
+        row("With the record of calls, legacy", legacy, &of_legacy, "1.25×"),
+        row("With the record of calls, SDK component", typed, &of_typed, "1.25×"),
     ]
 }
 

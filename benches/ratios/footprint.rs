@@ -12,7 +12,7 @@ use crate::plugins::{Installation, text_of};
 use crate::stopwatch::TOKIO;
 use crate::{Row, guests};
 
-fn status(task: impl AsRef<Path>, key: &str) -> i64 {
+pub(crate) fn status(task: impl AsRef<Path>, key: &str) -> i64 {
     let text = std::fs::read_to_string(task.as_ref().join("status")).unwrap();
     let line = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':')).unwrap();
     line.split_whitespace().next().unwrap().parse().unwrap()

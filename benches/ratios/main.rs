@@ -12,6 +12,7 @@ mod guests;
 mod plugins;
 mod process;
 mod stopwatch;
+mod users;
 
 use std::path::Path;
 
@@ -31,7 +32,7 @@ fn repository() -> &'static Path {
 
 fn main() {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    let measurements: [(&str, Measurement); 10] = [
+    let measurements: [(&str, Measurement); 11] = [
         // First, while the pool and the heap have nothing to reuse.
         ("waiting", footprint::waiting_calls),
         ("million", footprint::million_calls),
@@ -42,6 +43,7 @@ fn main() {
         ("payload", calls::payload),
         ("threads", calls::two_threads),
         ("start", process::start),
+        ("users", users::ten_thousand),
         ("python", process::python),
     ];
     let chosen = measurements.into_iter().filter(|(name, _)| name.contains(&filter));

@@ -1,6 +1,6 @@
 //! A host as an embedder gets it, and the plugins that are measured.
 
-use chattree_host::{Capability, Content, Host, InstallOptions, Package, Request};
+use chattree_host::{Capability, Content, Host, InstallOptions, Limits, Package, Request};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -18,9 +18,13 @@ pub(crate) struct Installation {
 
 impl Installation {
     pub(crate) fn new() -> Self {
+        Self::with_limits(Limits::default())
+    }
+
+    pub(crate) fn with_limits(limits: Limits) -> Self {
         // The system's temporary folder may be in memory.
         let home = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        Self { host: Host::builder(&home).build().unwrap(), home }
+        Self { host: Host::builder(&home).limits(limits).build().unwrap(), home }
     }
 
     /// Installs a binary or WebAssembly text as `org.example.<name>`, with all that it declares.

@@ -9,7 +9,7 @@ use crate::Row;
 use crate::plugins::{HELLO, Installation};
 use crate::stopwatch::{Time, time};
 
-fn chattree(home: &TempDir, arguments: &[&str]) -> Result<String, String> {
+pub(crate) fn chattree(home: &TempDir, arguments: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_chattree"));
     // With the library path that cargo sets, the loader alone would take longer.
     command.args(arguments).env("CHATTREE_HOME", home.path()).env_remove("LD_LIBRARY_PATH");
@@ -22,12 +22,16 @@ fn time_run(name: &str, home: &TempDir, command: &str) -> Time {
     time(name, "Hello, World", async || chattree(home, &["run", command, "World"]).unwrap())
 }
 
+pub(crate) fn time_version(home: &TempDir) -> Time {
+    let version = concat!("chattree ", env!("CARGO_PKG_VERSION"));
+    time("start/version", version, async || chattree(home, &["--version"]).unwrap())
+}
+
 pub(crate) fn start() -> Vec<Row> {
     let plugins = Installation::new();
     plugins.add_legacy("hello", HELLO);
     let home = plugins.close();
-    let version = concat!("chattree ", env!("CARGO_PKG_VERSION"));
-    let floor = time("start/version", version, async || chattree(&home, &["--version"]).unwrap());
+    let floor = time_version(&home);
     let alone = time_run("start/alone", &home, "hello");
 
     let plugins = Installation::new();

@@ -72,6 +72,12 @@ impl ServiceBuilder {
         self
     }
 
+    /// Sets how many streams of events or MCP all users together may have open. The next gets 503.
+    pub fn max_streams(mut self, count: u16) -> Self {
+        self.0.limits.max_streams = count.into();
+        self
+    }
+
     /// Sets how long a client may take to send a request or to read an answer, up to a day. A large
     /// body gets more time as it arrives.
     pub fn client_timeout(mut self, timeout: Duration) -> Self {
@@ -90,7 +96,11 @@ impl ServiceBuilder {
 impl Service {
     /// Starts to set up the service of `host`.
     pub fn builder(host: &Host) -> ServiceBuilder {
-        let limits = RequestLimits { max_requests: 256, client_timeout: Duration::from_secs(10) };
+        let limits = RequestLimits {
+            max_requests: 256,
+            max_streams: 384,
+            client_timeout: Duration::from_secs(10),
+        };
         let host = host.with_json_text();
         ServiceBuilder(Setup {
             host,

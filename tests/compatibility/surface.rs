@@ -22,6 +22,8 @@ pub(super) fn current() -> BTreeSet<String> {
     }
     for (name, schema) in members(&description["components"]["schemas"]) {
         for case in schema["oneOf"].as_array().into_iter().flatten().chain([&schema]) {
+            let case =
+                case["$ref"].as_str().map_or(case, |it| description.pointer(&it[1..]).unwrap());
             lines.extend(members(&case["properties"]).keys().map(|key| format!("{name}.{key}")));
         }
     }

@@ -192,14 +192,15 @@ async fn a_name_is_never_a_path() {
 }
 
 #[tokio::test]
-async fn a_handle_works_for_one_plugin_on_one_host() {
+async fn a_handle_works_for_one_plugin_and_outlives_its_host() {
     let host = TestHost::new();
     let probe = host.probe(FILES).await;
     let handle = probe.ok(json!(["files.write", "a", [1]])).await["handle"].take();
     let stranger = host.probe_as("stranger", json!({"capabilities": FILES})).await;
-    for other in [stranger, probe.on(&host.reopen())] {
-        other.refused("NotFound", json!(["files.read", handle])).await;
-    }
+    stranger.refused("NotFound", json!(["files.read", handle])).await;
+    let (later, read) = (host.reopen(), json!(["files.read", handle]));
+    assert_eq!(probe.on(&later).ok(read.clone()).await, probe.ok(read.clone()).await);
+    stranger.on(&later).refused("NotFound", read).await;
     probe.refused("NotFound", json!(["files.read", "../database.sqlite"])).await;
     fs::remove_file(host.file(handle.as_str().unwrap()).unwrap().path).unwrap();
     probe.refused("NotFound", json!(["files.read", handle])).await;

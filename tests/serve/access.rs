@@ -19,7 +19,7 @@ pub(super) fn routes(server: &Server) -> Vec<(String, &str, &Value)> {
 }
 
 #[test]
-fn every_described_route_but_health_refuses_a_missing_or_wrong_token() {
+fn every_described_route_but_the_public_ones_refuses_a_missing_or_wrong_token() {
     let cli = Chattree::new();
     let server = Server::start(&cli);
     let token = &server.token;
@@ -33,11 +33,14 @@ fn every_described_route_but_health_refuses_a_missing_or_wrong_token() {
     ];
     let (public, guarded): (Vec<_>, Vec<_>) =
         routes(&server).into_iter().partition(|(.., operation)| operation["security"] == json!([]));
-    assert_eq!(public.iter().map(|(_, path, _)| *path).collect::<Vec<_>>(), ["/health"]);
-    assert_eq!(
-        Answer::read(server.send("GET", "/health", "", "")).expect(200),
-        json!({"status": "ok"})
-    );
+    let mut public = Vec::from_iter(public.iter().map(|(_, path, _)| *path));
+    public.sort_unstable();
+    let metadata = "/.well-known/oauth-protected-resource/v1/users/{user}/mcp";
+    assert_eq!(public, [metadata, "/health", "/ready"]);
+    for path in ["/health", "/ready"] {
+        let answer = Answer::read(server.send("GET", path, "", ""));
+        assert_eq!(answer.expect(200), json!({"status": "ok"}));
+    }
 
     assert!(guarded.len() > 30);
     for (method, template, _) in guarded {
@@ -48,16 +51,19 @@ fn every_described_route_but_health_refuses_a_missing_or_wrong_token() {
             assert_contains(answer.head, "www-authenticate: bearer");
         }
         // The right token gets as far as the handler, so the route is really there.
-        if matches!(template, "/v1/events" | "/v1/bridge/commands") {
-            server.follow(template);
-        } else if template == "/v1/mcp" {
+        server.ok("PUT", "/v1/users/user", json!({}));
+        if path.ends_with("/events") || path.ends_with("/bridge/commands") {
+            server.follow(&path);
+        } else if path.ends_with("/mcp") {
             let answer = Answer::read(server.send(&method, &path, &server.authorization(), ""));
             assert!(matches!(answer.status, 400 | 406), "{method}: {}", answer.head);
         } else {
             let answer = server.request(&method, &path, "");
             let body = String::from_utf8_lossy(&answer.body);
             assert!(
-                !matches!(answer.status, 401 | 405 | 500..) && !body.contains("no such route"),
+                !matches!(answer.status, 401 | 405 | 500..)
+                    && !body.contains("no such route")
+                    && !body.contains("no user"),
                 "{path}: {body}"
             );
         }
@@ -80,7 +86,7 @@ fn unknown_routes_and_methods_are_told_apart_only_with_the_token() {
 #[test]
 fn the_token_is_made_once_and_is_private() {
     let (cli, other) = (Chattree::new(), Chattree::new());
-    let first = Server::start(&cli).token;
+    let first = Server::start(&cli).client.token;
     assert_eq!(first.len(), 64);
     assert_eq!(Server::start(&cli).token, first);
     assert_ne!(Server::start(&other).token, first);
@@ -100,7 +106,7 @@ fn a_token_of_ones_own_comes_from_the_file_or_the_environment() {
     let mut server =
         Server::launch(serve_command(&cli).env("CHATTREE_API_TOKEN", given), Some(given));
     server.get("/v1/plugins");
-    server.token = own.into();
+    server.client.token = own.into();
     server.request("GET", "/v1/plugins", "").error(401, "unauthorized");
 
     for weak in ["", "short\n", "two words that are long enough"] {

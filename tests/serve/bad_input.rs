@@ -3,16 +3,17 @@ use std::net::TcpStream;
 
 use serde_json::json;
 
-use super::{Answer, Server};
+use super::{Answer, Client, Server};
 use crate::cli::Chattree;
 use crate::cli::resident::{Gate, until};
 use crate::support::assert_contains;
 
 const INVOKE: &str = "/v1/invoke";
 
-impl Server {
+impl Client {
     /// Starts a POST, and waits until the server asks for its body.
     pub(super) fn stall(&self, path: &str, headers: &str, length: usize) -> TcpStream {
+        let path = self.path(path);
         let head = format!(
             "POST {path} HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: {length}\r\n{headers}\r\n"
         );

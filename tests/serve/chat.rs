@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{EventStream, Server, conformance};
+use super::{Client, EventStream, Server, conformance};
 use crate::assistant::{home, input, with_amount};
 use crate::cli::Chattree;
 use crate::cli::resident::{Gate, text_tool};
 use crate::support::assert_contains;
 
-impl Server {
-    fn chat(&self, body: Value) -> EventStream<'_> {
+impl Client {
+    pub(super) fn chat(&self, body: Value) -> EventStream<'_> {
         conformance::check_request(&self.description, "POST", "/v1/chat", &body);
-        self.stream("POST", "/v1/chat", &body.to_string())
+        self.stream("POST", "/v1/chat", "", &body.to_string())
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Answer, Server};
 use crate::cli::Chattree;
 
-fn operation<'a>(description: &'a Value, method: &str, path: &str) -> &'a Value {
+pub(super) fn operation<'a>(description: &'a Value, method: &str, path: &str) -> &'a Value {
     let parts: Vec<_> = path.split('?').next().unwrap().split('/').collect();
     let fits = |template: &str| {
         template.split('/').count() == parts.len()
@@ -93,8 +93,15 @@ fn json_that_drifts_from_the_description_is_noticed() {
 #[test]
 fn the_manual_has_every_route() {
     let cli = Chattree::new();
-    let (server, manual) = (Server::start(&cli), include_str!("../../docs/http-api.md"));
+    let server = Server::start(&cli);
+    let manual =
+        [include_str!("../../docs/http-api.md"), include_str!("../../docs/operations.md")].concat();
     for (method, path, _) in super::access::routes(&server) {
-        assert!(manual.contains(&format!("`{method} {path}`")), "{method} {path}");
+        let is_listed = |path: &str| manual.contains(&format!("`{method} {path}`"));
+        // The manual says once that a home's routes are there for each user.
+        assert!(
+            is_listed(path) || is_listed(&path.replacen("/users/{user}/", "/", 1)),
+            "{method} {path}"
+        );
     }
 }

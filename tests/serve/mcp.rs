@@ -5,27 +5,28 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Server};
+use super::{Answer, Client, Server};
 use crate::cli::Chattree;
 
 const ACCEPT: &str =
     "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n";
 
-impl Server {
+impl Client {
     /// With the `Host` that a proxy would pass on. HTTP/1.0 spares the test from decoding chunks.
-    fn begin_mcp(&self, method: &str, headers: &str, body: &str) -> TcpStream {
-        let (length, authorization) = (body.len(), self.authorization());
+    pub(super) fn begin_mcp(&self, method: &str, headers: &str, body: &str) -> TcpStream {
+        let (path, length, authorization) =
+            (self.path("/v1/mcp"), body.len(), self.authorization());
         self.raw(format!(
-            "{method} /v1/mcp HTTP/1.0\r\nHost: tools.example.com\r\n{authorization}{ACCEPT}{headers}Content-Length: {length}\r\n\r\n{body}"
+            "{method} {path} HTTP/1.0\r\nHost: tools.example.com\r\n{authorization}{ACCEPT}{headers}Content-Length: {length}\r\n\r\n{body}"
         ))
     }
 
-    fn mcp(&self, headers: &str, method: &str, params: Value) -> Answer {
+    pub(super) fn mcp(&self, headers: &str, method: &str, params: Value) -> Answer {
         let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         Answer::read(self.begin_mcp("POST", headers, &message.to_string()))
     }
 
-    fn initialize(&self, headers: &str) -> Answer {
+    pub(super) fn initialize(&self, headers: &str) -> Answer {
         let info = json!({"name": "test", "version": "1"});
         self.mcp(
             headers,
@@ -35,7 +36,7 @@ impl Server {
     }
 
     /// The header line of a new session.
-    fn mcp_session(&self) -> String {
+    pub(super) fn mcp_session(&self) -> String {
         let head = self.initialize("").head;
         let session =
             head.lines().find(|it| it.starts_with("mcp-session-id")).unwrap().to_owned() + "\r\n";
@@ -45,7 +46,7 @@ impl Server {
     }
 }
 
-fn first_message(events: impl BufRead) -> Value {
+pub(super) fn first_message(events: impl BufRead) -> Value {
     let mut lines = events.lines().map(Result::unwrap);
     lines.find_map(|line| serde_json::from_str(line.strip_prefix("data:")?).ok()).unwrap()
 }

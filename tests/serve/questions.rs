@@ -4,7 +4,7 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Server};
+use super::{Answer, Client, Server};
 use crate::cli::Chattree;
 use crate::cli::resident::{returning, until};
 use crate::support::{assert_contains, guests};
@@ -19,13 +19,13 @@ fn home(config: &str) -> Chattree {
     cli
 }
 
-impl Server {
-    fn begin_asking(&self, steps: Value) -> TcpStream {
+impl Client {
+    pub(super) fn begin_asking(&self, steps: Value) -> TcpStream {
         let call = json!({"target": "probe", "text": steps.to_string(), "ask": true, "session": {"id": "s1"}});
         self.begin("POST", "/v1/invoke", call.to_string())
     }
 
-    fn question(&self) -> Value {
+    pub(super) fn question(&self) -> Value {
         until("a question is open", || self.get("/v1/questions")["items"].get(0).cloned())
     }
 
@@ -38,7 +38,7 @@ fn path(question: &Value) -> String {
     format!("/v1/questions/{}", question["id"].as_str().unwrap())
 }
 
-fn results(call: TcpStream) -> Value {
+pub(super) fn results(call: TcpStream) -> Value {
     Answer::read(call).expect(200)["data"].take()
 }
 

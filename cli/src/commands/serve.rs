@@ -26,6 +26,9 @@ pub(super) struct Args {
     /// How many API requests may be in progress; the next gets 503
     #[arg(long, value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u16).range(1..))]
     max_requests: u16,
+    /// How many streams all users together may have open; raise `ulimit -n` with it
+    #[arg(long, value_name = "N", default_value_t = 384)]
+    max_streams: u16,
     /// How long a client may dawdle over sending a request or reading an answer
     #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
     client_timeout: u16,
@@ -108,6 +111,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
             .token(token)
             .users(users)
             .max_requests(args.max_requests)
+            .max_streams(args.max_streams)
             .client_timeout(Duration::from_secs(args.client_timeout.into()));
         let service = args.allow_origin.into_iter().fold(service, ServiceBuilder::allow_origin);
         let service = identity_provider.into_iter().fold(service, ServiceBuilder::identity_provider);

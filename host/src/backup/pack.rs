@@ -1,5 +1,6 @@
 //! Writes a backup.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use super::{BackupOptions, Summary, folder_of, is_missing, refusal, require_outs
 use crate::base::sync_folder;
 use crate::base::text::quoted;
 use crate::store::layout::{DATABASE, FILES, KEY, PLUGINS, STATE, USERS};
-use crate::store::{Snapshot, Store, StoreError, embed_binaries};
+use crate::store::{Snapshot, Store, StoreError, embed_binaries, wake_all_users};
 use crate::{Error, ErrorKind, SecretKey};
 
 /// Deeper than any home, so reaching it means that links form a loop.
@@ -49,19 +50,13 @@ pub(super) fn pack(
     serde_json::to_writer(&mut packer.zip, &label).map_err(io::Error::from)?;
 
     let user_folders = snapshot.user_folders()?;
-    let (plugins, mut secrets) =
-        packer.add_home(snapshot, "", server.as_ref().map(|it| it.store))?;
-    for folder in user_folders {
-        let prefix = format!("{USERS}/{folder}/");
-        match Snapshot::take(&home.join(&prefix)) {
-            Ok(snapshot) => secrets += packer.add_home(snapshot, &prefix, None)?.1,
-            // It has never been opened, or has just been deleted.
-            Err(_) if !home.join(&prefix).join(STATE).exists() => {}
-            Err(error) => {
-                return Err(Error::from(error).map_message(|why| format!("{prefix}: {why}")).into());
-            }
-        }
-    }
+    let complete = |copy: &Path| match &server {
+        Some(server) => embed_binaries(copy, server.store),
+        None if user_folders.is_empty() => Ok(()),
+        None => wake_all_users(copy),
+    };
+    let (plugins, own_secrets) = packer.add_home(snapshot, "", complete)?;
+    let secrets = own_secrets + packer.add_users(&user_folders)?;
     if let Some(key) = server.and_then(|it| it.key) {
         packer.zip.start_file(KEY, entry_options(0o600, 0)).map_err(io::Error::from)?;
         writeln!(packer.zip, "{}", key.to_hex())?;
@@ -87,12 +82,41 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
+    /// Adds the homes of the server's users, and gives the number of their secrets.
+    fn add_users(&mut self, folders: &BTreeMap<String, String>) -> Result<usize> {
+        let mut secrets = 0;
+        for folder in folders.values() {
+            let prefix = format!("{USERS}/{folder}/");
+            match Snapshot::take(&self.home.join(&prefix)) {
+                Ok(snapshot) => secrets += self.add_home(snapshot, &prefix, |_| Ok(()))?.1,
+                // It has never been opened, or has just been deleted.
+                Err(_) if !self.home.join(&prefix).join(STATE).exists() => {}
+                Err(error) => {
+                    return Err(Error::from(error)
+                        .map_message(|why| format!("{prefix}: {why}"))
+                        .into());
+                }
+            }
+        }
+        if !folders.is_empty() {
+            let now = Snapshot::take(self.home)?.user_folders()?;
+            if folders.iter().any(|(id, folder)| now.get(id).is_some_and(|it| it != folder)) {
+                return Err(refusal(
+                    ErrorKind::Busy,
+                    "a user's home was replaced meanwhile; try again",
+                ));
+            }
+        }
+        Ok(secrets)
+    }
+
     /// Adds the home that lies at `prefix`, and gives its numbers of installed plugins and of secrets.
+    /// `complete` may change the copy of its database.
     fn add_home(
         &mut self,
         mut snapshot: Snapshot,
         prefix: &str,
-        server: Option<&Store>,
+        complete: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<(usize, usize)> {
         // Files first, since the host deletes them as they expire, and a snapshot does not hold them back.
         for (plugin, handle, size) in snapshot.files()? {
@@ -102,7 +126,7 @@ impl Packer<'_> {
             self.add_copy(&format!("{prefix}{PLUGINS}/{plugin}/{DATABASE}"))?;
         }
         let counts = snapshot.copy_state(&self.copy)?;
-        server.into_iter().try_for_each(|server| embed_binaries(&self.copy, server))?;
+        complete(&self.copy)?;
         self.add_copy(&format!("{prefix}{STATE}"))?;
         self.add_folder(prefix.trim_end_matches('/')).map(|()| counts)
     }

@@ -83,6 +83,8 @@ pub(super) fn unpack(
     let check = |name: &str| {
         check_copy(&staging.join(name)).map_err(|error| match error {
             StoreError::Sqlite(cause) => damaged(cause),
+            // A newer format is the archive's fault here, and not the home's.
+            StoreError::Host(error) => refusal(ErrorKind::InvalidPackage, &error.to_string()),
             other => other,
         })
     };

@@ -1,11 +1,10 @@
 //! What keeps a model in check: the user's approval of its calls, and budgets of tokens.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::Host;
 use crate::providers::{ChatModel, ChatReply, ChatRequest, TextSink, ToolCall};
-use crate::services::ai::budget::estimate;
+use crate::services::ai::budget::{UncountedText, estimate};
 use crate::{Capability, Error, ErrorKind, Result, TokenBudget, Tool};
 
 impl Host {
@@ -55,9 +54,10 @@ impl Host {
         request: &ChatRequest,
         on_text: &TextSink<'_>,
     ) -> Result<ChatReply> {
-        let (input, written) = (request.bytes(), AtomicUsize::new(0));
+        let budgets = &self.0.services.ai.budgets;
+        let (input, written) = (request.bytes(), UncountedText::new(budgets));
         let on_text = |text: &str| {
-            written.fetch_add(text.len(), Relaxed);
+            written.add(text);
             on_text(text);
         };
         let ms = self.limits().ai.reply_timeout_ms;
@@ -71,7 +71,7 @@ impl Host {
                 Error::new(ErrorKind::Model, message)
             })?
         };
-        let cost = |reply: &Result<ChatReply>| match (reply, written.load(Relaxed)) {
+        let cost = |reply: &Result<ChatReply>| match (reply, written.take_bytes()) {
             (Ok(reply), _) => reply.tokens.unwrap_or_else(|| {
                 let calls: usize = reply.tool_calls.iter().map(ToolCall::bytes).sum();
                 estimate(input + reply.text.len() + calls)
@@ -79,6 +79,6 @@ impl Host {
             (Err(_), 0) => 0,
             (Err(_), written) => estimate(input + written),
         };
-        self.0.services.ai.budgets.spend(None, estimate(input), reply, cost).await?
+        budgets.spend(None, estimate(input), reply, cost).await?
     }
 }

@@ -162,7 +162,10 @@ impl PluginManager {
                 self.try_find(plugin)?.ok_or_else(unknown)?.id.clone()
             }
         };
-        self.remove(id, true).await
+        // A shared plugin comes back at once.
+        let stays_disabled = self.try_find(&id)?.is_some_and(|it| self.is_declined(&it));
+        self.remove(id.clone(), true).await?;
+        if stays_disabled { self.set_enabled(&id, false) } else { Ok(()) }
     }
 
     async fn remove(self: &Arc<Self>, id: PluginId, purge: bool) -> Result<()> {
@@ -190,7 +193,8 @@ impl PluginManager {
         let purge = || {
             self.uninstall_now(id)?;
             delete_files()?;
-            store.with_reserve(|| store.blocking_writer()?.purge(id))
+            // A user's budgets are the operator's to change.
+            store.with_reserve(|| store.blocking_writer()?.purge(id, self.borrowing.is_some()))
         };
         match purge() {
             Err(error) if error.is_disk_full() => {

@@ -101,6 +101,17 @@ impl PluginManager {
         Ok(())
     }
 
+    /// Whether it is a shared plugin that this home's user has disabled.
+    pub(super) fn is_declined(&self, plugin: &Plugin) -> bool {
+        let is_borrowed = self.borrowing.is_some() && plugin.is_shared;
+        is_borrowed && !plugin.enabled && self.require_not_withheld(plugin).is_ok()
+    }
+
+    /// The shared plugins as a user's home last had them.
+    pub(crate) fn followed(&self) -> Weak<Vec<SharedPlugin>> {
+        self.borrowing.as_ref().map(|it| it.followed.lock().clone()).unwrap_or_default()
+    }
+
     pub(super) fn require_server(&self) -> Result<()> {
         let message = "a user's home cannot share a plugin; install it in the server's own";
         if self.borrowing.is_none() { Ok(()) } else { Err(Error::new(ErrorKind::Usage, message)) }

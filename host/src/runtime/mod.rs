@@ -155,6 +155,10 @@ impl Runtime {
         self.0.capacity.calls as usize
     }
 
+    pub(crate) fn has_half_of_resident_slots_free(&self) -> bool {
+        self.0.resident_slots.available_permits() >= self.0.capacity.residents as usize / 2
+    }
+
     pub(crate) fn cache_dir(&self) -> Option<&Path> {
         self.0.compiler.cache.as_ref().map(cache::DiskCache::dir)
     }

@@ -83,7 +83,7 @@ pub(crate) use update_lock::UpdateLock;
 use update_lock::UpdateQueue;
 pub use user_tokens::UserToken;
 pub use users::UserChange;
-pub(crate) use users::UserRow;
+pub(crate) use users::{UserRow, wake_all_users};
 pub use vault::SecretKey;
 use vault::Vault;
 pub(crate) use webhooks::Intake;

@@ -184,9 +184,10 @@ impl Writer<'_> {
     }
 
     /// As [`Self::uninstall`], and all of its other rows go too.
-    pub(crate) fn purge(self, id: &PluginId) -> Result<()> {
-        let tokens = "DELETE FROM token_accounts WHERE spender = ?";
-        self.remove(id, &["DELETE FROM owners WHERE id = ?", tokens])
+    pub(crate) fn purge(self, id: &PluginId, keeps_budget: bool) -> Result<()> {
+        let (owner, tokens) =
+            ("DELETE FROM owners WHERE id = ?", "DELETE FROM token_accounts WHERE spender = ?");
+        if keeps_budget { self.remove(id, &[owner]) } else { self.remove(id, &[owner, tokens]) }
     }
 
     fn remove(self, id: &PluginId, deletes: &[&str]) -> Result<()> {

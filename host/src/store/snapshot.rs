@@ -2,7 +2,7 @@
 //!
 //! It uses only what every format of the home has, so that a home can be backed up before an upgrade.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
@@ -71,9 +71,9 @@ impl Snapshot {
         Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
-    /// The names of the homes of its users.
-    pub(crate) fn user_folders(&self) -> Result<Vec<String>> {
-        users::folders(&self.state)
+    /// The names of the homes of its users, by their ids.
+    pub(crate) fn user_folders(&self) -> Result<BTreeMap<String, String>> {
+        users::homes(&self.state)
     }
 
     /// Copies a plugin's database and says whose it was, until all have been copied.
@@ -113,8 +113,8 @@ pub(crate) fn check_copy(path: &Path) -> Result<(usize, usize)> {
     let mut query = db.prepare(
         "SELECT id FROM owners UNION SELECT id FROM plugins UNION SELECT plugin FROM files UNION SELECT handle FROM files",
     )?;
-    let folders = [users::folders(&db)?, users::abandoned(&db)?].concat();
-    for name in query.query_map([], |row| row.get(0))?.chain(folders.into_iter().map(Ok)) {
+    let folders = users::homes(&db)?.into_values().chain(users::abandoned(&db)?);
+    for name in query.query_map([], |row| row.get(0))?.chain(folders.map(Ok)) {
         let name: String = name?;
         if name.starts_with('.') || !text::is_name(&name.to_ascii_lowercase(), 255, "._-@") {
             return Err(invalid(format!("{} is no id", text::quoted(&name))));

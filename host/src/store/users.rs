@@ -1,6 +1,7 @@
 //! A server's users, and when each one's closed home has work.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
@@ -213,20 +214,26 @@ impl Writer<'_> {
     }
 }
 
-pub(super) fn folders(db: &Connection) -> Result<Vec<String>> {
-    names(db, "users", "folder")
+/// Each user's folder, by their id. This and [`abandoned`] also read older formats, which have none.
+pub(super) fn homes(db: &Connection) -> Result<BTreeMap<String, String>> {
+    if !db.table_exists(None, "users")? {
+        return Ok(BTreeMap::new());
+    }
+    let mut query = db.prepare("SELECT id, folder FROM users")?;
+    Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
+}
+
+/// Makes every home due in the `copy` of a server's database. The homes are copied later than it, so its
+/// times of waking may be too late for them.
+pub(crate) fn wake_all_users(copy: &Path) -> Result<()> {
+    Ok(Connection::open(copy)?.execute("UPDATE users SET wake_at = 0", []).map(drop)?)
 }
 
 pub(super) fn abandoned(db: &Connection) -> Result<Vec<String>> {
-    names(db, "abandoned_folders", "name")
-}
-
-/// None in a format of the home that lacks the table.
-fn names(db: &Connection, table: &str, column: &str) -> Result<Vec<String>> {
-    if !db.table_exists(None, table)? {
+    if !db.table_exists(None, "abandoned_folders")? {
         return Ok(Vec::new());
     }
-    let mut query = db.prepare(&format!("SELECT {column} FROM {table}"))?;
+    let mut query = db.prepare("SELECT name FROM abandoned_folders")?;
     Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
 }
 

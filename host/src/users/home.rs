@@ -58,12 +58,15 @@ impl OpenHome {
         !self.usage.holds.is_empty() || self.host.0.background.is_delivering()
     }
 
+    /// Whether closing it would end nothing.
+    pub(super) fn is_at_rest(&self) -> bool {
+        !self.is_in_use() && !self.host.0.background.has_standing_work()
+    }
+
     /// How long it must still go unused before it is idle.
     pub(super) fn time_to_idle(&self, idle: Duration) -> Duration {
         match *self.usage.last_request.lock() {
-            _ if self.is_in_use() || self.host.0.background.has_standing_work() => {
-                idle.max(Duration::from_millis(10))
-            }
+            _ if !self.is_at_rest() => idle.max(Duration::from_millis(10)),
             Some(time) => idle.saturating_sub(time.elapsed()),
             None => Duration::ZERO,
         }

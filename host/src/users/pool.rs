@@ -229,8 +229,13 @@ impl Pool {
         let held = home.hold(&self, purpose);
         self.open.lock().insert(folder, home);
         tokio::spawn(idle_timer);
-        // Half of the places are kept free, so that a request seldom waits for a home to close.
-        self.close_surplus(self.max_open.div_ceil(2));
+        // Half of the places are kept free, so that a request seldom waits for a home to close. So are half of
+        // the slots for extensions, for which two homes close as one opens.
+        let keep = match self.server.runtime().has_half_of_resident_slots_free() {
+            true => usize::MAX,
+            false => self.open.lock().len().saturating_sub(2),
+        };
+        self.close_surplus(keep.min(self.max_open.div_ceil(2)), OpenHome::is_at_rest);
         Ok(held)
     }
 
@@ -238,7 +243,9 @@ impl Pool {
         let (mut place, start) = (pin!(self.places.clone().acquire_owned()), Instant::now());
         while start.elapsed() < WAIT_FOR_PLACE {
             if self.places.available_permits() == 0 {
-                self.close_surplus(self.max_open / 2);
+                self.close_surplus(self.max_open / 2, OpenHome::is_at_rest);
+                // Standing work ends only if no other place is coming free.
+                self.close_surplus(self.max_open - 1, |home| !home.is_in_use());
             }
             if let Ok(place) = timeout(PLACE_POLL, &mut place).await {
                 return place.map_err(|_| {
@@ -253,17 +260,12 @@ impl Pool {
         Err(Error::new(ErrorKind::Busy, message))
     }
 
-    /// Closes homes that are not in use until `keep` are left: those asked for longest ago first, and those
-    /// with standing work last.
-    fn close_surplus(self: &Arc<Self>, keep: usize) {
+    /// Closes homes that `may_close` until `keep` are left, those asked for longest ago first.
+    fn close_surplus(self: &Arc<Self>, keep: usize, may_close: fn(&OpenHome) -> bool) {
         let mut open = self.open.lock();
         let Some(surplus @ 1..) = open.len().checked_sub(keep) else { return };
-        let mut unused: Vec<_> = (open.values().filter(|home| !home.is_in_use()))
-            .map(|home| {
-                let order =
-                    (home.host.0.background.has_standing_work(), *home.usage.last_request.lock());
-                (order, home.user.folder.clone())
-            })
+        let mut unused: Vec<_> = (open.values().filter(|home| may_close(home)))
+            .map(|home| (*home.usage.last_request.lock(), home.user.folder.clone()))
             .collect();
         unused.sort_unstable();
         for (_, folder) in unused.into_iter().take(surplus) {
@@ -326,7 +328,7 @@ impl Pool {
             let resumes = resumes && host.0.background.has_standing_work();
             host.flush().await;
             background.shutdown().await;
-            let now = self.store().clock().millis();
+            let (now, followed) = (self.store().clock().millis(), host.0.plugins.followed());
             let due = if resumes {
                 Some(now)
             } else {
@@ -334,10 +336,16 @@ impl Pool {
             };
             let wake_at =
                 due.unwrap_or(i64::MAX).clamp(now + SHORTEST_SLEEP_MS, now + LONGEST_SLEEP_MS);
-            let (store, folder) = (self.store().clone(), user.folder.clone());
+            let (store, offer, folder) =
+                (self.store().clone(), self.offer.clone(), user.folder.clone());
             let marked = blocking(move || {
                 drop(host);
-                store.blocking_writer()?.mark_user_closed(&folder, wake_at)
+                store.blocking_writer()?.mark_user_closed(&folder, wake_at)?;
+                // A plugin that was enabled meanwhile has woken only the homes that were closed by then.
+                if Arc::as_ptr(&offer.current()?) != followed.as_ptr() {
+                    store.blocking_writer()?.mark_user_closed(&folder, now + SHORTEST_SLEEP_MS)?;
+                }
+                Ok::<_, Error>(())
             });
             if let Err(error) = marked.await {
                 tracing::warn!(

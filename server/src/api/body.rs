@@ -7,6 +7,7 @@ use futures::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout_at};
 
+use super::share::Taken;
 use super::{ApiError, Result};
 
 /// The deadline moves on by a second for each of this many bytes received, so that a large body can
@@ -17,14 +18,17 @@ const BYTES_PER_SECOND: f64 = 64.0 * 1024.0;
 pub(super) struct Reservation<'a> {
     budget: &'a Semaphore,
     held: Option<SemaphorePermit<'a>>,
+    /// None for the operator.
+    of_user: Option<Taken>,
 }
 
 impl<'a> Reservation<'a> {
-    pub(super) fn of(budget: &'a Semaphore) -> Self {
-        Self { budget, held: None }
+    pub(super) fn of(budget: &'a Semaphore, of_user: Option<Taken>) -> Self {
+        Self { budget, held: None, of_user }
     }
 
     fn grow(&mut self, bytes: usize) -> Result<()> {
+        self.of_user.iter_mut().try_for_each(|taken| taken.grow(bytes))?;
         let more = u32::try_from(bytes).ok().and_then(|it| self.budget.try_acquire_many(it).ok());
         let more = more.ok_or_else(|| ApiError::busy("large requests in progress"))?;
         match &mut self.held {
@@ -63,11 +67,6 @@ impl Chunks {
         self.deadline += Duration::from_secs_f64(bytes as f64 / BYTES_PER_SECOND);
         if self.received > self.limit { Err(ApiError::too_large(self.limit)) } else { Ok(chunk) }
     }
-}
-
-/// What [`read`] may come to hold.
-pub(super) fn most_bytes(body: &Body, limit: usize) -> usize {
-    body.size_hint().upper().map_or(limit, |bytes| bytes.min(limit as u64) as usize)
 }
 
 pub(super) async fn read(

@@ -19,9 +19,9 @@ use tokio_util::task::TaskTracker;
 
 use super::{ApiError, RequestLimits};
 
-/// Connections beyond the API requests in progress: idle ones, event streams and webhooks. With the
-/// default limits, all fit in the usual 1,024 file descriptors.
-const SPARE_CONNECTIONS: usize = 512;
+/// Connections beyond the API requests in progress and the users' streams: idle ones, the operator's
+/// streams and webhooks. With the default limits, all fit in the usual 1,024 file descriptors.
+const SPARE_CONNECTIONS: usize = 128;
 /// Connections that are being answered with 503. Further ones wait in the kernel's queue.
 const MAX_REJECTING: usize = 64;
 const MAX_HEAD_BYTES: usize = 32 * 1024;
@@ -35,7 +35,8 @@ pub(crate) async fn accept_all(
     limits: RequestLimits,
     stop: CancellationToken,
 ) {
-    let connections = Arc::new(Semaphore::new(limits.max_requests + SPARE_CONNECTIONS));
+    let connections =
+        Arc::new(Semaphore::new(limits.max_requests + limits.max_streams + SPARE_CONNECTIONS));
     let rejecting = Arc::new(Semaphore::new(MAX_REJECTING));
     let tasks = TaskTracker::new();
     let accepting = async {

@@ -55,6 +55,8 @@ const RESERVED_PATHS: [&str; 2] = ["/health", "/openapi.json"];
 pub(crate) struct RequestLimits {
     /// API requests in progress.
     pub(crate) max_requests: usize,
+    /// Streams of all users together.
+    pub(crate) max_streams: usize,
     /// How long a client may keep the server waiting.
     pub(crate) client_timeout: Duration,
 }
@@ -92,6 +94,7 @@ struct Server {
     description: OnceLock<Value>,
     limits: RequestLimits,
     requests: Semaphore,
+    user_streams: Arc<Semaphore>,
     body_bytes: Semaphore,
     event_bytes: Arc<Semaphore>,
     webhooks: Semaphore,
@@ -158,6 +161,7 @@ pub(crate) fn router(setup: Setup, stop: CancellationToken) -> Router {
         identity: identity_provider.map(|provider| Verifier::new(provider, host.clone())),
         description: OnceLock::new(),
         requests: Semaphore::new(limits.max_requests),
+        user_streams: Arc::new(Semaphore::new(limits.max_streams)),
         body_bytes: Semaphore::new(
             BODY_BUDGET.max(input::json_limit(&host)).min(Semaphore::MAX_PERMITS),
         ),

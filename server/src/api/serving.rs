@@ -9,7 +9,7 @@ use axum::http::{StatusCode, header};
 use axum::response::Response;
 use chattree_host::users::User;
 use futures::{FutureExt, StreamExt, future};
-use tokio::sync::SemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, SemaphorePermit, TryAcquireError};
 
 use super::auth::{self, Login, Sender};
 use super::body::{self, Reservation};
@@ -27,7 +27,7 @@ struct Admitted<'a> {
     login: Option<Login>,
     /// The user whose home it works on, or who has sent it.
     user: Option<(User, Arc<HomeState>)>,
-    stream: Option<Taken>,
+    stream: Option<(Taken, OwnedSemaphorePermit)>,
     _places: (Option<Taken>, Option<SemaphorePermit<'a>>),
 }
 
@@ -41,14 +41,11 @@ pub(super) async fn answer<I: Input, R: Reply, F: Future<Output = Result<R>>>(
 ) -> Result<Response> {
     let (mut head, body) = request.into_parts();
     let admitted = admit(&server, &mut head, rules, R::IS_STREAM).await?;
-    let mut reservation = Reservation::of(&server.body_bytes);
-    let mut _body_share = None;
+    let sender = admitted.user.as_ref().filter(|_| admitted.login.is_some());
+    let share = sender.map(|(user, home)| home.share.none_of(user, Resource::BodyBytes));
+    let mut reservation = Reservation::of(&server.body_bytes, share);
     let mut bytes = Vec::new();
     if let Some(limit) = I::body_limit(&server.own_host) {
-        if let (Some((user, home)), Some(_)) = (&admitted.user, &admitted.login) {
-            _body_share =
-                Some(home.share.take(user, Resource::BodyBytes, body::most_bytes(&body, limit))?);
-        }
         bytes =
             body::read(body, limit, server.limits.client_timeout, Some(&mut reservation)).await?;
     } else if I::TAKES_UPLOAD {
@@ -88,10 +85,13 @@ async fn admit<'a>(
     let user = user.map(|user| (user.clone(), server.user_states.of(&user)));
     let take = |resource, is_needed: bool| {
         let needed = user.as_ref().filter(|_| is_needed);
-        needed.map(|(user, home)| home.share.take(user, resource, 1)).transpose()
+        needed.map(|(user, home)| home.share.take(user, resource)).transpose()
     };
     let (of_user, stream) =
         (take(Resource::Requests, rules.is_limited)?, take(Resource::Streams, is_stream)?);
+    let stream = stream.map(|taken| Ok((taken, server.user_streams.clone().try_acquire_owned()?)));
+    let stream =
+        stream.transpose().map_err(|_: TryAcquireError| ApiError::busy("users' streams"))?;
     let of_server = rules.is_limited.then(|| server.requests.try_acquire()).transpose();
     let of_server = of_server.map_err(|_| ApiError::busy("requests in progress"))?;
     Ok(Admitted { login, user, stream, _places: (of_user, of_server) })

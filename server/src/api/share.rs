@@ -28,11 +28,22 @@ pub(super) enum Resource {
 pub(super) struct Share([Arc<AtomicUsize>; 5]);
 
 /// Gives its part back when it is dropped.
-pub(super) struct Taken(Arc<AtomicUsize>, usize);
+pub(super) struct Taken {
+    amount: usize,
+    /// By all of the user's requests.
+    used: Arc<AtomicUsize>,
+    most: usize,
+    what: &'static str,
+}
 
 impl Share {
-    /// A first part is never too large, since each has a limit of its own.
-    pub(super) fn take(&self, user: &User, resource: Resource, amount: usize) -> Result<Taken> {
+    /// Takes one.
+    pub(super) fn take(&self, user: &User, resource: Resource) -> Result<Taken> {
+        let mut taken = self.none_of(user, resource);
+        taken.grow(1).map(|()| taken)
+    }
+
+    pub(super) fn none_of(&self, user: &User, resource: Resource) -> Taken {
         let calls = usize::from(user.calls());
         let (most, what) = match resource {
             Resource::Requests => (calls, "requests in progress"),
@@ -41,20 +52,26 @@ impl Share {
             Resource::Turns => (TURNS, "turns in progress"),
             Resource::Webhooks => (WEBHOOKS, "webhooks in progress"),
         };
-        let used = &self.0[resource as usize];
-        let add = |used: usize| Some(used + amount).filter(|sum| used == 0 || *sum <= most);
-        used.fetch_update(Relaxed, Relaxed, add).map(|_| Taken(used.clone(), amount)).map_err(
-            |_| {
-                let message =
-                    format!("one user may have {most} {what}; try again when one has ended");
-                ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too-many-requests", message)
-            },
-        )
+        Taken { amount: 0, used: self.0[resource as usize].clone(), most, what }
+    }
+}
+
+impl Taken {
+    /// A user's only part is never too large, since each has a limit of its own.
+    pub(super) fn grow(&mut self, more: usize) -> Result<()> {
+        let Self { amount, most, what, .. } = *self;
+        let add = |used: usize| Some(used + more).filter(|sum| used == amount || *sum <= most);
+        self.used.fetch_update(Relaxed, Relaxed, add).map_err(|_| {
+            let message = format!("one user may have {most} {what}; try again when one has ended");
+            ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too-many-requests", message)
+        })?;
+        self.amount += more;
+        Ok(())
     }
 }
 
 impl Drop for Taken {
     fn drop(&mut self) {
-        self.0.fetch_sub(self.1, Relaxed);
+        self.used.fetch_sub(self.amount, Relaxed);
     }
 }

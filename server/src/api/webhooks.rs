@@ -33,7 +33,8 @@ pub(super) async fn receive_for_user(
     request: Request,
 ) -> Response {
     let answer = async {
-        let (mut head, body) = request.into_parts();
+        // Before the user is looked up, so that a refusal of the body tells nothing of who exists.
+        let (mut head, body, _permit) = read(&server, request).await?;
         let id = PathParts::read(&mut head).await?.user.unwrap_or_default();
         observe::note_user(&id);
         let user =
@@ -43,8 +44,7 @@ pub(super) async fn receive_for_user(
             user => user.ok().flatten().ok_or_else(no_such_webhook)?,
         };
         let home = server.user_states.of(&user);
-        let _share = home.share.take(&user, Resource::Webhooks, 1)?;
-        let (head, body, _permit) = read(&server, Request::from_parts(head, body)).await?;
+        let _share = home.share.take(&user, Resource::Webhooks)?;
         // As it was sent, like the path of the server's own webhook.
         let path = format!("/{}", head.uri.path().splitn(6, '/').last().unwrap_or_default());
         let held = server.users()?.open(&user).await.map_err(|error| not_stored(&error))?;

@@ -4,6 +4,7 @@
 //! last of a budget. The count is corrected once the model has answered.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -137,6 +138,41 @@ impl Budgets {
     fn today(&self) -> String {
         let now = Timestamp::from_millisecond(self.clock.millis()).unwrap_or_default();
         self.zone.to_datetime(now).date().to_string()
+    }
+}
+
+/// What the assistant's model has written so far. If its reply is cancelled, this is counted all the same,
+/// or a user could read any number of replies and hang up before the end of each.
+pub(crate) struct UncountedText<'a> {
+    budgets: &'a Budgets,
+    bytes: AtomicUsize,
+}
+
+impl<'a> UncountedText<'a> {
+    pub(crate) fn new(budgets: &'a Budgets) -> Self {
+        Self { budgets, bytes: AtomicUsize::new(0) }
+    }
+
+    pub(crate) fn add(&self, text: &str) {
+        self.bytes.fetch_add(text.len(), Relaxed);
+    }
+
+    /// Leaves the counting to the caller.
+    pub(crate) fn take_bytes(&self) -> usize {
+        self.bytes.swap(0, Relaxed)
+    }
+}
+
+impl Drop for UncountedText<'_> {
+    fn drop(&mut self) {
+        let (tokens, store) = (estimate(self.take_bytes()).cast_signed(), &self.budgets.store);
+        let count =
+            || store.blocking_writer()?.correct_tokens(ASSISTANT, &self.budgets.today(), tokens);
+        if tokens > 0
+            && let Err(error) = count()
+        {
+            tracing::warn!("some tokens of the assistant are not counted: {error}");
+        }
     }
 }
 

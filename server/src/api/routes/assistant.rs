@@ -27,7 +27,7 @@ pub(super) async fn chat(api: Api, Body(mut chat): Body<Chat>) -> Result<EventSt
         // The turn checks this too, but only after the response's status has gone out.
         Catalog::new(api.host.tools().await?).require_all(&chat.allow)?;
     }
-    let share = api.user.as_ref().map(|(user, _)| api.home.share.take(user, Resource::Turns, 1));
+    let share = api.user.as_ref().map(|(user, _)| api.home.share.take(user, Resource::Turns));
     let share = share.transpose()?;
     let permit = api.turns.clone().try_acquire_owned();
     let permit = permit.map_err(|_| ApiError::busy("turns in progress"))?;

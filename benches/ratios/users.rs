@@ -1,0 +1,145 @@
+//! One `chattree serve` with 10,000 users, under a limit of 1,024 descriptors.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::footprint::status;
+use crate::plugins::Installation;
+use crate::process::{chattree, time_version};
+use crate::stopwatch::Time;
+use crate::{Row, guests};
+
+const USERS: usize = 10_000;
+const CLIENTS: usize = 8;
+const TOKEN: &str = "the-benchmarks-token";
+const FIRED: &str =
+    r#"chattree_calls_total{outcome="ok",plugin="org.example.probe",trigger="task"} "#;
+
+struct Server {
+    process: Child,
+    address: String,
+}
+
+impl Server {
+    fn start(home: &TempDir) -> Self {
+        let mut serve = Command::new("sh");
+        serve.args(["-c", r#"ulimit -n 1024 && exec "$0" serve --json --listen 127.0.0.1:0"#]);
+        serve.arg(env!("CARGO_BIN_EXE_chattree")).stdout(Stdio::piped());
+        serve.env("CHATTREE_HOME", home.path()).env("CHATTREE_API_TOKEN", TOKEN);
+        let mut process = serve.spawn().unwrap();
+        let started = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap();
+        let started: Value = serde_json::from_str(&started.unwrap()).unwrap();
+        Self { process, address: started["url"].as_str().unwrap().replace("http://", "") }
+    }
+
+    /// The body of the answer to a request that must succeed, on a new connection.
+    fn request(&self, method: &str, path: &str, body: &str) -> String {
+        let headers = format!("Authorization: Bearer {TOKEN}\r\nContent-Length: {}", body.len());
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        let request = format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}");
+        stream.write_all(request.as_bytes()).unwrap();
+        let answer = std::io::read_to_string(stream).unwrap();
+        assert!(answer.starts_with("HTTP/1.0 200"), "{path}: {answer}");
+        answer.split_once("\r\n\r\n").unwrap().1.to_owned()
+    }
+
+    /// Has a user's probe take one step, and gives what that returns.
+    fn step(&self, user: &str, step: Value) -> Value {
+        let call = json!({"target": "probe", "text": json!([step]).to_string()});
+        let answer = self.request("POST", &format!("{user}/invoke"), &call.to_string());
+        let mut output: Value = serde_json::from_str(&answer).unwrap();
+        output["data"][0].get_mut("Ok").expect(&answer).take()
+    }
+
+    fn tasks_fired(&self) -> usize {
+        let metrics = self.request("GET", "/metrics", "");
+        metrics.lines().find_map(|line| line.strip_prefix(FIRED)?.parse().ok()).unwrap_or(0)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+    }
+}
+
+fn path_of(user: usize) -> String {
+    format!("/v1/users/user{user}")
+}
+
+/// How long it takes `CLIENTS` threads to do `work` for every user.
+fn for_all_users(work: impl Fn(&str) + Sync) -> Duration {
+    let (start, work) = (Instant::now(), &work);
+    std::thread::scope(|scope| {
+        for first in 0..CLIENTS {
+            scope.spawn(move || (first..USERS).step_by(CLIENTS).for_each(|it| work(&path_of(it))));
+        }
+    });
+    start.elapsed()
+}
+
+pub(crate) fn ten_thousand() -> Vec<Row> {
+    let home = Installation::new().close();
+    let manifest = json!({
+        "id": "org.example.probe", "version": "1.0.0", "name": "probe", "primaryCommand": "probe",
+        "capabilities": ["storage.private", "scheduler.task"],
+    });
+    std::fs::create_dir(home.path().join("probe")).unwrap();
+    std::fs::write(home.path().join("probe/plugin.json"), manifest.to_string()).unwrap();
+    std::fs::write(home.path().join("probe/plugin.wasm"), guests::wasm("guest-probe")).unwrap();
+    chattree(&home, &["install", "./probe", "--shared"]).unwrap();
+    let server = Server::start(&home);
+
+    let adding = for_all_users(|user| {
+        server.request("PUT", user, "");
+        for capability in ["storage.private", "scheduler.task"] {
+            server.request("PUT", &format!("{user}/plugins/probe/grants/{capability}"), "");
+        }
+        server.step(user, json!(["storage.set", "name", user]));
+    });
+    // Scheduling takes less time than adding did, so all tasks fall due at once, in closed homes.
+    let due = SystemTime::now() + adding;
+    let at = due.duration_since(SystemTime::UNIX_EPOCH).unwrap().as_millis() as u64;
+    let task = json!({"target_action": "probe", "timing": {"At": at}});
+    for_all_users(|user| drop(server.step(user, json!(["scheduler.schedule", task]))));
+    std::thread::sleep(due.duration_since(SystemTime::now()).unwrap());
+    while server.tasks_fired() < USERS {
+        assert!(due.elapsed().unwrap() < adding * 10, "only {} fired", server.tasks_fired());
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    let firing = due.elapsed().unwrap();
+    for_all_users(|user| {
+        let seen = server.step(user, json!(["storage.get", "seen"]));
+        assert_eq!(seen.as_str().unwrap().matches("trigger").count(), 1, "{user} saw {seen}");
+    });
+
+    // The homes that are open belong to the last users.
+    let mut first_calls = Vec::from_iter((0..1000).map(path_of).map(|user| {
+        let start = Instant::now();
+        assert_eq!(server.step(&user, json!(["storage.get", "name"])), user);
+        start.elapsed()
+    }));
+    first_calls.sort_unstable();
+    let [median, slow] = [500, 990].map(|rank| Time(first_calls[rank].as_nanos() as f64));
+    let peak_mib = status(format!("/proc/{}", server.process.id()), "VmHWM") >> 10;
+    drop(server);
+    vec![
+        Row {
+            work: "10,000 users, with 1,024 descriptors",
+            ours: format!("**{peak_mib} MiB** at the peak"),
+            beside: format!("all added and served in {adding:.0?}, and fired once in {firing:.0?}"),
+            target: "500 MiB",
+        },
+        Row {
+            work: "A closed user's first call",
+            ours: format!("{median}; 99% within {slow}"),
+            beside: median.against("`--version`", time_version(&home)),
+            target: "3×",
+        },
+    ]
+}

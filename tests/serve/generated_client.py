@@ -34,10 +34,10 @@ grant_for_user.sync("auth0|ada", "relay", "storage.private", client=ada)
 assert get_plugin_for_user.sync("auth0|ada", "relay", client=ada).capabilities[0].state == "granted"
 call = models.Invocation(target="relay", text='>{"api": "storage", "operation": "keys"}')
 output = invoke_for_user.sync("auth0|ada", client=ada, body=call)
-assert isinstance(output, models.OutputText), output
+assert isinstance(output, models.TextOutput), output
 [record] = list_calls_for_user.sync("auth0|ada", client=ada).items
 assert (record.outcome, record.host_calls[0].function) == ("ok", "storage.keys")
 
 refusal = list_users.sync(client=ada)
-assert isinstance(refusal, models.FailureError), refusal
+assert isinstance(refusal, models.Error), refusal
 assert refusal.error.code == "forbidden"

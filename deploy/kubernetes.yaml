@@ -31,6 +31,11 @@ spec:
       # Block storage: SQLite does not work on a network file system.
       spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 50Gi } } }
 ---
+apiVersion: v1
+kind: Service
+metadata: { name: chattree }
+spec: { clusterIP: None, selector: { app: chattree }, ports: [{ port: 8765 }] }
+---
 # nginx looks names up once, so each pod gets a Service, whose address outlasts it.
 apiVersion: v1
 kind: Service

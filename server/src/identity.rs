@@ -66,6 +66,25 @@ impl IdentityProvider {
     pub fn user_claim(self, name: impl Into<String>) -> Self {
         Self { user_claim: name.into(), ..self }
     }
+
+    /// None if the fault may lie with the key that was tried.
+    fn problem(&self, error: &JwtError) -> Option<String> {
+        let Self { issuer, audience, .. } = self;
+        Some(match error {
+            JwtError::ExpiredSignature => "has expired; sign in again".into(),
+            JwtError::ImmatureSignature => "is not valid yet; check the clocks".into(),
+            JwtError::InvalidIssuer => {
+                format!("comes from another issuer; its `iss` must be exactly {issuer}")
+            }
+            JwtError::InvalidAudience => {
+                format!("is meant for another audience; its `aud` must have {audience}")
+            }
+            JwtError::MissingRequiredClaim(name) => {
+                format!("lacks the claim `{name}`; have the identity provider add it")
+            }
+            _ => return None,
+        })
+    }
 }
 
 pub(crate) struct Verifier {
@@ -83,7 +102,7 @@ struct Key {
 }
 
 pub(crate) enum Refusal {
-    /// What is wrong with the token.
+    /// What is wrong with the token, and the remedy.
     Invalid(String),
     /// The provider's keys have never arrived.
     NoKeys,
@@ -106,7 +125,9 @@ impl Verifier {
         resource: Option<&str>,
     ) -> Result<(UserId, SystemTime), Refusal> {
         let invalid = |problem: &str| Refusal::Invalid(problem.to_owned());
-        let header = jsonwebtoken::decode_header(token).map_err(|_| invalid("is no signed JWT"))?;
+        let header = jsonwebtoken::decode_header(token).map_err(|_| {
+            invalid("is no JWT, or is not signed with RSA, ES256, ES384 or EdDSA; sign in again")
+        })?;
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.provider.issuer]);
         validation
@@ -114,11 +135,13 @@ impl Verifier {
         validation.set_required_spec_claims(&["exp", "iss", "aud"]);
         (validation.validate_nbf, validation.leeway) = (true, LEEWAY.as_secs());
 
-        let mut refusal = invalid("is not signed by a key of the identity provider");
+        let mut refusal = invalid("is not signed by a key of the identity provider; sign in again");
         for key in self.keys_for(&header).await? {
             match jsonwebtoken::decode::<Map<String, Value>>(token, &key, &validation) {
                 Ok(decoded) => return self.read(&decoded.claims),
-                Err(error) => refusal = problem(error.kind()).map_or(refusal, Refusal::Invalid),
+                Err(error) => {
+                    refusal = self.provider.problem(error.kind()).map_or(refusal, Refusal::Invalid)
+                }
             }
         }
         Err(refusal)
@@ -127,8 +150,11 @@ impl Verifier {
     fn read(&self, claims: &Map<String, Value>) -> Result<(UserId, SystemTime), Refusal> {
         let name = &self.provider.user_claim;
         let user = claims.get(name).and_then(|claim| claim.as_str()?.parse().ok());
-        let user =
-            user.ok_or_else(|| Refusal::Invalid(format!("has no user's id as its `{name}`")))?;
+        let user = user.ok_or_else(|| {
+            Refusal::Invalid(format!(
+                "has no user's id as its `{name}`; have the identity provider put it there"
+            ))
+        })?;
         let seconds = claims.get("exp").and_then(Value::as_f64).unwrap_or_default() as u32;
         Ok((user, SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.into()) + LEEWAY))
     }
@@ -200,16 +226,4 @@ fn parse_keys(document: &[u8]) -> Result<Vec<Key>, String> {
             .then_some(Key { id: jwk.common.key_id, key })
     };
     Ok(set.keys.into_iter().filter_map(usable).collect())
-}
-
-/// None if the fault may lie with the key that was tried.
-fn problem(error: &JwtError) -> Option<String> {
-    Some(match error {
-        JwtError::ExpiredSignature => "has expired".into(),
-        JwtError::ImmatureSignature => "is not valid yet".into(),
-        JwtError::InvalidIssuer => "comes from another issuer".into(),
-        JwtError::InvalidAudience => "is meant for another audience".into(),
-        JwtError::MissingRequiredClaim(name) => format!("lacks the claim `{name}`"),
-        _ => return None,
-    })
 }

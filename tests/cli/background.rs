@@ -63,7 +63,7 @@ fn tasks_are_listed_in_local_time_and_due_ones_run_with_their_text_escaped() {
         json!({
             "tasks": [{"plugin": "org.example.clock", "id": "poll", "targetAction": "clock", "nextRunAt": task["nextRunAt"], "lastRunAt": null, "intervalMs": 5_400_000}],
             "outcomes": [{
-                "time": outcome["time"], "plugin": "org.example.clock", "topic": "scheduler.trigger", "task": "once\u{1b}",
+                "time": outcome["time"], "plugin": "org.example.clock", "topic": "scheduler.trigger", "task": "once\u{1b}", "session": "cli",
                 "attempt": 1, "willRetry": false, "result": {"type": "text", "text": "tick\u{1b}[2J", "audience": "user"},
             }],
         })

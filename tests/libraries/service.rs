@@ -83,8 +83,9 @@ async fn events_come_one_to_a_chunk_until_shutdown() {
     let mut events = service.handle(get("/v1/events")).await.into_body();
     host.add(&echo(json!({}))).await;
 
+    assert_eq!(events.chunk().await.unwrap().unwrap(), "id: 0\n\n");
     let chunk = events.chunk().await.unwrap().unwrap();
-    assert_eq!(chunk, "event: pluginsChanged\ndata: {\"type\":\"pluginsChanged\"}\n\n");
+    assert_eq!(chunk, "event: pluginsChanged\ndata: {\"type\":\"pluginsChanged\"}\nid: 0.1\n\n");
     service.shutdown();
     assert_eq!(events.chunk().await.unwrap(), None);
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::Context;
 use crate::failure::Result;
-use crate::terminal::{Table, capabilities, style};
+use crate::terminal::{Table, capabilities, escape, style};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,7 +33,10 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
     };
     let calls = host.calls(args.user.as_ref(), id.as_deref(), args.lines)?;
     if calls.is_empty() && !context.console.is_json() {
-        context.console.note("No call has been recorded.");
+        let filters =
+            [id.map(|id| format!(" of {id}")), args.user.map(|user| format!(" for {user}"))];
+        let filters: String = filters.into_iter().flatten().collect();
+        context.console.note(&format!("No call{} has been recorded.", escape::line(&filters)));
         return Ok(());
     }
     let zone = context.time_zone()?;

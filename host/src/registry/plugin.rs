@@ -140,10 +140,11 @@ impl Plugin {
     pub(crate) fn require_enabled(&self) -> Result<()> {
         match self.enabled {
             true => Ok(()),
-            false => Err(Error::new(
-                ErrorKind::Disabled,
-                format!("{} is disabled; enable it first", self.id),
-            )),
+            false => {
+                let who = if self.is_shared { ", or ask the server's operator to" } else { "" };
+                let message = format!("{} is disabled; enable it first{who}", self.id);
+                Err(Error::new(ErrorKind::Disabled, message))
+            }
         }
     }
 

@@ -133,7 +133,7 @@ async fn to_completion<T: Send + 'static>(work: impl Future<Output = T> + Send +
 fn unknown(id: &UserId) -> Error {
     Error::new(
         ErrorKind::NotFound,
-        format!("there is no user \"{id}\"; the operator must add them first"),
+        format!("there is no user \"{id}\"; check the id, or have the operator add them"),
     )
 }
 

@@ -4,7 +4,6 @@ use std::time::SystemTime;
 
 use super::{User, UserToken, Users};
 use crate::base::clock::millis_of;
-use crate::base::text::quoted;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_NAME_CHARS: usize = 100;
@@ -41,7 +40,9 @@ impl Users {
         if self.0.store().blocking_writer()?.revoke_user_token(user.id(), id)? {
             return Ok(());
         }
-        let message = format!("this user has no token {}; list them to get their ids", quoted(id));
+        // It does not quote `id`, which may be the token itself.
+        let message =
+            "this user has no token with that id; list their tokens, and give an `id` from there";
         Err(Error::new(ErrorKind::NotFound, message))
     }
 

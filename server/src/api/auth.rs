@@ -58,11 +58,9 @@ pub(super) async fn identify(server: &Server, head: &Parts) -> Result<Sender> {
                     token_id: None,
                     expires: Some(expires),
                 })),
-                Err(Refusal::Invalid(problem)) => Err(unauthorized(
-                    server,
-                    mcp_path,
-                    format!("the token {problem}; sign in again"),
-                )),
+                Err(Refusal::Invalid(problem)) => {
+                    Err(unauthorized(server, mcp_path, format!("the token {problem}")))
+                }
                 Err(Refusal::NoKeys) => {
                     let message =
                         "the identity provider's keys cannot be read; the server's log says why";

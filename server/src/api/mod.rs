@@ -193,7 +193,12 @@ async fn wrong_method(State(server): State<Arc<Server>>, request: Request) -> Re
 }
 
 async fn unrouted(State(server): State<Arc<Server>>, request: Request) -> Result<Response> {
-    let message = "there is no such route; /openapi.json lists them, and webhooks take POST";
+    let message = match request.uri().path() {
+        path if path.len() > 1 && path.ends_with('/') => {
+            "there is no such route; leave out the last slash"
+        }
+        _ => "there is no such route; /openapi.json lists them, and webhooks take POST",
+    };
     webhook_or(server, request, ApiError::not_found(message)).await
 }
 

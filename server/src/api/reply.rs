@@ -16,8 +16,6 @@ use super::openapi::Operation;
 use super::route::encoded;
 use crate::wire::common::with;
 
-pub(super) const LAST_EVENT_ID: &str = "last-event-id";
-
 pub(super) trait Reply: Send + 'static {
     /// Whether it may go on after its handler has returned.
     const IS_STREAM: bool = false;
@@ -93,8 +91,10 @@ impl<T: Serialize + JsonSchema + 'static> Reply for EventStream<T> {
             let event = Event::default().event(name.unwrap_or("message")).data(&data);
             Ok::<_, serde_json::Error>(with(event, id, Event::id))
         });
-        let start = self.start.map(|id| [(LAST_EVENT_ID, id.to_string())]);
-        unbuffered((start, Sse::new(events).keep_alive(KeepAlive::new())).into_response())
+        // Without data it is no event, but an `EventSource` takes its id.
+        let start = self.start.map(|id| Ok(Event::default().id(id.to_string())));
+        let events = futures::stream::iter(start).chain(events);
+        unbuffered(Sse::new(events).keep_alive(KeepAlive::new()).into_response())
     }
 
     fn describe(operation: &mut Operation<'_>) {

@@ -62,7 +62,7 @@ impl Taken {
         let Self { amount, most, what, .. } = *self;
         let add = |used: usize| Some(used + more).filter(|sum| used == amount || *sum <= most);
         self.used.fetch_update(Relaxed, Relaxed, add).map_err(|_| {
-            let message = format!("one user may have {most} {what}; try again when one has ended");
+            let message = format!("this user is at their limit of {what}, which is {most}; try again when one has ended");
             ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too-many-requests", message)
         })?;
         self.amount += more;

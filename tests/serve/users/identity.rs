@@ -107,7 +107,7 @@ fn a_jwt_works_like_its_users_token_and_a_faulty_one_is_told_why_not() {
         (key.sign(json!({"exp": 1_000_000_000})), "has expired"),
         (key.sign(json!({"exp": null})), "`exp`"),
         (key.sign(json!({"nbf": 3_900_000_000_u64})), "not valid yet"),
-        (key.sign(json!({"iss": "https://other.example.com/"})), "another issuer"),
+        (key.sign(json!({"iss": "https://other.example.com/"})), ISSUER),
         (key.sign(json!({"iss": null})), "`iss`"),
         (key.sign(json!({"aud": resource.replace("ada", "bob")})), "another audience"),
         (key.sign(json!({"aud": null})), "`aud`"),
@@ -115,7 +115,7 @@ fn a_jwt_works_like_its_users_token_and_a_faulty_one_is_told_why_not() {
         (Key::new("one").sign(json!({})), "not signed by"),
         (jsonwebtoken::encode(&with_secret, &claims(json!({})), &secret).unwrap(), "not signed by"),
         // Its header is {"alg":"none"}.
-        (format!("eyJhbGciOiJub25lIn0.{payload}."), "no signed JWT"),
+        (format!("eyJhbGciOiJub25lIn0.{payload}."), "not signed with RSA"),
     ] {
         assert_contains(list_as_ada(&server, &token).error(401, "unauthorized"), cause);
     }

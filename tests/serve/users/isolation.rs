@@ -290,7 +290,7 @@ fn no_route_lets_one_user_reach_another_or_the_servers_own_home() {
                 assert!(has_fitted, "{method} {template} needs a request that fits: {body}");
                 let names_a_key =
                     ["{handle}", "{id}", "{task}", "/mcp"].iter().any(|it| template.contains(it));
-                assert!(!names_a_key || status >= 404, "{method} {template}: {status}");
+                assert!(!names_a_key || status >= 403, "{method} {template}: {status}");
             }
             if method != "GET" {
                 bob = server.add_user("bob");

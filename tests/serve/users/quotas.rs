@@ -25,7 +25,7 @@ fn a_user_at_their_share_of_calls_holds_up_nobody_else() {
         until("both ask", || Some(ada.items("/v1/questions")).filter(|it| it.len() == 2));
 
     let refusal = ada.request("POST", "/v1/invoke", r#"{"line": "/probe []"}"#);
-    assert_contains(refusal.error(429, "too-many-requests"), "2 requests");
+    assert_contains(refusal.error(429, "too-many-requests"), "requests in progress, which is 2");
     assert_eq!(bob.step(json!(["count"])), 1);
 
     questions.iter().for_each(|question| ada.answer(question, "once"));
@@ -35,7 +35,7 @@ fn a_user_at_their_share_of_calls_holds_up_nobody_else() {
     let streams = Vec::from_iter((0..10).map(|_| ada.follow("/v1/events")));
     assert_contains(
         ada.request("GET", "/v1/events", "").error(429, "too-many-requests"),
-        "10 streams",
+        "streams open, which is 10",
     );
     bob.follow("/v1/events");
     drop(streams);

@@ -79,7 +79,7 @@ fn these_routes_under_a_user_are_the_operators() {
     refused.sort();
     let expected = [
         "DELETE ",
-        "DELETE /tokens/{token}",
+        "DELETE /tokens/{id}",
         "GET /export",
         "GET /tokens",
         "POST /import",

@@ -188,7 +188,7 @@ fn exhausted(plugin: Option<&PluginId>, used: u64, limit: u64, input: u64) -> Er
 fn all_exhausted(used: u64, limit: u64, input: u64) -> Error {
     let message = format!(
         "the assistant and the plugins have used {used} of their {limit} tokens for today, and this \
-         needs about {input}; wait until midnight, or have the host's operator raise that limit"
+         needs about {input}; wait until midnight, or have the operator raise this user's daily tokens (limits.ai.daily_tokens without users)"
     );
     Error::new(ErrorKind::Budget, message)
 }

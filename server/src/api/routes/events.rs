@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 
 use crate::api::input::Input;
 use crate::api::openapi::Operation;
-use crate::api::reply::{EventStream, LAST_EVENT_ID};
+use crate::api::reply::EventStream;
 use crate::api::{Api, ApiError, Result};
 use crate::wire::events::{Event, from_host};
 
@@ -76,7 +76,7 @@ pub(super) struct LastEventId(Option<u64>);
 
 impl Input for LastEventId {
     async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
-        let Some(given) = head.headers.get(LAST_EVENT_ID).filter(|id| !id.is_empty()) else {
+        let Some(given) = head.headers.get("last-event-id").filter(|id| !id.is_empty()) else {
             return Ok(Self(None));
         };
         let position = given.to_str().ok().and_then(|id| id.split('.').next()?.parse().ok());

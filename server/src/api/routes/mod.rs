@@ -55,7 +55,7 @@ fn of_server() -> Vec<Route> {
             .summary("List a user's tokens, without their text"),
         Route::new(POST, "/v1/users/{user}/tokens", "addToken", users::add_token)
             .summary("Make a token that works for one user alone"),
-        Route::new(DELETE, "/v1/users/{user}/tokens/{token}", "revokeToken", users::revoke_token)
+        Route::new(DELETE, "/v1/users/{user}/tokens/{id}", "revokeToken", users::revoke_token)
             .summary("Revoke a token by its id, and end its streams"),
     ]
 }

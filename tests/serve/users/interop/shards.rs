@@ -119,6 +119,11 @@ fn a_killed_shard_fails_only_its_own_users_and_loses_nothing() {
             until_five_more(&writers, |it| &it.stored);
             let address = shards.remove(1).address.clone();
             until_five_more(&writers, |it| if it.shard == 1 { &it.failed } else { &it.stored });
+            let cut_off = &writers.iter().find(|it| it.shard == 1).unwrap().client;
+            assert_eq!(
+                Answer::read(cut_off.begin("GET", "/v1/events", "")).body,
+                b"retry: 2000\n\n"
+            );
             shards.push(start_shard(&homes[1], &address));
             until_five_more(&writers, |it| &it.stored);
         });

@@ -84,7 +84,7 @@ pub(super) fn unpack(
         check_copy(&staging.join(name)).map_err(|error| match error {
             StoreError::Sqlite(cause) => damaged(cause),
             // A newer format is the archive's fault here, and not the home's.
-            StoreError::Host(error) => refusal(ErrorKind::InvalidPackage, &error.to_string()),
+            StoreError::Host(error) => refusal(ErrorKind::InvalidPackage, error.to_string()),
             other => other,
         })
     };

@@ -23,7 +23,7 @@ pub(crate) struct Trusted;
 
 pub(super) enum Sender {
     Operator,
-    User(Login),
+    User(Box<Login>),
 }
 
 pub(super) struct Login {
@@ -43,21 +43,21 @@ pub(super) async fn identify(server: &Server, head: &Parts) -> Result<Sender> {
     let mcp_path = mcp_path(head.uri.path());
     if let (Some(users), Some(given)) = (&server.users, given) {
         if let Some((user, token)) = users.with_token(given)? {
-            return Ok(Sender::User(Login {
+            return Ok(Sender::User(Box::new(Login {
                 user,
                 token_id: Some(token.id),
                 expires: token.expires,
-            }));
+            })));
         }
         if let Some(identity) = server.identity.as_ref().filter(|_| given.contains('.')) {
             let resource =
                 mcp_path.as_ref().map(|path| format!("{}{path}", identity.provider.public_url));
             return match identity.verify(given, resource.as_deref()).await {
-                Ok((id, expires)) => Ok(Sender::User(Login {
+                Ok((id, expires)) => Ok(Sender::User(Box::new(Login {
                     user: users.get(&id)?,
                     token_id: None,
                     expires: Some(expires),
-                })),
+                }))),
                 Err(Refusal::Invalid(problem)) => {
                     Err(unauthorized(server, mcp_path, format!("the token {problem}")))
                 }

@@ -67,7 +67,7 @@ async fn admit<'a>(
         Access::Public => None,
         _ => match auth::identify(server, head).await? {
             Sender::Operator => None,
-            Sender::User(login) => Some(login),
+            Sender::User(login) => Some(*login),
         },
     };
     let mut parts = PathParts::read(head).await?;

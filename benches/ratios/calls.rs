@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::floor::{BareComponent, BareModule, VALUE};
 use crate::plugins::{ECHO, HELLO, Installation, READER};
-use crate::stopwatch::{TOKIO, Time, time, time_in_pairs};
+use crate::stopwatch::{TOKIO, Time, time, time_in_pairs, time_in_turns};
 use crate::{Row, guests};
 
 const GREETING: &str = "Hello, World";
@@ -36,17 +36,17 @@ pub(crate) fn fresh() -> Vec<Row> {
     limits.log.calls = 0;
     let unrecorded = Installation::with_limits(limits);
     unrecorded.add_hellos();
-    let recording_cost = |ours: Time, name, command| {
-        let without = time(name, GREETING, async || unrecorded.call(command, "World").await);
-        [ours.against("without", without)]
+    let recording_cost = |work, command| {
+        assert_eq!(TOKIO.block_on(unrecorded.call(command, "World")), GREETING);
+        let hosts = [&plugins, &unrecorded];
+        let [with, without] = time_in_turns(async |it| hosts[it].call(command, "World").await);
+        row(work, with, &[with.against("without", without)], "1.25×")
     };
-    let of_legacy = recording_cost(legacy, "legacy-call/unrecorded", "hello");
-    let of_typed = recording_cost(typed, "component-call/unrecorded", "greet");
     vec![
         row("Fresh call, legacy", legacy, &beside, "3×; 25× as fast"),
         row("Fresh call, SDK component", typed, &[typed.against("floor", typed_floor)], "3×"),
-        row("With the record of calls, legacy", legacy, &of_legacy, "1.25×"),
-        row("With the record of calls, SDK component", typed, &of_typed, "1.25×"),
+        recording_cost("With the record of calls, legacy", "hello"),
+        recording_cost("With the record of calls, SDK component", "greet"),
     ]
 }
 

@@ -27,16 +27,10 @@ impl Installation {
         Self { host: Host::builder(&home).limits(limits).build().unwrap(), home }
     }
 
-    /// Installs a binary or WebAssembly text as `org.example.<name>`, with all that it declares.
-    pub(crate) fn add(&self, name: &str, code: impl AsRef<[u8]>, mut manifest: Value) -> &Self {
-        let identity =
-            json!({"id": format!("org.example.{name}"), "version": "1.0.0", "name": name});
-        manifest.as_object_mut().unwrap().extend(identity.as_object().unwrap().clone());
-        let package =
-            Package::from_parts(&manifest.to_string(), wat::parse_bytes(code.as_ref()).unwrap())
-                .unwrap();
+    /// Installs a [`package`] with all that it declares.
+    pub(crate) fn add(&self, name: &str, code: impl AsRef<[u8]>, manifest: Value) -> &Self {
         let options = InstallOptions::new().grant(Capability::ALL.iter().copied());
-        TOKIO.block_on(self.host.install_with(&package, options)).unwrap();
+        TOKIO.block_on(self.host.install_with(&package(name, code, manifest), options)).unwrap();
         self
     }
 
@@ -68,6 +62,13 @@ impl Installation {
     pub(crate) async fn call(&self, command: &str, text: &str) -> String {
         text_of(&self.host, Request::text(command, text)).await
     }
+}
+
+/// `org.example.<name>`, from a binary or WebAssembly text.
+pub(crate) fn package(name: &str, code: impl AsRef<[u8]>, mut manifest: Value) -> Package {
+    let identity = json!({"id": format!("org.example.{name}"), "version": "1.0.0", "name": name});
+    manifest.as_object_mut().unwrap().extend(identity.as_object().unwrap().clone());
+    Package::from_parts(&manifest.to_string(), wat::parse_bytes(code.as_ref()).unwrap()).unwrap()
 }
 
 pub(crate) async fn text_of(host: &Host, request: Request) -> String {

@@ -9,7 +9,7 @@ use crate::Row;
 use crate::plugins::{HELLO, Installation};
 use crate::stopwatch::{Time, time};
 
-pub(crate) fn chattree(home: &TempDir, arguments: &[&str]) -> Result<String, String> {
+fn chattree(home: &TempDir, arguments: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_chattree"));
     // With the library path that cargo sets, the loader alone would take longer.
     command.args(arguments).env("CHATTREE_HOME", home.path()).env_remove("LD_LIBRARY_PATH");

@@ -95,3 +95,19 @@ pub(crate) fn time_in_pairs(name: &str, work: impl AsyncFn() -> String + Sync) -
         });
     })
 }
+
+/// The mean times of `work(0)` and `work(1)`. They take short turns, so that a machine whose speed drifts
+/// slows both alike.
+pub(crate) fn time_in_turns(work: impl AsyncFn(usize) -> String) -> [Time; 2] {
+    const TURN: u32 = 200;
+    let (mut totals, mut rounds, begun) = ([Duration::ZERO; 2], 0, Instant::now());
+    while begun.elapsed() < Duration::from_secs(5) {
+        for (which, total) in totals.iter_mut().enumerate() {
+            let start = Instant::now();
+            repeat(TURN.into(), &async || work(which).await);
+            *total += start.elapsed();
+        }
+        rounds += 1;
+    }
+    totals.map(|total| Time(total.as_nanos() as f64).per(rounds * TURN))
+}

@@ -5,13 +5,14 @@ use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 
+use chattree_host::InstallOptions;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::footprint::status;
-use crate::plugins::Installation;
-use crate::process::{chattree, time_version};
-use crate::stopwatch::Time;
+use crate::plugins::{Installation, package};
+use crate::process::time_version;
+use crate::stopwatch::{TOKIO, Time};
 use crate::{Row, guests};
 
 const USERS: usize = 10_000;
@@ -84,15 +85,12 @@ fn for_all_users(work: impl Fn(&str) + Sync) -> Duration {
 }
 
 pub(crate) fn ten_thousand() -> Vec<Row> {
-    let home = Installation::new().close();
-    let manifest = json!({
-        "id": "org.example.probe", "version": "1.0.0", "name": "probe", "primaryCommand": "probe",
-        "capabilities": ["storage.private", "scheduler.task"],
-    });
-    std::fs::create_dir(home.path().join("probe")).unwrap();
-    std::fs::write(home.path().join("probe/plugin.json"), manifest.to_string()).unwrap();
-    std::fs::write(home.path().join("probe/plugin.wasm"), guests::wasm("guest-probe")).unwrap();
-    chattree(&home, &["install", "./probe", "--shared"]).unwrap();
+    let manifest =
+        json!({"primaryCommand": "probe", "capabilities": ["storage.private", "scheduler.task"]});
+    let (plugins, probe) =
+        (Installation::new(), package("probe", guests::wasm("guest-probe"), manifest));
+    TOKIO.block_on(plugins.host.install_with(&probe, InstallOptions::new().shared(true))).unwrap();
+    let home = plugins.close();
     let server = Server::start(&home);
 
     let adding = for_all_users(|user| {

@@ -15,6 +15,6 @@ USER 10001:10001
 ENV CHATTREE_HOME=/data/home
 VOLUME /data
 EXPOSE 8765
-# Some runtimes start with 1,024 descriptors. Each stream takes one, and each open home about five.
-ENTRYPOINT ["prlimit", "--nofile=16384:", "chattree"]
+# Some runtimes start with 1,024 descriptors. Each stream takes one, and each open home about nine.
+ENTRYPOINT ["prlimit", "--nofile=32768:", "chattree"]
 CMD ["serve", "--listen", "0.0.0.0:8765", "--log-format", "json", "--max-streams", "8000"]

@@ -47,7 +47,7 @@ pub struct CallRecord {
     pub outcome: Cow<'static, str>,
     /// With the waits for its turn, for compiling and for the user.
     pub duration: Duration,
-    /// 0 if it was cancelled.
+    /// It may be 0 if the call timed out or was cancelled.
     pub fuel: u64,
     /// What it was denied, whatever it answered.
     pub denied_capabilities: Vec<Capability>,

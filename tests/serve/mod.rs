@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 use crate::cli::Chattree;
 use crate::cli::resident::Resident;
-use crate::support::files_under;
+use crate::support::{file_contains, files_under};
 use client::{Answer, Client, EventStream};
 
 /// The process, and the operator's client of it.
@@ -46,7 +46,7 @@ fn serve_command(cli: &Chattree) -> Command {
 fn is_on_disk(cli: &Chattree, text: &str) -> bool {
     let files = files_under(&cli.home());
     let mut own = files.iter().filter(|file| !file.starts_with(cli.home().join("cache")));
-    own.any(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).contains(text))
+    own.any(|file| file_contains(file, text))
 }
 
 impl Server {

@@ -120,11 +120,7 @@ impl TestHost {
 
     /// The files under the home that have `marker` in them.
     pub(crate) fn files_containing(&self, marker: &str) -> Vec<PathBuf> {
-        let has_marker = |path: &PathBuf| {
-            std::fs::read(path)
-                .is_ok_and(|bytes| bytes.windows(marker.len()).any(|w| w == marker.as_bytes()))
-        };
-        files_under(self.home()).into_iter().filter(has_marker).collect()
+        files_under(self.home()).into_iter().filter(|file| file_contains(file, marker)).collect()
     }
 }
 
@@ -150,6 +146,11 @@ impl Drop for Running {
             .unwrap();
         self.0.wait().unwrap();
     }
+}
+
+pub(crate) fn file_contains(path: &Path, marker: &str) -> bool {
+    std::fs::read(path)
+        .is_ok_and(|bytes| bytes.windows(marker.len()).any(|w| w == marker.as_bytes()))
 }
 
 pub(crate) fn files_under(path: &Path) -> Vec<PathBuf> {

@@ -1,12 +1,11 @@
 //! `chattree audit`.
 
-use chattree_host::{AuditAction, AuditEntry};
+use chattree_host::AuditAction;
 use chattree_server::wire;
-use jiff::Timestamp;
 
 use super::Context;
 use crate::failure::Result;
-use crate::terminal::{Table, style};
+use crate::terminal::{Table, local_time, style};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,7 +41,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
                 count => format!("{} ({count} times)", entry.detail),
             };
             table.row([
-                (style::FAINT, &zone.to_datetime(time(entry)).strftime("%F %T").to_string()),
+                (style::FAINT, &local_time(&zone, entry.time)),
                 (style::PLAIN, &entry.plugin),
                 (action, entry.action.name()),
                 (style::PLAIN, &detail),
@@ -50,8 +49,4 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         }
         table.render(screen)
     })
-}
-
-fn time(entry: &AuditEntry) -> Timestamp {
-    entry.time.try_into().unwrap_or_default()
 }

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use chattree_host::{CallRecord, UserId};
 use chattree_server::wire;
-use jiff::Timestamp;
 
 use super::Context;
 use crate::failure::Result;
-use crate::terminal::{Table, capabilities, escape, style};
+use crate::terminal::{Table, capabilities, escape, local_time, style};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -45,9 +44,8 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
             "TIME", "USER", "PLUGIN", "TOOL", "OUTCOME", "TOOK", "FUEL", "DETAIL",
         ]);
         for call in &calls {
-            let time = zone.to_datetime(Timestamp::try_from(call.time).unwrap_or_default());
             table.row([
-                (style::FAINT, &time.strftime("%F %T").to_string()),
+                (style::FAINT, &local_time(&zone, call.time)),
                 (style::PLAIN, call.user.as_deref().unwrap_or("-")),
                 (style::PLAIN, &call.plugin),
                 (style::ACCENT, &tool(call)),

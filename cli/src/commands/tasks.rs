@@ -1,18 +1,16 @@
 //! `chattree tasks`.
 
-use std::time::SystemTime;
-
 use chattree_host::{ErrorKind, Host, Json, Outcome, ScheduledTask, Timing};
 use chattree_server::wire;
+use jiff::SignedDuration;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::Context;
 use super::run::showing_events;
 use crate::failure::{Failure, Result};
-use crate::terminal::{Screen, Table, escape, output, prompts, style};
+use crate::terminal::{Screen, Table, escape, local_time, output, prompts, style};
 
 /// How much of a stored result the list shows.
 const SUMMARY_CHARS: usize = 120;
@@ -111,7 +109,7 @@ fn list(
     if tasks.is_empty() && !context.console.is_json() {
         context.console.note("No tasks are scheduled.");
     }
-    let local = |time| zone.to_datetime(timestamp(time)).strftime("%F %T").to_string();
+    let local = |time| local_time(zone, time);
     let results = outcomes.iter().map(wire::Outcome::from);
     context.console.result(&report(tasks, results), |screen| {
         let mut upcoming = Table::with_header(["NEXT RUN", "PLUGIN", "TASK", "ACTION", "SCHEDULE"]);
@@ -202,10 +200,6 @@ fn render_whole(screen: Screen, outcome: &Outcome) -> String {
         Err(error) => lines.extend(screen.lines(style::PLAIN, &error.to_string())),
     }
     lines.join("\n")
-}
-
-fn timestamp(time: SystemTime) -> Timestamp {
-    time.try_into().unwrap_or_default()
 }
 
 #[derive(Serialize)]

@@ -25,5 +25,5 @@ pub(crate) use console::Console;
 pub(crate) use editor::{Editor, Typed};
 pub(crate) use keyboard::Turn;
 pub(crate) use screen::Screen;
-pub(crate) use table::Table;
+pub(crate) use table::{Table, local_time};
 pub(crate) use theme::Theme;

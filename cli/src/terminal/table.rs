@@ -78,3 +78,8 @@ impl<const N: usize> Table<N> {
         self.lines(screen).join("\n")
     }
 }
+
+/// A time, for a table's cell.
+pub(crate) fn local_time(zone: &jiff::tz::TimeZone, time: std::time::SystemTime) -> String {
+    zone.to_datetime(time.try_into().unwrap_or_default()).strftime("%F %T").to_string()
+}

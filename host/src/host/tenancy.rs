@@ -24,7 +24,7 @@ pub(crate) struct Tenancy {
 
 impl Tenancy {
     pub(super) fn disk_bytes(&self) -> u64 {
-        self.user.disk_bytes.unwrap_or(self.server.limits().users.disk_bytes)
+        self.user.limits(self.server.limits().users).disk_bytes
     }
 
     /// Of the operator's providers it has only the models, and none of the private mail servers.
@@ -46,9 +46,10 @@ impl Tenancy {
 
     fn limits(&self) -> Limits {
         let mut limits = self.server.limits().clone();
-        let calls = usize::from(self.user.calls.unwrap_or(limits.users.calls));
-        let Limits { call, ai, users, database, http, websocket, .. } = &mut limits;
-        ai.daily_tokens = Some(self.user.daily_tokens.unwrap_or(users.daily_tokens));
+        let own = self.user.limits(limits.users);
+        let calls = usize::from(own.calls);
+        let Limits { call, ai, database, http, websocket, .. } = &mut limits;
+        ai.daily_tokens = Some(own.daily_tokens);
         for (limit, share) in [
             (&mut call.running_per_host, calls),
             (&mut call.queued_per_host, calls * QUEUED_PER_CALL),

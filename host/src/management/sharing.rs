@@ -78,8 +78,13 @@ impl PluginManager {
         self.borrowing.iter().try_for_each(|borrowing| borrowing.write(&self.store))
     }
 
+    /// None unless this is a user's home, and has `plugin` from the server.
+    fn lender_of(&self, plugin: &Plugin) -> Option<&Offer> {
+        self.borrowing.as_ref().filter(|_| plugin.is_shared).map(|it| &*it.offer)
+    }
+
     pub(super) fn require_own(&self, plugin: &Plugin) -> Result<()> {
-        if self.borrowing.is_some() && plugin.is_shared {
+        if self.lender_of(plugin).is_some() {
             let message = format!(
                 "{} is shared by the server, so it stays; disable it, or purge it to delete its data",
                 plugin.id
@@ -90,10 +95,8 @@ impl PluginManager {
     }
 
     pub(super) fn require_not_withheld(&self, plugin: &Plugin) -> Result<()> {
-        let Some(borrowing) = self.borrowing.as_ref().filter(|_| plugin.is_shared) else {
-            return Ok(());
-        };
-        if borrowing.offer.current()?.iter().any(|it| it.id == plugin.id && !it.is_enabled) {
+        let Some(offer) = self.lender_of(plugin) else { return Ok(()) };
+        if offer.current()?.iter().any(|it| it.id == plugin.id && !it.is_enabled) {
             let message =
                 format!("the server's operator has disabled {}; ask them to enable it", plugin.id);
             return Err(Error::new(ErrorKind::Disabled, message));
@@ -103,7 +106,7 @@ impl PluginManager {
 
     /// Whether it is a shared plugin that this home's user has disabled.
     pub(super) fn is_declined(&self, plugin: &Plugin) -> bool {
-        let is_borrowed = self.borrowing.is_some() && plugin.is_shared;
+        let is_borrowed = self.lender_of(plugin).is_some();
         is_borrowed && !plugin.enabled && self.require_not_withheld(plugin).is_ok()
     }
 

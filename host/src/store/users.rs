@@ -7,6 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 
 use super::{Result, Store, Writer, layout};
 use crate::base::random;
+use crate::limits::UserLimits;
 use crate::{SecretKey, UserId};
 
 pub(super) const COLUMNS: &str =
@@ -22,6 +23,18 @@ pub(crate) struct UserRow {
     pub(crate) calls: Option<u16>,
     pub(crate) disk_bytes: Option<u64>,
     pub(crate) daily_tokens: Option<u64>,
+}
+
+impl UserRow {
+    /// The server's limits, with this user's own in their place.
+    pub(crate) fn limits(&self, server: UserLimits) -> UserLimits {
+        UserLimits {
+            calls: self.calls.unwrap_or(server.calls).max(1),
+            disk_bytes: self.disk_bytes.unwrap_or(server.disk_bytes),
+            daily_tokens: self.daily_tokens.unwrap_or(server.daily_tokens),
+            ..server
+        }
+    }
 }
 
 /// What [`Users::put`](crate::users::Users::put) sets. What is not set stays as it is, and none goes back
@@ -123,25 +136,15 @@ impl Writer<'_> {
             new.calls = change.calls.unwrap_or(new.calls);
             new.disk_bytes = storable(change.disk_bytes.unwrap_or(new.disk_bytes));
             new.daily_tokens = storable(change.daily_tokens.unwrap_or(new.daily_tokens));
-            let UserRow {
-                folder,
-                created,
-                masked_key,
-                time_zone,
-                calls,
-                disk_bytes,
-                daily_tokens,
-                ..
-            } = &new;
             db.prepare_cached(UPSERT)?.execute(params![
                 &**id,
-                folder,
-                created,
-                masked_key,
-                time_zone,
-                calls,
-                disk_bytes,
-                daily_tokens
+                new.folder,
+                new.created,
+                new.masked_key,
+                new.time_zone,
+                new.calls,
+                new.disk_bytes,
+                new.daily_tokens
             ])?;
             Ok((old, new))
         })

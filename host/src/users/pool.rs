@@ -116,7 +116,7 @@ impl Pool {
     }
 
     pub(super) fn describe(&self, row: UserRow) -> User {
-        User { row, defaults: self.limits }
+        User { limits: row.limits(self.limits), row }
     }
 
     pub(super) fn open_homes(&self) -> MutexGuard<'_, HashMap<String, OpenHome>> {

@@ -12,7 +12,7 @@ use crate::store::UserRow;
 #[derive(Clone)]
 pub struct User {
     pub(super) row: UserRow,
-    pub(super) defaults: UserLimits,
+    pub(super) limits: UserLimits,
 }
 
 impl User {
@@ -39,17 +39,17 @@ impl User {
 
     /// How many of their calls run at once.
     pub fn calls(&self) -> u16 {
-        self.row.calls.unwrap_or(self.defaults.calls).max(1)
+        self.limits.calls
     }
 
     /// What their plugins may keep on the disk.
     pub fn disk_bytes(&self) -> u64 {
-        self.row.disk_bytes.unwrap_or(self.defaults.disk_bytes)
+        self.limits.disk_bytes
     }
 
     /// The tokens that their assistant and plugins may use in a day.
     pub fn daily_tokens(&self) -> u64 {
-        self.row.daily_tokens.unwrap_or(self.defaults.daily_tokens)
+        self.limits.daily_tokens
     }
 }
 

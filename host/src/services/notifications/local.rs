@@ -54,9 +54,10 @@ impl Notifications {
         let was_there = {
             let (writer, mut logging) = (self.store.writer().await?, self.events.logging());
             let logged = writer.withdraw_notification(&plugin, id)?;
-            logged
-                .map(|_| logging.send(logged, HostEvent::NotificationCancelled { plugin, id }))
-                .is_some()
+            if logged.is_some() {
+                logging.send(logged, HostEvent::NotificationCancelled { plugin, id });
+            }
+            logged.is_some()
         };
         if let (true, Some(notifier)) = (was_there, &self.notifier) {
             attempt(notifier_timeout(caller), notifier.withdraw(caller, id)).await;

@@ -7,6 +7,8 @@ mod assistant;
 mod authoring;
 mod background;
 #[cfg(unix)]
+mod browser;
+#[cfg(unix)]
 mod chat;
 mod cli;
 #[cfg(unix)]

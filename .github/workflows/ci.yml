@@ -19,6 +19,9 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - uses: oras-project/setup-oras@v1
       - run: .ci/run
+        env:
+          # Ubuntu's own Chromium is a snap.
+          CHROMIUM: /usr/bin/google-chrome
       - run: scripts/interop device
       - run: scripts/interop ai
 

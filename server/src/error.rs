@@ -28,6 +28,9 @@ pub enum Error {
         /// What is wrong with it.
         source: Source,
     },
+    /// The system gave no random numbers for the code of a link.
+    #[error("no code can be made: {0}")]
+    Random(#[source] std::io::Error),
     /// A response's body broke off, as when a file can no longer be read.
     #[error("the response was cut short: {0}")]
     Body(#[source] Source),
@@ -40,7 +43,7 @@ pub enum Error {
 impl From<Error> for chattree_host::Error {
     fn from(error: Error) -> Self {
         let kind = match error {
-            Error::TokenFile { .. } | Error::Body(_) => ErrorKind::Home,
+            Error::TokenFile { .. } | Error::Random(_) | Error::Body(_) => ErrorKind::Home,
             Error::InvalidToken | Error::TokenVariable(_) | Error::Mcp(_) => ErrorKind::Usage,
         };
         Self::new(kind, error.to_string()).with_source(error)

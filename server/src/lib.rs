@@ -24,7 +24,7 @@
 //! ```
 //!
 //! [`Service::listen`] serves the same routes on a socket, to those who have the [`Token`], and
-//! `GET /openapi.json` describes them. [`McpServer`] speaks the Model Context Protocol on any pair of
+//! `GET /openapi.json` describes them. `GET /` is a console for browsers. [`McpServer`] speaks the Model Context Protocol on any pair of
 //! streams. [`wire`] has the JSON that they share with `chattree --json`.
 //!
 //! Neither runs tasks or delivers events: call [`Host::start`](chattree_host::Host::start) for that, and
@@ -32,6 +32,7 @@
 
 mod api;
 mod closing;
+pub mod consent;
 mod error;
 mod identity;
 mod mcp;

@@ -16,18 +16,19 @@ use http_body::Body;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::api::{self, RequestLimits, Setup, Trusted};
-use crate::{IdentityProvider, Origin, ResponseBody, Token};
+use crate::api::{self, LoginCodes, RequestLimits, Setup, Trusted};
+use crate::{Error, IdentityProvider, Origin, ResponseBody, Token, token};
 
 /// The routes of one host. Clones share their limits and their attached device.
 ///
 /// It is a [`tower_service::Service`] that is always ready: a request over a limit is answered with
-/// 503. Every route but probes and webhooks needs a token, unless it is called through
-/// [`Self::trusted`].
+/// 503. Every route but probes, webhooks and the console's files needs a token, unless it is called
+/// through [`Self::trusted`].
 #[derive(Clone)]
 pub struct Service {
     router: Router,
     limits: RequestLimits,
+    login_codes: LoginCodes,
     shutdown: CancellationToken,
     is_trusted: bool,
 }
@@ -88,8 +89,9 @@ impl ServiceBuilder {
     /// Makes the service, which does nothing until it is called.
     pub fn build(self) -> Service {
         let (limits, shutdown) = (self.0.limits, CancellationToken::new());
-        let router = api::router(self.0, shutdown.clone());
-        Service { router, limits, shutdown, is_trusted: false }
+        let login_codes = LoginCodes::default();
+        let router = api::router(self.0, login_codes.clone(), shutdown.clone());
+        Service { router, limits, login_codes, shutdown, is_trusted: false }
     }
 }
 
@@ -120,6 +122,15 @@ impl Service {
     #[must_use]
     pub fn trusted(&self) -> Self {
         Self { is_trusted: true, ..self.clone() }
+    }
+
+    /// An address that opens the console and signs the browser in as the operator: once, and within ten
+    /// minutes. `url` is where the browser reaches this service, which must have a token.
+    pub fn console_link(&self, url: &str) -> Result<String, Error> {
+        let code = token::random().map_err(Error::Random)?;
+        self.login_codes.add(Token::new(&code)?);
+        // A browser does not send the fragment, so no log has it.
+        Ok(format!("{}/#code={code}", url.trim_end_matches('/')))
     }
 
     /// Answers one request. A failure is a response too, and dropping the future cancels the call.

@@ -1,5 +1,6 @@
 //! `chattree mcp`, through a client that speaks JSON-RPC on its stdio.
 
+mod apps;
 mod calls;
 mod interop;
 #[cfg(target_os = "linux")]

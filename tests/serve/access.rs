@@ -75,7 +75,7 @@ fn unknown_routes_and_methods_are_told_apart_only_with_the_token() {
     let cli = Chattree::new();
     let server = Server::start(&cli);
     for (method, path, status) in
-        [("GET", "/", 404), ("POST", "/v1/nothing", 404), ("GET", "/v1/invoke", 405)]
+        [("GET", "/nothing", 404), ("POST", "/v1/nothing", 404), ("GET", "/v1/invoke", 405)]
     {
         Answer::read(server.send(method, path, "", "")).error(401, "unauthorized");
         Answer::read(server.begin(method, path, "")).expect(status);

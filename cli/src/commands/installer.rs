@@ -4,7 +4,7 @@ use chattree_host::{
     Capability, GrantState, Host, InstallOptions, InstallReview, Level, Manifest, Package,
     PluginInfo, Source,
 };
-use chattree_server::wording;
+use chattree_server::consent::{comes_with_host, in_state, to_decide};
 use indicatif::HumanBytes;
 
 use super::{Context, grant, list, selection};
@@ -13,9 +13,6 @@ use crate::terminal::{Console, capabilities, escape, prompts};
 
 /// Below any component that carries an interpreter, and far above one in Rust.
 const SLOW_TO_COMPILE_BYTES: usize = 4 << 20;
-
-const NETWORK: [Capability; 3] =
-    [Capability::NetworkHttp, Capability::NetworkWebsocket, Capability::NetworkLocal];
 
 pub(super) struct Installer<'a> {
     pub(super) context: &'a Context,
@@ -39,8 +36,7 @@ impl Installer<'_> {
         let (options, warning) = self.settle_inheritance().await?;
         let (review, mut grants) = (host.review_install(package, options)?, self.grants);
         let activity = compiling(console, package);
-        let mut open =
-            to_decide(package, review.previous.as_ref().filter(|_| !review.drops_grants));
+        let mut open = to_decide(package, &review);
         open.retain(|it| !grants.contains(it));
         open.retain(|it| !self.asks_only_for_new || review.new_capabilities.contains(it));
         if console.can_ask() && !open.is_empty() {
@@ -98,8 +94,8 @@ impl Installer<'_> {
 pub(super) fn note_what_is_lacking(context: &Context, plugin: &PluginInfo) {
     let console = &context.console;
     let mut undecided = in_state(plugin, GrantState::Undecided);
-    if has_no_hosts(plugin.manifest()) {
-        undecided.retain(|capability| !NETWORK.contains(capability));
+    undecided.retain(|capability| !comes_with_host(*capability, plugin.manifest()));
+    if comes_with_host(Capability::NetworkHttp, plugin.manifest()) {
         grant::note_what_hosts_need(context, plugin);
         let connects = selection::declared(plugin).contains(&Capability::NetworkHttp);
         if connects && plugin.access().iter().all(|it| it.domain().is_none()) {
@@ -111,11 +107,6 @@ pub(super) fn note_what_is_lacking(context: &Context, plugin: &PluginInfo) {
         let command = context.suggest("grant", plugin, &capabilities::names(&undecided));
         console.note(&escape::line(&format!("To grant what it still lacks, run: {command}")));
     }
-}
-
-/// The consent for these comes with the first host that the user names.
-fn has_no_hosts(manifest: &Manifest) -> bool {
-    manifest.allowed_domains.as_ref().is_some_and(Vec::is_empty)
 }
 
 fn entrusted_to(host: &Host, old: &PluginInfo) -> Vec<String> {
@@ -164,36 +155,12 @@ fn compiling(console: &Console, package: &Package) -> String {
     activity
 }
 
-fn in_state(plugin: &PluginInfo, wanted: GrantState) -> Vec<Capability> {
-    plugin.capabilities().filter(|(_, state)| *state == wanted).map(|(it, _)| it).collect()
-}
-
-/// What needs consent and has no answer yet. A grant answers only for the scope that it was given in.
-fn to_decide(package: &Package, previous: Option<&PluginInfo>) -> Vec<Capability> {
-    let is_decided = |capability: Capability| {
-        let scope = |manifest: &Manifest| {
-            let domains = manifest.allowed_domains.clone();
-            let local = domains.filter(|_| capability == Capability::NetworkLocal);
-            (wording::describe_capability(capability, Some(manifest)), local)
-        };
-        previous.is_some_and(|old| {
-            in_state(old, GrantState::Revoked).contains(&capability)
-                || in_state(old, GrantState::Granted).contains(&capability)
-                    && scope(old.manifest()) == scope(package.manifest())
-        })
-    };
-    let mut open = package.capabilities();
-    open.retain(|capability| capability.level() != Level::Normal && !is_decided(*capability));
-    open.retain(|capability| !(has_no_hosts(package.manifest()) && NETWORK.contains(capability)));
-    open
-}
-
 fn show_request(console: &Console, package: &Package, previous: Option<&PluginInfo>) {
     let manifest = package.manifest();
     let revoked = previous.map(|old| in_state(old, GrantState::Revoked)).unwrap_or_default();
     let mut wanted = package.capabilities();
     wanted.retain(|capability| !revoked.contains(capability));
-    wanted.retain(|capability| !(has_no_hosts(manifest) && NETWORK.contains(capability)));
+    wanted.retain(|capability| !comes_with_host(*capability, manifest));
     let signed = package.signer().map(|key| format!(", signed by {key}")).unwrap_or_default();
     let who = format!("{} {} ({}{signed})", manifest.name, manifest.version, manifest.id);
     console.note(&capabilities::request(console.stderr(), &who, &wanted, Some(manifest)));

@@ -1,5 +1,6 @@
 //! `chattree serve`.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use chattree_home::OpenOptions;
@@ -23,6 +24,9 @@ pub(super) struct Args {
     /// The address and port to listen on; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8765")]
     listen: String,
+    /// Open the console in your browser, signed in by a link that works once
+    #[arg(long)]
+    open: bool,
     /// How many API requests may be in progress; the next gets 503
     #[arg(long, value_name = "N", default_value_t = 256, value_parser = clap::value_parser!(u16).range(1..))]
     max_requests: u16,
@@ -101,12 +105,7 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         if !address.ip().is_loopback() {
             tracing::warn!("other machines can reach this address, and nothing is encrypted; put a TLS proxy in front");
         }
-        let file = token.file().map(|path| path.to_string_lossy());
-        console.result(&json!({"url": url, "tokenFile": file}), |_| {
-            let place = escape::line(file.as_deref().unwrap_or(Token::VARIABLE));
-            format!("Listening on {url}\nThe bearer token is in {place}")
-        })?;
-
+        let file = token.file().map(|path| path.to_string_lossy().into_owned());
         let service = Service::builder(&host)
             .token(token)
             .users(users)
@@ -116,6 +115,22 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         let service = args.allow_origin.into_iter().fold(service, ServiceBuilder::allow_origin);
         let service = identity_provider.into_iter().fold(service, ServiceBuilder::identity_provider);
         let service = assistant.iter().cloned().fold(service, ServiceBuilder::assistant).build();
+
+        let page = format!("http://{}", reachable(address));
+        let link = args.open.then(|| service.console_link(&page)).transpose()?;
+        let mut started = json!({"url": url, "tokenFile": file});
+        link.iter().for_each(|link| started["consoleLink"] = link.as_str().into());
+        console.result(&started, |_| {
+            let place = escape::line(file.as_deref().unwrap_or(Token::VARIABLE));
+            let way_in = match &link {
+                Some(link) => format!("This link signs you in to the console, once: {link}"),
+                None => format!("The console is at {page}/; with --open, it opens signed in"),
+            };
+            format!("Listening on {url}\nThe bearer token is in {place}\n{way_in}")
+        })?;
+        if let Some(Err(error)) = link.map(open::that_detached) {
+            console.warn(&format!("no browser starts ({error}); open the link yourself"));
+        }
         tokio::select! {
             () = service.listen(listener, stop.cancelled()) => {}
             never = assistant::respond(console, assistant.as_ref(), events) => match never {},
@@ -125,4 +140,14 @@ pub(super) async fn execute(context: &Context, args: Args) -> Result {
         Ok(())
     })
     .await
+}
+
+/// A browser cannot connect to the address that stands for all of them.
+fn reachable(listening: SocketAddr) -> SocketAddr {
+    let ip = match listening.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+        ip => ip,
+    };
+    SocketAddr::new(ip, listening.port())
 }

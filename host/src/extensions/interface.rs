@@ -23,15 +23,11 @@ impl Interface {
     pub(crate) fn widgets(&self) -> Result<Vec<Widget>> {
         let mut widgets = Vec::new();
         for activation in self.extensions.activations()? {
-            widgets.extend(
-                activation
-                    .registrations
-                    .items
-                    .lock()
-                    .widgets
-                    .iter()
-                    .map(|(widget, _)| widget.clone()),
-            );
+            let items = activation.registrations.items.lock();
+            widgets.extend(items.widgets.iter().map(|(widget, _)| Widget {
+                takes_actions: Handler::find(&items.web_actions, &widget.id).is_some(),
+                ..widget.clone()
+            }));
         }
         widgets.sort_by_key(|widget| widget.priority);
         Ok(widgets)

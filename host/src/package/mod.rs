@@ -15,6 +15,8 @@ mod topics;
 
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
+
 use chattree_wit::host::edits::SourceFile;
 
 pub use allowed_signers::AllowedSigners;
@@ -67,6 +69,13 @@ impl Package {
     /// The SHA-256 of its binary, in hexadecimal.
     pub fn sha256(&self) -> &str {
         &self.sha256
+    }
+
+    /// A SHA-256 in hex of its binary, its manifest and its signer together. It tells whether two fetches
+    /// gave the same package.
+    pub fn digest(&self) -> String {
+        let parts = [&*self.sha256, self.signer().unwrap_or_default(), &self.manifest_text];
+        hex::encode(Sha256::digest(parts.join("\n")))
     }
 
     /// Where it was opened or fetched. One that was made from bytes has none.

@@ -19,6 +19,8 @@ pub struct Widget {
     pub priority: i32,
     /// Its last render, without control characters; empty until the first.
     pub spans: Vec<Span>,
+    /// Whether its extension has a handler for [`Host::web_action`](crate::Host::web_action).
+    pub takes_actions: bool,
 }
 
 /// Colours that an extension offers.

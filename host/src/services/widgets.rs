@@ -75,6 +75,7 @@ impl Widgets {
                     zone,
                     priority,
                     spans: Vec::new(),
+                    takes_actions: false,
                 },
                 handler,
             ));

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use rusqlite::{Connection, params};
 
 use super::{Result, Store, Writer};
-use crate::PluginId;
 use crate::base::clock::system_time;
+use crate::{Capability, PluginId};
 
 /// What an [`AuditEntry`] records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +90,15 @@ pub struct AuditEntry {
     pub detail: String,
     /// How often: repeated denials, refusals and one-time grants share one row.
     pub count: u64,
+}
+
+impl AuditEntry {
+    /// What the plugin lacked, if this is the denial of an operation.
+    pub fn denied_capabilities(&self) -> Vec<Capability> {
+        let names = self.detail.rsplit_once(": ").filter(|_| self.action == AuditAction::Denied);
+        let names = names.into_iter().flat_map(|(_operation, names)| names.split(", "));
+        names.filter_map(|name| name.parse().ok()).collect()
+    }
 }
 
 impl Store {

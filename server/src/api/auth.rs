@@ -10,7 +10,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::home_state::HomeState;
 use super::route::USERS;
-use super::{ApiError, Result, Server};
+use super::{ApiError, Result, Server, cookie};
 use crate::identity::Refusal;
 use crate::token::{self, Token};
 
@@ -34,10 +34,14 @@ pub(super) struct Login {
 }
 
 pub(super) async fn identify(server: &Server, head: &Parts) -> Result<Sender> {
-    let given = bearer(head);
-    let is_operators =
-        || server.token.as_ref().zip(given).is_some_and(|(token, it)| token.matches(it));
-    if head.extensions.get::<Trusted>().is_some() || is_operators() {
+    if head.extensions.get::<Trusted>().is_some() {
+        return Ok(Sender::Operator);
+    }
+    let (given, is_operators): (_, fn(&Token, &str) -> bool) = match bearer(head) {
+        Some(token) => (Some(token), Token::matches),
+        None => (cookie::credential(head)?, Token::accepts_pass),
+    };
+    if server.token.as_ref().zip(given).is_some_and(|(token, it)| is_operators(token, it)) {
         return Ok(Sender::Operator);
     }
     let mcp_path = mcp_path(head.uri.path());
@@ -96,7 +100,7 @@ fn unauthorized(server: &Server, mcp_path: Option<String>, message: String) -> A
     ApiError::unauthorized(message).with_resource_metadata(metadata)
 }
 
-fn bearer(head: &Parts) -> Option<&str> {
+pub(super) fn bearer(head: &Parts) -> Option<&str> {
     let (scheme, token) =
         head.headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())

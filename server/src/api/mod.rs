@@ -1,14 +1,17 @@
-//! The HTTP API and the receiver of webhooks.
+//! The HTTP API, the console's files and the receiver of webhooks.
 //!
 //! `routes` is the one table of operations. The router and the OpenAPI description are both made
 //! from it, and an operation's schemas come from its handler's own types.
 
+mod assets;
 mod auth;
 mod body;
 mod connection;
+mod cookie;
 mod error;
 mod home_state;
 mod input;
+mod login_codes;
 mod observe;
 mod openapi;
 mod questions;
@@ -41,6 +44,7 @@ pub(crate) use auth::Trusted;
 pub(crate) use connection::accept_all;
 use error::{ApiError, Result};
 use home_state::{HomeState, UserStates};
+pub(crate) use login_codes::LoginCodes;
 
 /// Bytes for the bodies of all API requests in progress.
 const BODY_BUDGET: usize = 128 << 20;
@@ -89,6 +93,7 @@ struct Server {
     users: Option<Users>,
     user_states: UserStates,
     token: Option<Token>,
+    login_codes: LoginCodes,
     identity: Option<Arc<Verifier>>,
     /// Made at the first request for it.
     description: OnceLock<Value>,
@@ -153,7 +158,7 @@ impl Server {
 }
 
 /// Cancelling `stop` ends the streams of events.
-pub(crate) fn router(setup: Setup, stop: CancellationToken) -> Router {
+pub(crate) fn router(setup: Setup, login_codes: LoginCodes, stop: CancellationToken) -> Router {
     let Setup { host, token, assistant, users, identity_provider, origins, limits } = setup;
     let server = Arc::new(Server {
         own_home: HomeState::new(stop.clone()),
@@ -172,13 +177,14 @@ pub(crate) fn router(setup: Setup, stop: CancellationToken) -> Router {
         own_host: host,
         users,
         token,
+        login_codes,
         limits,
         assistant,
         origins,
         stop,
     });
     (routes::table().into_iter())
-        .fold(Router::new(), |router, route| route.add_to(router))
+        .fold(assets::add_to(Router::new()), |router, route| route.add_to(router))
         .route(webhooks::USERS_ROUTE, axum::routing::post(webhooks::receive_for_user))
         .method_not_allowed_fallback(wrong_method)
         .fallback(unrouted)

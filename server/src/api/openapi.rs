@@ -162,10 +162,11 @@ fn operation(
     }
     match access {
         Access::Public => json["security"] = json!([]),
-        Access::User if route.path.starts_with(USERS) => {
+        Access::Operator => {}
+        Access::User if !route.path.starts_with(USERS) => {}
+        Access::User | Access::AnyToken => {
             json["security"] = json!([{"token": []}, {"userToken": []}]);
         }
-        _ => {}
     }
     json
 }

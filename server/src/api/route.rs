@@ -30,6 +30,8 @@ pub(super) enum Access {
     Operator,
     /// The operator, and the user in its path.
     User,
+    /// The operator and every user. The handler finds out who it is.
+    AnyToken,
     Public,
 }
 
@@ -86,6 +88,12 @@ impl Route {
     /// Answers anyone, and even under overload.
     pub(super) fn public(mut self) -> Self {
         self.rules.access = Access::Public;
+        self.unlimited()
+    }
+
+    /// For a handler that checks the token itself.
+    pub(super) fn any_token(mut self) -> Self {
+        self.rules.access = Access::AnyToken;
         self.unlimited()
     }
 

@@ -64,7 +64,7 @@ async fn admit<'a>(
     is_stream: bool,
 ) -> Result<Admitted<'a>> {
     let login = match rules.access {
-        Access::Public => None,
+        Access::Public | Access::AnyToken => None,
         _ => match auth::identify(server, head).await? {
             Sender::Operator => None,
             Sender::User(login) => Some(*login),

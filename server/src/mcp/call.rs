@@ -19,7 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::queue::QueueSlot;
 use super::shared::Shared;
 use super::source::OpenHost;
-use super::{elicitation, results};
+use super::{apps, elicitation, results};
 
 const PROGRESS_PERIOD: Duration = Duration::from_secs(1);
 /// The key of the one question in `inputRequests`.
@@ -187,16 +187,15 @@ impl Exchange<'_> {
         outcome: chattree_host::Result<Output>,
         shown: Vec<Shown>,
     ) -> Result<CallToolResponse, ErrorData> {
-        Ok(results::describe(
-            self.shared,
-            &self.open.host,
-            tool.tool(),
-            outcome,
-            shown,
-            &self.version(),
-        )
-        .await?
-        .into())
+        let (host, version) = (&self.open.host, self.version());
+        let meta = match apps::is_supported(self.context) {
+            true => apps::result_meta(host, outcome.as_ref().ok(), &shown).await,
+            false => None,
+        };
+        let mut result =
+            results::describe(self.shared, host, tool.tool(), outcome, shown, &version).await?;
+        result.meta = meta;
+        Ok(result.into())
     }
 
     /// Plugins do not say how far they are, so this counts seconds. It also keeps a client from timing

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use chattree_assistant::{Catalog, ModelTool};
 use chattree_host::{Error, Json};
 use http::request::Parts;
 use rmcp::model::{
@@ -19,7 +20,7 @@ use super::files::Files;
 use super::queue::QueueSlot;
 use super::shared::Shared;
 use super::source::{HostSource, OpenHost};
-use super::tool_list;
+use super::{apps, tool_list};
 
 const INSTRUCTIONS: &str = "These tools are the user's Chattree plugins. A card's button with a \
     command, such as `[1] Undo → /tally add x -1`, is pressed by calling that command's tool with \
@@ -46,7 +47,9 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder().enable_resources().enable_tools();
-        ServerConfig::new(capabilities.enable_tool_list_changed().build())
+        let mut capabilities = capabilities.enable_tool_list_changed().build();
+        capabilities.extensions = Some(apps::server_capabilities());
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("chattree", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
@@ -54,15 +57,22 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let _turn = self.shared.turn_to_answer().await;
         let open = self.open().await?;
         let tools = match self.shared.source {
             HostSource::Own(_) => self.shared.tools.list(&open.host).await,
-            HostSource::User(..) => open.host.tools().await.map(tool_list::describe_all),
+            HostSource::User(..) => open.host.tools().await,
         };
-        tools.map(ListToolsResult::with_all_items).map_err(internal)
+        let has_view = apps::is_supported(&context);
+        let describe = |tool: &ModelTool| {
+            let mut described = tool_list::describe(tool);
+            described.meta = has_view.then(|| apps::tool_meta(&open.host, tool.tool())).flatten();
+            described
+        };
+        let catalog = Catalog::new(tools.map_err(internal)?);
+        Ok(ListToolsResult::with_all_items(catalog.tools().iter().map(describe).collect()))
     }
 
     async fn call_tool(
@@ -92,10 +102,12 @@ impl ServerHandler for Handler {
     async fn list_resources(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
         let _turn = self.shared.turn_to_answer().await;
-        Ok(ListResourcesResult::with_all_items(self.shared.files.list(&self.open().await?.host)))
+        let mut resources = self.shared.files.list(&self.open().await?.host);
+        resources.extend(apps::is_supported(&context).then(apps::resource));
+        Ok(ListResourcesResult::with_all_items(resources))
     }
 
     async fn read_resource(
@@ -104,10 +116,11 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let _turn = self.shared.turn_to_answer().await;
-        Ok(ReadResourceResult::new(vec![
-            Files::read(&self.open().await?.host, &request.uri).await?,
-        ])
-        .into())
+        let contents = match request.uri.as_str() {
+            apps::VIEW_URI => apps::contents(),
+            uri => Files::read(&self.open().await?.host, uri).await?,
+        };
+        Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
     /// A client that sent `initialize` is notified of changes without subscribing.

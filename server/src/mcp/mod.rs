@@ -1,5 +1,6 @@
 //! A Model Context Protocol server whose tools are the plugins'.
 
+mod apps;
 mod call;
 mod elicitation;
 mod files;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use chattree_assistant::{Catalog, ModelTool};
+use chattree_assistant::ModelTool;
 use chattree_host::{
     Events, Followed, Follower, Host, HostEvent, PluginChanges, PluginId, PluginKind, Result, Tool,
 };
@@ -32,13 +32,13 @@ impl ToolList {
         Self { known: Mutex::default(), changed: watch::Sender::new(()), is_shared }
     }
 
-    pub(super) async fn list(&self, host: &Host) -> Result<Vec<model::Tool>> {
+    pub(super) async fn list(&self, host: &Host) -> Result<Vec<Tool>> {
         let mut known = self.known.lock().await;
         // The watcher will find no change after this, so other sessions must hear of it now.
         if self.is_shared && known.is_some() && refresh(host, &mut known).await? {
             self.changed.send_replace(());
         }
-        Ok(describe_all(read_all(host, &mut known).await?))
+        read_all(host, &mut known).await
     }
 
     /// Sees a change whenever the client should list again.
@@ -110,11 +110,7 @@ async fn refresh(host: &Host, known: &mut Option<Known>) -> Result<bool> {
     Ok(differs)
 }
 
-pub(super) fn describe_all(tools: Vec<Tool>) -> Vec<model::Tool> {
-    Catalog::new(tools).tools().iter().map(describe).collect()
-}
-
-fn describe(tool: &ModelTool) -> model::Tool {
+pub(super) fn describe(tool: &ModelTool) -> model::Tool {
     let effects = tool.tool().effects;
     // Before 2025-06-18, a tool has its title only here.
     let annotations = ToolAnnotations::with_title(tool.title())

@@ -9,6 +9,7 @@ use super::common::timestamp;
 
 /// An install, a grant, a revocation or a denial.
 #[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct AuditEntry {
     #[schemars(with = "String", extend("format" = "date-time"))]
     time: Timestamp,
@@ -17,6 +18,9 @@ pub struct AuditEntry {
     detail: String,
     /// How many times it happened.
     count: u64,
+    /// For the denial of an operation: what the plugin lacked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    denied_capabilities: Vec<&'static str>,
 }
 
 impl From<&host::AuditEntry> for AuditEntry {
@@ -27,6 +31,7 @@ impl From<&host::AuditEntry> for AuditEntry {
             action: entry.action.name(),
             detail: entry.detail.clone(),
             count: entry.count,
+            denied_capabilities: entry.denied_capabilities().iter().map(|it| it.name()).collect(),
         }
     }
 }

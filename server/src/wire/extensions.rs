@@ -27,6 +27,7 @@ impl From<ExtensionStatus> for Extension {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Widget {
     plugin: String,
     id: String,
@@ -35,6 +36,8 @@ pub(crate) struct Widget {
     /// Lower comes first.
     priority: i32,
     spans: Vec<Span>,
+    /// Whether its extension has a handler for its actions.
+    takes_actions: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -45,7 +48,8 @@ struct Span {
 }
 
 impl From<host::Widget> for Widget {
-    fn from(host::Widget { plugin, id, zone, priority, spans, .. }: host::Widget) -> Self {
+    fn from(widget: host::Widget) -> Self {
+        let host::Widget { plugin, id, zone, priority, spans, takes_actions, .. } = widget;
         let spans = spans.into_iter().map(|span| Span {
             text: span.text,
             style: match span.style {
@@ -59,7 +63,14 @@ impl From<host::Widget> for Widget {
                 SpanStyle::Muted => "muted",
             },
         });
-        Self { plugin: plugin.to_string(), id, zone, priority, spans: spans.collect() }
+        Self {
+            plugin: plugin.to_string(),
+            id,
+            zone,
+            priority,
+            spans: spans.collect(),
+            takes_actions,
+        }
     }
 }
 

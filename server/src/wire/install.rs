@@ -28,6 +28,8 @@ pub(crate) struct InstallQuery {
     /// Give it to every user, or with false take it from them. Left out, an update changes neither. Its
     /// grants here are none of theirs.
     pub(crate) shared: Option<bool>,
+    /// That of a review. Any other package is refused, so that the user gets what they agreed to.
+    pub(crate) digest: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -40,9 +42,13 @@ pub(crate) struct UpdateQuery {
     /// As for an install.
     pub(crate) grant_all: bool,
     /// As for an install.
+    pub(crate) force: bool,
+    /// As for an install.
     pub(crate) keep_grants: bool,
     /// As for an install.
     pub(crate) trust_new_key: bool,
+    /// As for an install.
+    pub(crate) digest: Option<String>,
 }
 
 /// What was found at a plugin's source.

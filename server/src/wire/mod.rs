@@ -16,7 +16,7 @@
 pub(crate) mod assistant;
 mod audit;
 pub(crate) mod bridge;
-mod card;
+pub(crate) mod card;
 pub(crate) mod common;
 pub(crate) mod events;
 pub(crate) mod extensions;
@@ -27,6 +27,7 @@ mod output;
 pub(crate) mod plugins;
 pub(crate) mod questions;
 pub(crate) mod records;
+pub(crate) mod review;
 mod session;
 pub(crate) mod settings;
 mod tasks;

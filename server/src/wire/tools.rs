@@ -43,12 +43,15 @@ pub(crate) struct Tool {
     /// something beyond its own data, and has not been allowed.
     #[serde(skip_serializing_if = "Option::is_none")]
     needs_approval: Option<bool>,
+    /// For a model: whether the user has allowed it to be called unasked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    is_allowed: Option<bool>,
 }
 
 impl From<host::Tool> for Tool {
     fn from(tool: host::Tool) -> Self {
         let (plugin, is_command) = (tool.plugin.to_string(), tool.is_command);
-        Self { plugin, is_command, summary: tool.into(), needs_approval: None }
+        Self { plugin, is_command, summary: tool.into(), needs_approval: None, is_allowed: None }
     }
 }
 
@@ -60,6 +63,7 @@ impl Tool {
         described.summary.description = tool.description().to_owned();
         described.summary.input_schema = tool.input_schema();
         described.needs_approval = Some(tool.tool().effects.needs_approval && !is_allowed);
+        described.is_allowed = Some(is_allowed);
         described
     }
 }

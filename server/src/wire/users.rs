@@ -187,6 +187,16 @@ pub(crate) struct NewToken {
     pub(crate) stored: Token,
 }
 
+/// Whose token or cookie a request has.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Login {
+    /// Null for the operator.
+    pub(crate) user: Option<String>,
+    /// Whether /v1/chat has a model to answer with.
+    pub(crate) has_model: bool,
+}
+
 /// Protected resource metadata, as RFC 9728 lays down.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct ResourceMetadata {

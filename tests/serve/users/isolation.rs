@@ -183,7 +183,7 @@ fn request_for(template: &str, operation: &Value, keys: &Keys, user: &str) -> (S
     let path = names.iter().fold(template.to_owned(), |path, (name, it)| path.replace(name, it));
     let steps = json!([["websocket.close", keys.socket], ["storage.delete", "k"]]);
     let (query, body) = match id {
-        "installPlugin" => return (path, Files::relay("2.0.0", json!({})).zip()),
+        "installPlugin" | "reviewPlugin" => return (path, Files::relay("2.0.0", json!({})).zip()),
         "uninstallPlugin" => ("?purge=true", Value::Null),
         "revokeFolder" => ("?path=/", Value::Null),
         "importUser" => ("?force=true", Value::Null),
@@ -270,7 +270,8 @@ fn no_route_lets_one_user_reach_another_or_the_servers_own_home() {
         Answer::read(hook).error(401, "unauthorized");
 
         for (method, template, operation) in routes(&server) {
-            if operation["security"] == json!([]) {
+            // The one opens no home, and the other tells Bob only who he is.
+            if operation["security"] == json!([]) || template == "/v1/login" {
                 continue;
             }
             // Bob's token, on every path but his own.

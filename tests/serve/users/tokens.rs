@@ -86,6 +86,7 @@ fn these_routes_under_a_user_are_the_operators() {
         "POST /plugins",
         "POST /plugins/{plugin}/folders",
         "POST /plugins/{plugin}/update",
+        "POST /reviews",
         "POST /tokens",
         "PUT ",
         "PUT /budgets",

@@ -1,4 +1,4 @@
-//! Installing and updating plugins. These are the only routes that make the server fetch anything.
+//! Reviewing, installing and updating plugins. These are the only routes that make the server fetch anything.
 
 use chattree_host::{Error, ErrorKind, InstallOptions, Package};
 
@@ -9,21 +9,15 @@ use crate::api::{Api, ApiError, Result};
 use crate::wire::common::with;
 use crate::wire::install::{InstallQuery, Update, UpdateQuery};
 use crate::wire::plugins::Plugin;
+use crate::wire::review::{Review, ReviewQuery};
 
 pub(super) async fn install(
     api: Api,
     (Query(query), Archive(bytes)): (Query<InstallQuery>, Archive),
 ) -> Result<Json<Plugin>> {
     let named = parse_capabilities(query.grant.split_terminator(','))?;
-    let package = match query.source {
-        Some(_) if !bytes.is_empty() || query.name.is_some() => {
-            return Err(ApiError::usage(
-                "`source` comes without a body or a name; send one or the other",
-            ));
-        }
-        Some(address) => api.host.fetch(&address.parse()?, |_| {}).await?,
-        None => unpack(bytes, query.name).await?,
-    };
+    let package = obtain(&api, bytes, query.name, query.source).await?;
+    require_digest(&package, query.digest)?;
     let options = InstallOptions::new()
         .grant(if query.grant_all { package.capabilities() } else { named })
         .force(query.force)
@@ -31,6 +25,49 @@ pub(super) async fn install(
         .trust_new_key(query.trust_new_key);
     let options = with(options, query.shared, InstallOptions::shared);
     Ok(Json(api.host.install_with(&package, options).await?.into()))
+}
+
+pub(super) async fn review(
+    api: Api,
+    (Query(query), Archive(bytes)): (Query<ReviewQuery>, Archive),
+) -> Result<Json<Review>> {
+    let package = match query.plugin {
+        Some(_) if !bytes.is_empty() || query.name.is_some() || query.source.is_some() => {
+            return Err(ApiError::usage("`plugin` comes alone; send it, a `source` or a body"));
+        }
+        Some(plugin) => api.host.fetch_update(&plugin, |_| {}).await?,
+        None => obtain(&api, bytes, query.name, query.source).await?,
+    };
+    let options = InstallOptions::new().trust_new_key(true);
+    let review = api.host.review_install(&package, options.force(true))?;
+    let is_downgrade = api.host.review_install(&package, options).is_err();
+    // Nobody should weigh up a plugin that then turns out to be broken.
+    api.host.runtime().inspect(&package, api.host.limits()).await?;
+    Ok(Json(Review::new(&package, &review, is_downgrade)))
+}
+
+/// The package at the `source`, or else the one in the body.
+async fn obtain(
+    api: &Api,
+    body: Vec<u8>,
+    name: Option<String>,
+    source: Option<String>,
+) -> Result<Package> {
+    match source {
+        Some(_) if !body.is_empty() || name.is_some() => {
+            Err(ApiError::usage("`source` comes without a body or a name; send one or the other"))
+        }
+        Some(address) => Ok(api.host.fetch(&address.parse()?, |_| {}).await?),
+        None => unpack(body, name).await,
+    }
+}
+
+fn require_digest(package: &Package, reviewed: Option<String>) -> Result<()> {
+    if reviewed.is_some_and(|digest| digest != package.digest()) {
+        let message = "the package has changed since its review; review it again";
+        return Err(Error::new(ErrorKind::Conflict, message).into());
+    }
+    Ok(())
 }
 
 async fn unpack(bytes: Vec<u8>, name: Option<String>) -> Result<Package> {
@@ -51,8 +88,10 @@ pub(super) async fn update(
 ) -> Result<Json<Update>> {
     let named = parse_capabilities(query.grant.split_terminator(','))?;
     let package = api.host.fetch_update(&plugin, |_| {}).await?;
+    require_digest(&package, query.digest)?;
     let options = InstallOptions::new()
         .grant(if query.grant_all { package.capabilities() } else { named })
+        .force(query.force)
         .keep_grants(query.keep_grants)
         .trust_new_key(query.trust_new_key);
     let review = api.host.review_install(&package, options)?;

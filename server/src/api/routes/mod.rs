@@ -7,6 +7,7 @@ pub(super) mod events;
 mod extensions;
 mod hooks;
 mod install;
+mod login;
 mod mcp;
 mod plugins;
 mod questions;
@@ -39,6 +40,13 @@ fn of_server() -> Vec<Route> {
         Route::new(GET, "/.well-known/oauth-protected-resource/v1/users/{user}/mcp", "getResourceMetadata", status::resource_metadata)
             .summary("Tell an MCP client where its user signs in").public(),
 
+        Route::new(POST, "/v1/login", "signIn", login::sign_in)
+            .summary("Give a browser a cookie that stands for the token, or for the code of a one-time link").any_token(),
+        Route::new(GET, "/v1/login", "getLogin", login::get)
+            .summary("Tell whose the token or the cookie is").any_token(),
+        Route::new(DELETE, "/v1/login", "signOut", login::sign_out)
+            .summary("Remove a browser's cookie").any_token(),
+
         Route::new(GET, "/v1/users", "listUsers", users::list)
             .summary("List the users, in the order of their ids"),
         Route::new(PUT, "/v1/users/{user}", "putUser", users::put)
@@ -66,6 +74,8 @@ fn operators() -> Vec<Route> {
     vec![
         Route::new(POST, "/v1/plugins", "installPlugin", install::install)
             .summary("Install or update a plugin from its package, from a binary alone, or from an address"),
+        Route::new(POST, "/v1/reviews", "reviewPlugin", install::review)
+            .summary("Tell what a package is, what it asks for and what it would replace, without installing it"),
         Route::new(POST, "/v1/plugins/{plugin}/update", "updatePlugin", install::update)
             .summary("Fetch a plugin again from where it came, and install it if it has changed"),
         Route::new(POST, "/v1/plugins/{plugin}/folders", "grantFolder", plugins::grant_folder)

@@ -1,0 +1,21 @@
+// Checks of a plugin's text, for where more is done with it than showing it.
+
+/**
+ * None unless `text` is a whole http or https address.
+ * @param {string} text
+ */
+function webAddress(text) {
+  const url = URL.parse(text);
+  return url && /^https?:$/.test(url.protocol) ? url : undefined;
+}
+
+/**
+ * Spells out the characters that could hide or reorder text which the user is asked to agree to.
+ * @param {string} text
+ */
+function revealed(text) {
+  const spell = (/** @type {string} */ it) => `\\u{${it.codePointAt(0)?.toString(16)}}`;
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, spell);
+}
+
+export { revealed, webAddress };

@@ -1,0 +1,148 @@
+// What a plugin may do: its capabilities, folders and added hosts.
+
+/** @import { DeclaredCapability, Plugin } from "../../schemas.js" */
+/** @import { Options } from "../api.js" */
+
+import { path, request } from "../api.js";
+import { badge, button, capabilityText, errorNote, section, submitButton } from "../controls.js";
+import { isOperator, loadPlugins } from "../home.js";
+import { html, nothing } from "../lit.js";
+import { Work } from "../page.js";
+
+const STATES = new Map([
+  ["granted", badge("success", "Allowed")],
+  ["revoked", badge("error", "Blocked")],
+  ["undecided", badge("neutral", "Asks first")],
+]);
+
+export class Permissions {
+  #id;
+  #work = { grants: new Work(), folders: new Work(), hosts: new Work() };
+
+  /** @param {string} id */
+  constructor(id) {
+    this.#id = id;
+  }
+
+  /** @param {Plugin} plugin */
+  template(plugin) {
+    const { capabilities } = plugin;
+    const grants =
+      capabilities.length === 0
+        ? html`<p class="panel padded muted">It asks for none.</p>`
+        : html`<ul class="panel rows">
+            ${capabilities.map((it) => this.#capability(it))}
+          </ul>`;
+    const connects = capabilities.some((it) => it.name.startsWith("network."));
+    return [
+      section("Permissions", [grants, errorNote(this.#work.grants.error)]),
+      // A Chattree module cannot open files.
+      plugin.kind === "legacy" ? nothing : this.#folders(plugin),
+      connects ? this.#hosts(plugin) : nothing,
+    ];
+  }
+
+  /** @param {DeclaredCapability} capability */
+  #capability(capability) {
+    const { name, state } = capability;
+    const isGranted = state === "granted";
+    const toggle = () =>
+      this.#work.grants.run(() =>
+        this.#change(isGranted ? "DELETE" : "PUT", path`/grants/${name}`),
+      );
+    return html`<li class="row">
+      ${capabilityText(capability)}
+      <span class="row"
+        >${STATES.get(state)}${button(isGranted ? "Block" : "Allow", toggle, { about: name })}</span
+      >
+    </li>`;
+  }
+
+  /** @param {Plugin} plugin */
+  #folders({ folders }) {
+    const work = this.#work.folders;
+    const rows = folders.map(({ path: folder, writable }) => {
+      const revoke = () =>
+        work.run(() => this.#change("DELETE", "/folders", { query: { path: folder } }));
+      return html`<code class="grows">${folder}</code>
+        <span class="row"
+          >${writable ? badge("warning", "Read and write") : badge("neutral", "Read only")}${button("Remove", revoke, { about: folder })}</span
+        >`;
+    });
+    const add = work.onSubmit(async (fields, form) => {
+      const body = { path: String(fields.get("path")).trim(), writable: fields.has("writable") };
+      await this.#change("POST", "/folders", { body });
+      form.reset();
+    });
+    const form = html`<form class="row grows" @submit=${add}>
+      <input
+        class="grows"
+        name="path"
+        aria-label="Folder"
+        placeholder="A whole path on the server"
+        autocapitalize="off"
+        spellcheck="false"
+        required
+      />
+      <label class="check"><input type="checkbox" name="writable" />May write</label>
+      ${submitButton("Add folder", work, "secondary")}
+    </form>`;
+    return editableList("Folders", rows, form, work);
+  }
+
+  /** @param {Plugin} plugin */
+  #hosts({ domains }) {
+    const work = this.#work.hosts;
+    const rows = domains.map((host) => {
+      const revoke = () => work.run(() => this.#change("DELETE", path`/domains/${host}`));
+      return html`<code class="grows">${host}</code>${button("Remove", revoke, { about: host })}`;
+    });
+    const add = work.onSubmit(async (fields, form) => {
+      await this.#change("PUT", path`/domains/${String(fields.get("host")).trim()}`);
+      form.reset();
+    });
+    const form = html`<form class="row grows" @submit=${add}>
+      <input
+        class="grows"
+        name="host"
+        aria-label="Host"
+        placeholder="api.example.com"
+        autocapitalize="off"
+        spellcheck="false"
+        pattern=".*\\S.*"
+        required
+      />
+      ${submitButton("Add host", work, "secondary")}
+    </form>`;
+    return editableList("Added hosts", rows, form, work);
+  }
+
+  /**
+   * @param {string} method
+   * @param {string} route Under the plugin's.
+   * @param {Options} [options]
+   */
+  async #change(method, route, options) {
+    await request(method, path`/plugins/${this.#id}` + route, options);
+    await loadPlugins();
+  }
+}
+
+/**
+ * A user can take away what the operator has added, but add nothing.
+ * @param {string} title
+ * @param {unknown[]} rows
+ * @param {unknown} form
+ * @param {Work} work
+ */
+function editableList(title, rows, form, work) {
+  if (rows.length === 0 && !isOperator()) return nothing;
+  const item = (/** @type {unknown} */ content) => html`<li class="row">${content}</li>`;
+  return section(
+    title,
+    html`<ul class="panel rows">
+        ${rows.map(item)}${isOperator() ? item(form) : nothing}
+      </ul>
+      ${errorNote(work.error)}`,
+  );
+}

@@ -21,17 +21,17 @@ fn a_review_installs_nothing_and_asks_only_for_what_is_undecided() {
     };
     let review = |package| server.request("POST", "/v1/reviews", package).expect(200);
 
-    let first = package("1.0.0", &["ui.components", "notes.read"]);
+    let first = package("1.0.0", &["ui.components", "calendar.read"]);
     let seen = review(first.clone());
     assert_eq!(
         (to_ask(&seen), &seen["signer"]),
-        (vec![&json!("notes.read")], &json!(AUTHOR.fingerprint()))
+        (vec![&json!("calendar.read")], &json!(AUTHOR.fingerprint()))
     );
     assert_eq!(server.get("/v1/plugins")["items"], json!([]));
 
     server.request("POST", "/v1/plugins?grantAll=true", &first).expect(200);
     assert_eq!(review(first)["isUnchanged"], true);
-    assert_eq!(to_ask(&review(package("1.1.0", &["notes.read", "email.send"]))), ["email.send"]);
+    assert_eq!(to_ask(&review(package("1.1.0", &["calendar.read", "email.send"]))), ["email.send"]);
     let flags = |seen: Value| json!([seen["isDowngrade"], seen["hasNewKey"], seen["dropsGrants"]]);
     assert_eq!(flags(review(package("0.9.0", &[]))), json!([true, false, false]));
     assert_eq!(flags(review(version("2.0.0").signed(STRANGER).zip())), json!([false, true, true]));

@@ -49,7 +49,7 @@ const DRAWINGS = {
   "settings tool": "M4 7h16M4 17h16M9 4v6M15 14v6",
   "shield security": "M12 3l8 3v6c0 4-3 7-8 9c-5-2-8-5-8-9V6z",
   "star favorite": "M12 3l2.8 6 6.2.8-4.6 4.4 1.2 6.3L12 17.4l-5.6 3.1 1.2-6.3L3 9.8 9.2 9z",
-  stop: "M7 7h10v10H7z",
+  stop: "M6 6h12v12H6z",
   "warning alert": "M12 4l10 16H2zM12 10v4M12 17h.1",
 };
 

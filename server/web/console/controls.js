@@ -58,10 +58,18 @@ export function button(label, onClick, { tone, about, isOff } = {}) {
     data-tone=${tone ?? nothing}
     aria-label=${about ? `${label} ${about}` : nothing}
     aria-disabled=${isOff || nothing}
-    @click=${isOff ? nothing : onClick}
+    @click=${isOff ? nothing : singleClick(onClick)}
   >
     ${label}
   </button>`;
+}
+
+/**
+ * Ignores the second half of a double click, by when the button may mean something else.
+ * @param {() => unknown} onClick
+ */
+export function singleClick(onClick) {
+  return (/** @type {MouseEvent} */ click) => click.detail > 1 || onClick();
 }
 
 /**

@@ -23,17 +23,22 @@ export function bytes(count) {
   return `${(count / 1000 ** step).toFixed(step ? 1 : 0)} ${["bytes", "kB", "MB", "GB"][step]}`;
 }
 
+const UNITS = Object.entries({
+  day: 86_400_000,
+  hour: 3_600_000,
+  minute: 60_000,
+  second: 1000,
+  millisecond: 1,
+  microsecond: 0.001,
+}).map(([unit, ms]) => ({
+  ms,
+  format: new Intl.NumberFormat("en", { style: "unit", unit, maximumSignificantDigits: 3 }).format,
+}));
+
 /** @param {number} ms */
 export function duration(ms) {
-  const units = /** @type {const} */ ([
-    [86_400_000, "d"],
-    [3_600_000, "h"],
-    [60_000, "min"],
-    [1000, "s"],
-    [1, "ms"],
-  ]);
-  const [size, unit] = units.find(([size]) => ms >= size) ?? [0.001, "µs"];
-  return `${Number((ms / size).toPrecision(3))} ${unit}`;
+  const unit = UNITS.find((it) => ms >= it.ms) ?? UNITS[UNITS.length - 1];
+  return unit.format(ms / unit.ms);
 }
 
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });

@@ -8,6 +8,12 @@ import { askForToken, currentLogin, requireLogin } from "./login.js";
 import { show } from "./page.js";
 import { Shell } from "./shell.js";
 
+// A new link to an open console changes only the fragment.
+window.addEventListener(
+  "hashchange",
+  () => location.hash.startsWith("#code=") && location.reload(),
+);
+
 document.adoptedStyleSheets = [sharedStyles];
 home.login = await requireLogin();
 useHomeOf(home.login.user);
@@ -27,9 +33,3 @@ const checkLogin = coalesced(async () => {
 access.addEventListener("refused", checkLogin);
 onEvent(({ type }) => type === "connected" && checkLogin());
 follow(conversation.saved);
-
-// A new link to an open console changes only the fragment.
-window.addEventListener(
-  "hashchange",
-  () => location.hash.startsWith("#code=") && location.reload(),
-);

@@ -5,7 +5,7 @@ import { expect, go, press, test } from "./fixtures.js";
 
 test.beforeEach(async ({ chattree, open }) => {
   chattree.addEcho();
-  const capabilities = ["storage.private", "scheduler.task", "notes.read"];
+  const capabilities = ["storage.private", "scheduler.task", "chattree.notes.search"];
   chattree.add("probe", "guest-probe", { capabilities }, [
     "--grant",
     "storage.private,scheduler.task",
@@ -46,11 +46,11 @@ test("a denial is granted by its button, and the audit log has both", async ({
   await expect(page.getByRole("listitem").filter({ hasText: "chat.history.read" })).toContainText(
     "Not in its manifest",
   );
-  await press(page, "Allow notes.read for Probe");
+  await press(page, "Allow chattree.notes.search for Probe");
   await expect(page.getByText("Allowed now")).toBeVisible();
   expect((await probe(chattree, ["notes.search", "a"])).data).toEqual([{ Ok: [] }]);
   await go(page, "Audit log");
-  await expect(page.getByRole("listitem").filter({ hasText: "notes.read" })).toHaveText([
+  await expect(page.getByRole("listitem").filter({ hasText: "chattree.notes.search" })).toHaveText([
     /granted/,
     /denied/,
   ]);
@@ -59,7 +59,7 @@ test("a denial is granted by its button, and the audit log has both", async ({
 test("a task is run, and removed at the second press", async ({ page, chattree }) => {
   await probe(chattree, onTrigger(answering("Tea is ready")), scheduling("tea"));
   await go(page, "Tasks");
-  await expect(page.getByRole("listitem")).toContainText("Every 1 d");
+  await expect(page.getByRole("listitem")).toContainText("Every 1 day");
   await press(page, "Run now tea");
   await expect(page.getByRole("region", { name: "Latest results" })).toContainText("Tea is ready");
   await press(page, "Remove tea");

@@ -23,6 +23,7 @@ const echoing = (ui) => JSON.stringify({ type: "ui", ui });
 
 test("it is drawn at its own height, in the client's theme", async ({ page, chattree }) => {
   chattree.addEcho();
+  await page.setViewportSize({ width: 600, height: 1200 });
   const view = await showTool(page, chattree, "echo", echoing(EVERYTHING));
   const card = view.getByRole("group", { name: "Trip to Lisbon" });
   await expect(card.getByRole("button", { name: "mono" })).toBeInViewport({ ratio: 1 });

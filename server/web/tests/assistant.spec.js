@@ -2,7 +2,11 @@
 
 import { composer, expect, go, press, send, test } from "./fixtures.js";
 
-const said = (request) => request.messages.slice(1).map((it) => `${it.role}: ${it.content ?? ""}`);
+const said = (request) =>
+  request.messages
+    .slice(1)
+    .filter((it) => it.content !== "(no reply)")
+    .map((it) => `${it.role}: ${it.content ?? ""}`);
 
 test("the answer is streamed, and the model has the commands' results", async ({
   page,

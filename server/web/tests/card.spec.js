@@ -9,7 +9,7 @@ async function embed({ page, chattree, serve }, card) {
   const url = await serve((_, response) => {
     response.setHeader(
       "content-security-policy",
-      `default-src 'none'; img-src *; script-src ${chattree.url}`,
+      `default-src 'none'; img-src * data:; script-src ${chattree.url}`,
     );
     response.end(
       "<!doctype html><html lang=en><title>App</title><main><chattree-card></chattree-card></main>",

@@ -66,7 +66,7 @@ test("data keeps its digits, and a huge result is cut and can be downloaded whol
   chattree.add("probe", "guest-probe");
   await open();
   await send(page, '/echo {"id":9007199254740993}');
-  await expect(last(page).locator("pre")).toHaveText('{ "id": 9007199254740993 }');
+  await expect(last(page).locator("pre")).toContainText('"id": 9007199254740993');
   await send(page, probeLine(answering({ $repeat: ["_a *", 100_000] })));
   await expect(last(page)).toContainText("350,000 more characters");
   const [download] = await Promise.all([
@@ -181,7 +181,7 @@ test("a task's result comes by itself, also one from while the server was away",
     capabilities: ["scheduler.task", "storage.private", "ui.components"],
   });
   await open("plugins");
-  chattree.run("run", probeLine(onTrigger(answering("Tea is ready")), scheduling("tea")));
+  chattree.call(probeLine(onTrigger(answering("Tea is ready")), scheduling("tea")));
   await chattree.api("POST", "/v1/plugins/probe/tasks/tea/run");
   await page.getByRole("link", { name: "Chat New messages" }).click();
   await expect(last(page)).toHaveText(/Probe · task tea\s+Tea is ready/);

@@ -52,6 +52,11 @@ export class Chattree {
     });
   }
 
+  /** Runs a slash command in another process than the server's. */
+  call(line) {
+    return this.run("run", ...line.match(/^(\S+) (.*)/).slice(1));
+  }
+
   /** Writes the plugin `org.example.<command>`, and gives its folder. */
   plugin(command, guestName, extra) {
     const wasm = guest(guestName);

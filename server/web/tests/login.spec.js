@@ -45,7 +45,7 @@ test("a user sees their own home only, until their token is revoked", async ({
   await open("plugins", token);
   await expect(page.getByRole("listitem")).toHaveText([/Echo/]);
   await page.getByRole("link", { name: "Echo" }).click();
-  await expect(page.getByRole("main").getByRole("button")).toHaveText(["Disable", "Run"]);
+  await expect(page.getByRole("main").getByRole("button")).toHaveText(["Disable", "Block", "Run"]);
   await go(page, "Chat");
   await send(page, "/echo **mine**");
   await expect(page.getByRole("log").getByRole("strong")).toHaveText("mine");

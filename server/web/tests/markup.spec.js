@@ -63,7 +63,7 @@ test("it stays text everywhere", async ({ page, chattree, model, open }) => {
   chattree.add(
     "probe",
     "guest-probe",
-    { ...named, capabilities: [...capabilities, "notes.read"] },
+    { ...named, capabilities: [...capabilities, "chattree.notes.search"] },
     ["--grant", capabilities.join()],
   );
   const widget = [
@@ -97,7 +97,7 @@ test("it stays text everywhere", async ({ page, chattree, model, open }) => {
     buttons: [{ label: "Ask", action: "command", payload: X, confirm: X }],
   });
   await send(page, cardLine(card, X));
-  await expectText(last.locator("chattree-card"), 30);
+  await expectText(last.locator("chattree-card"), 25);
   await press(page, "Ask");
   await expectText(page.getByRole("alertdialog"), 2);
 

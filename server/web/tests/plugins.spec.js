@@ -18,7 +18,7 @@ test("a file is installed with what the user has agreed to, then disabled and re
   open,
 }) => {
   const manifest = {
-    capabilities: ["network.http", "notes.read"],
+    capabilities: ["network.http", "calendar.read"],
     allowedDomains: ["api.example.com"],
   };
   const file = chattree.pack(chattree.plugin("echo", "echo", manifest), ...newKey(chattree, "key"));
@@ -32,16 +32,16 @@ test("a file is installed with what the user has agreed to, then disabled and re
   await press(dialog, "Continue");
   await expect(dialog).toContainText("only api.example.com");
   await expect(dialog).toContainText("SHA256:");
-  await dialog.getByLabel("notes.read").uncheck();
+  await dialog.getByLabel("calendar.read").uncheck();
   await press(dialog, "Install");
 
   await expect(page.getByRole("region", { name: "About" })).toContainText("SHA256:");
   await expect(row(page, "network.http")).toContainText("Allowed");
-  await expect(row(page, "notes.read")).toContainText("Asks first");
-  await press(page, "Allow notes.read");
+  await expect(row(page, "calendar.read")).toContainText("Asks first");
+  await press(page, "Allow calendar.read");
   await press(page, "Block network.http");
   await expect(row(page, "network.http")).toContainText("Blocked");
-  await expect(row(page, "notes.read")).toContainText("Allowed");
+  await expect(row(page, "calendar.read")).toContainText("Allowed");
   await page.getByRole("textbox", { name: "Host" }).fill("cdn.example.com");
   await press(page, "Add host");
   await expect(row(page, "network.http")).toContainText("cdn.example.com");
@@ -73,7 +73,7 @@ test("an address is installed and updated, and another key needs the user's word
   const site = await serve((request, response) =>
     request.url === "/echo" ? response.end(published) : response.writeHead(404).end(),
   );
-  publish("1.0.0", ["notes.read"], author);
+  publish("1.0.0", ["calendar.read"], author);
   await open("plugins");
   const dialog = page.getByRole("dialog");
   await press(page, "Install a plugin");
@@ -87,7 +87,7 @@ test("an address is installed and updated, and another key needs the user's word
   await expect(dialog).toContainText("is up to date");
   await press(dialog, "Close");
 
-  publish("1.1.0", ["notes.read", "email.send"], author);
+  publish("1.1.0", ["calendar.read", "email.send"], author);
   await press(page, "Update");
   await expect(dialog.getByRole("checkbox")).toHaveAccessibleName(/email\.send/);
   await press(dialog, "Update");
@@ -202,14 +202,14 @@ test("a tool is tried in a form that is made from its schema", async ({ page, ch
   await trial.getByLabel("lat").fill(".5");
   await trial.getByLabel("tags").fill("a, b");
   await press(trial, "Run");
-  await expect(trial.getByRole("alert")).toContainText("tags is not JSON");
+  await expect(trial.getByRole("alert")).toContainText("“tags” is not JSON");
   await trial.getByLabel("tags").fill('["a"]');
   await press(trial, "Run");
   await expect(trial).toContainText("do not fit the tool's schema");
   await trial.getByLabel("elements").fill("ok");
   await press(trial, "Run");
   await expect(trial.locator("pre")).toContainText('"año": 9007199254740993');
-  expect(JSON.parse(await trial.locator("pre").innerText())).toEqual({
+  expect(JSON.parse(await trial.locator("pre").innerText()).payload).toEqual({
     año: expect.any(Number),
     mode: "slow",
     elements: "ok",

@@ -16,8 +16,10 @@ export function furnish(chattree) {
   chattree.addExtension("status", ["ui.contribute"], widget, {
     description: "Shows whether your sites are up.",
   });
-  chattree.run("run", "/add-event tomorrow 09:30 Planning meeting");
-  chattree.run("run", "/remind tomorrow 18:00 Book the flight to Lisbon");
+  chattree.call("/add-event tomorrow 09:30 Planning meeting");
+  chattree.call(
+    '/add-event {"start": "tomorrow 19:30", "title": "Dinner", "location": "By the harbour"}',
+  );
   chattree.run("allow", "agenda");
 }
 

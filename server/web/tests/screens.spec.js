@@ -86,13 +86,17 @@ test("plugins and activity", async ({ page, chattree, open }) => {
     { key: "city", label: "City", description: "Where you live.", defaultValue: "Lima" },
     { key: "key", label: "API key", isSecret: true },
   ];
-  const capabilities = ["storage.private", "scheduler.task", "notes.read", "network.http"];
+  const capabilities = [
+    "storage.private",
+    "scheduler.task",
+    "chattree.notes.search",
+    "network.http",
+  ];
   chattree.add("probe", "guest-probe", { capabilities, settings }, [
     "--grant",
     "storage.private,scheduler.task",
   ]);
-  chattree.run(
-    "run",
+  chattree.call(
     probeLine(
       onTrigger(answering("Tea is **ready**.")),
       scheduling("tea"),
@@ -116,7 +120,7 @@ test("plugins and activity", async ({ page, chattree, open }) => {
   await look(page, "calls");
   await page.getByLabel("Plugin", { exact: true }).selectOption("Probe");
   for (const [tab, text] of [
-    ["Denials", "notes.read"],
+    ["Denials", "chattree.notes.search"],
     ["Tasks", "Latest results"],
     ["Logs", "kettle"],
     ["Audit log", "installed"],

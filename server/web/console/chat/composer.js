@@ -3,6 +3,7 @@
 /** @import { Conversation } from "./conversation.js" */
 
 import { icon } from "../../card/icons.js";
+import { singleClick } from "../controls.js";
 import { home } from "../home.js";
 import { html, live, nothing } from "../lit.js";
 import { drawNow } from "../page.js";
@@ -73,7 +74,7 @@ export class Composer {
         class="button"
         data-tone="primary"
         aria-label=${isBusy ? "Stop" : "Send"}
-        @click=${() => (isBusy ? this.#conversation.stop() : this.#send())}
+        @click=${singleClick(() => (isBusy ? this.#conversation.stop() : this.#send()))}
       >
         ${icon(isBusy ? "stop" : "send")}
       </button>

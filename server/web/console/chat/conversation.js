@@ -195,7 +195,7 @@ export class Conversation {
   }
 
   #session() {
-    return { id: this.saved.id, channel: "web", language: navigator.language.split("-")[0] };
+    return { id: this.saved.id, channel: "web" };
   }
 
   /**

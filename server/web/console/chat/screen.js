@@ -28,6 +28,7 @@ export class ChatScreen {
   template() {
     const [conversation, widgets] = [this.#conversation, this.#widgets];
     const { entries } = conversation.saved;
+    const hasSpinner = entries.some((it) => it.kind === "call" && it.isRunning);
     conversation.hasNews = false;
     const restart = () => conversation.restart().then(() => this.#composer.type(""));
     return html`<div class="chat">
@@ -43,7 +44,7 @@ export class ChatScreen {
           <div role="log" aria-busy=${conversation.isBusy}>
             ${repeat(entries, (it) => it.key, entry)}
           </div>
-          ${conversation.isBusy ? waiting("Working…") : nothing}
+          ${conversation.isBusy && !hasSpinner ? waiting("Working…") : nothing}
         </div>
       </div>
       <div class="column below">

@@ -45,16 +45,19 @@ export class Permissions {
   /** @param {DeclaredCapability} capability */
   #capability(capability) {
     const { name, state } = capability;
-    const isGranted = state === "granted";
-    const toggle = () =>
-      this.#work.grants.run(() =>
-        this.#change(isGranted ? "DELETE" : "PUT", path`/grants/${name}`),
+    const choice = (/** @type {string} */ label, /** @type {string} */ method) =>
+      button(
+        label,
+        () => this.#work.grants.run(() => this.#change(method, path`/grants/${name}`)),
+        { about: name },
       );
     return html`<li class="row">
       ${capabilityText(capability)}
-      <span class="row"
-        >${STATES.get(state)}${button(isGranted ? "Block" : "Allow", toggle, { about: name })}</span
-      >
+      <span class="row">
+        ${STATES.get(state)}
+        ${state === "granted" ? choice("Block", "DELETE") : choice("Allow", "PUT")}
+        ${state === "undecided" ? choice("Block", "DELETE") : nothing}
+      </span>
     </li>`;
   }
 
@@ -87,7 +90,7 @@ export class Permissions {
       <label class="check"><input type="checkbox" name="writable" />May write</label>
       ${submitButton("Add folder", work, "secondary")}
     </form>`;
-    return editableList("Folders", rows, form, work);
+    return editableList("Folders", "It can open the files in these.", rows, form, work);
   }
 
   /** @param {Plugin} plugin */
@@ -114,7 +117,13 @@ export class Permissions {
       />
       ${submitButton("Add host", work, "secondary")}
     </form>`;
-    return editableList("Added hosts", rows, form, work);
+    return editableList(
+      "Added hosts",
+      "It may reach these beside those of its manifest.",
+      rows,
+      form,
+      work,
+    );
   }
 
   /**
@@ -131,16 +140,18 @@ export class Permissions {
 /**
  * A user can take away what the operator has added, but add nothing.
  * @param {string} title
+ * @param {string} hint
  * @param {unknown[]} rows
  * @param {unknown} form
  * @param {Work} work
  */
-function editableList(title, rows, form, work) {
+function editableList(title, hint, rows, form, work) {
   if (rows.length === 0 && !isOperator()) return nothing;
   const item = (/** @type {unknown} */ content) => html`<li class="row">${content}</li>`;
   return section(
     title,
-    html`<ul class="panel rows">
+    html`<p class="hint">${hint}</p>
+      <ul class="panel rows">
         ${rows.map(item)}${isOperator() ? item(form) : nothing}
       </ul>
       ${errorNote(work.error)}`,

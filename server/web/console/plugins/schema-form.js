@@ -102,7 +102,9 @@ function field(key, schema, name, depth, isRequired) {
       try {
         return text || (isRequired && schema.type === "string") ? parse(text) : undefined;
       } catch (cause) {
-        throw new Error(`${key} is not JSON; write it as in ${example(schema)}`, { cause });
+        throw new Error(`the field “${key}” is not JSON; write it as in ${example(schema)}`, {
+          cause,
+        });
       }
     },
   };

@@ -20,6 +20,8 @@ pub(crate) struct InstallQuery {
     pub(crate) name: Option<String>,
     /// Let such a binary keep the grants and secrets of another that it replaces.
     pub(crate) keep_grants: bool,
+    /// Give it the data of the plugin that it replaces, but none of its grants and secrets.
+    pub(crate) drop_grants: bool,
     /// An `https://` or `oci://` address to fetch, in place of a body.
     pub(crate) source: Option<String>,
     /// Take a package that is unsigned or has another key than the pinned one. It gets the plugin's
@@ -45,6 +47,8 @@ pub(crate) struct UpdateQuery {
     pub(crate) force: bool,
     /// As for an install.
     pub(crate) keep_grants: bool,
+    /// As for an install.
+    pub(crate) drop_grants: bool,
     /// As for an install.
     pub(crate) trust_new_key: bool,
     /// As for an install.

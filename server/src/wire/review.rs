@@ -43,7 +43,7 @@ pub(crate) struct Review {
     has_new_key: bool,
     /// It would get none of that plugin's grants and secrets. Without a new key, `keepGrants` changes that.
     drops_grants: bool,
-    /// It would get them all, though nothing shows that it has the same author.
+    /// It would get them all, though nothing shows that it has the same author. `dropGrants` changes that.
     inherits_unverified: bool,
 }
 

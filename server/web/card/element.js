@@ -64,8 +64,11 @@ class ChattreeCard extends HTMLElement {
    * @param {string | null} value
    */
   attributeChangedCallback(name, _old, value) {
-    if (name === "card") this.card = JSON.parse(value || "null");
-    else this.#draw();
+    if (name !== "card") return this.#draw();
+    // React writes this for an object while the element is not yet defined.
+    if (value === "[object Object]")
+      throw new Error("load chattree-card.js before you render a card");
+    this.card = JSON.parse(value || "null");
   }
 
   #draw() {

@@ -1,5 +1,9 @@
 // Checks of a plugin's text, for where more is done with it than showing it.
 
+/** Apart from line breaks, tabs, and the selector that makes a symbol an emoji. */
+const INVISIBLE =
+  /(?![\n\t]|(?<=\p{Extended_Pictographic})\uFE0F)[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
+
 /**
  * None unless `text` is a whole http or https address.
  * @param {string} text
@@ -15,7 +19,7 @@ function webAddress(text) {
  */
 function revealed(text) {
   const spell = (/** @type {string} */ it) => `\\u{${it.codePointAt(0)?.toString(16)}}`;
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, spell);
+  return text.replace(INVISIBLE, spell);
 }
 
 export { revealed, webAddress };

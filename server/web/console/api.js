@@ -14,9 +14,14 @@ import { createParser } from "../vendor/eventsource-parser/dist/parse.js";
  * @property {string} [root] Where the path starts, if not at the signed-in home.
  */
 
-const UNREACHABLE = "the server cannot be reached; check that it is running, and try again";
+const UNREACHABLE = "the server cannot be reached; check that it is running";
+const TOO_LARGE =
+  "a proxy has refused this as too large; raise its limit, which in nginx is client_max_body_size";
 
-/** Fires `refused` when the server no longer takes the cookie for this home. */
+/**
+ * Fires `refused` when the server no longer takes the cookie for this home, and `misplaced` when the cookie
+ * comes from signing in at another address of the same server.
+ */
 export const access = new EventTarget();
 let homeRoot = "v1";
 
@@ -142,8 +147,11 @@ async function send(
   if (response.ok) return response;
   const { status } = response;
   const sent = await response.json().catch(() => undefined);
-  const failure = sent?.type ? sent : errorNamed("network", `${UNREACHABLE} (HTTP ${status})`);
-  if (route !== "/login" && ["unauthorized", "forbidden"].includes(failure.error?.code)) {
+  const fromProxy = status === 413 ? TOO_LARGE : `${UNREACHABLE} (HTTP ${status})`;
+  const failure = sent?.type ? sent : errorNamed("network", fromProxy);
+  const code = failure.error?.code;
+  if (code === "forbidden-origin") access.dispatchEvent(new Event("misplaced"));
+  if (route !== "/login" && ["unauthorized", "forbidden"].includes(code)) {
     access.dispatchEvent(new Event("refused"));
   }
   throw new ApiError(failure, status);

@@ -55,3 +55,11 @@ export function time(timestamp) {
   const date = new Date(timestamp);
   return (date.toDateString() === new Date().toDateString() ? TIME : DATE_AND_TIME).format(date);
 }
+
+/**
+ * Text as it is, and any other value as JSON. `String` throws on some of those.
+ * @param {unknown} value
+ */
+export function spelled(value) {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}

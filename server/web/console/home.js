@@ -7,6 +7,7 @@ import { messageOf, redraw } from "./page.js";
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 4000;
+const RETRY_MS = 2000;
 
 export const home = {
   /** @type {Login} */
@@ -21,11 +22,11 @@ export const home = {
   extensions: [],
   /** Why the stream of events is not open, or else empty. */
   outage: "",
-  /** Why one of the lists is out of date, or else empty. */
-  error: "",
+  /** @type {Map<unknown, string>} Why each list that is out of date failed to load. */
+  errors: new Map(),
 };
 
-/** @typedef {HostEvent | { type: "connected" }} HomeEvent */
+/** @typedef {HostEvent | { type: "connected" | "disconnected" }} HomeEvent */
 /** @type {((event: HomeEvent) => void)[]} */
 const listeners = [];
 
@@ -61,18 +62,36 @@ export function coalesced(load) {
   };
 }
 
-/** @param {"plugins" | "tools" | "widgets" | "extensions"} name */
-function loader(name) {
-  return coalesced(async () => {
+/**
+ * As `coalesced`, for what the page cannot do without. A failure is shown, and tried again.
+ * @param {() => Promise<void>} load
+ */
+export function persistent(load) {
+  let timer = 0;
+  const run = coalesced(async () => {
+    clearTimeout(timer);
     try {
-      [home[name], home.error] = [await list(`/${name}`), ""];
+      await load();
+      home.errors.delete(load);
     } catch (error) {
-      home.error = messageOf(error);
+      home.errors.set(load, messageOf(error));
+      // After an outage, everything is loaded again anyway.
+      if (!home.outage) timer = setTimeout(run, RETRY_MS);
     }
+  });
+  return run;
+}
+
+/** @param {"tools" | "widgets" | "extensions"} name */
+function loader(name) {
+  return persistent(async () => {
+    home[name] = await list(`/${name}`);
   });
 }
 
-export const loadPlugins = loader("plugins");
+export const loadPlugins = persistent(async () => {
+  home.plugins = (await list("/plugins")).sort((a, b) => a.name.localeCompare(b.name));
+});
 const loadTools = loader("tools");
 const loadWidgets = loader("widgets");
 const loadExtensions = loader("extensions");
@@ -97,6 +116,7 @@ export async function follow(position) {
   const onId = (/** @type {string} */ id) => (position.lastEventId = id);
   const onOpen = () => {
     [home.outage, delay] = ["", FIRST_DELAY_MS];
+    home.errors.clear();
     dispatch({ type: "connected" });
   };
   for (;;) {
@@ -105,7 +125,7 @@ export async function follow(position) {
       await stream("GET", "/events", { headers, onOpen, onId }, dispatch);
     } catch (error) {
       home.outage = messageOf(error);
-      redraw();
+      dispatch({ type: "disconnected" });
     }
     await new Promise((resolve) => setTimeout(resolve, delay));
     delay = Math.min(2 * delay, LONGEST_DELAY_MS);

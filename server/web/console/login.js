@@ -20,7 +20,7 @@ export function signOut() {
 
 /** @param {unknown} error */
 function unlessRefused(error) {
-  if (!(error instanceof ApiError && [401, 403].includes(error.status))) throw error;
+  if (!(error instanceof ApiError && error.status === 401)) throw error;
   return undefined;
 }
 

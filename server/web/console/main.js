@@ -31,5 +31,11 @@ const checkLogin = coalesced(async () => {
   location.reload();
 });
 access.addEventListener("refused", checkLogin);
+access.addEventListener("misplaced", async () => {
+  await askForToken(
+    "you signed in at another address of this server; enter a token to use this one",
+  );
+  location.reload();
+});
 onEvent(({ type }) => type === "connected" && checkLogin());
 follow(conversation.saved);

@@ -5,9 +5,10 @@
 import "../card/element.js";
 import { icon } from "../card/icons.js";
 import { markdown } from "../card/markdown.js";
-import { describe, fileAddress } from "./api.js";
+import { fileAddress } from "./api.js";
 import { button, note, plain } from "./controls.js";
 import { bytes, sentence } from "./format.js";
+import { nameOf } from "./home.js";
 import { html, nothing } from "./lit.js";
 
 /** A result may have 16 MiB, and laying all of that out would freeze the page. */
@@ -19,9 +20,12 @@ const dataTexts = new WeakMap();
 
 /** @param {Output | Failure} result */
 export function result(result) {
-  if (result.type === "error" || result.type === "permissionDenied") {
-    const denied = result.type === "error" ? result.deniedCapabilities : result.missingCapabilities;
-    return [note("error", longText(sentence(describe(result)), plain)), denials(denied)];
+  if (result.type === "permissionDenied") {
+    return denials(result.missingCapabilities, nameOf(result.plugin));
+  }
+  if (result.type === "error") {
+    const message = sentence(result.error.message);
+    return [note("error", longText(message, plain)), denials(result.deniedCapabilities)];
   }
   return [content(result), result.files?.map(file), denials(result.deniedCapabilities)];
 }
@@ -93,11 +97,11 @@ export function file({ name, size, mimeType, handle }) {
 }
 
 /** @param {string[] | undefined} capabilities */
-function denials(capabilities) {
+function denials(capabilities, who = "It") {
   if (!capabilities?.length) return nothing;
   return note(
     "warning",
-    html`It was denied <code>${capabilities.join(", ")}</code>, so it may not have done its work.
-      <a href="#/activity/denials">See the denials</a> to allow that.`,
+    html`<bdi>${who}</bdi> was denied <code>${capabilities.join(", ")}</code>, so it may not have
+      done its work. <a href="#/activity/denials">See the denials</a> to allow that.`,
   );
 }

@@ -5,7 +5,7 @@
 import { revealed } from "../card/text.js";
 import { ApiError, list, path, request } from "./api.js";
 import { button, dialog, errorNote, keyed, plain, submitButton } from "./controls.js";
-import { coalesced, nameOf, onEvent } from "./home.js";
+import { home, nameOf, onEvent, persistent } from "./home.js";
 import { html, nothing } from "./lit.js";
 import { code } from "./output.js";
 import { Work, redraw } from "./page.js";
@@ -23,9 +23,8 @@ export class Questions {
 
   /** @param {() => string} sessionId Another tab or application answers its own questions. */
   constructor(sessionId) {
-    this.#load = coalesced(async () => {
-      // While the server is away, its calls are gone too.
-      const all = await list("/questions").catch(() => []);
+    this.#load = persistent(async () => {
+      const all = await list("/questions");
       const first = this.#open[0]?.id;
       this.#open = all.filter((it) => it.session === sessionId());
       const id = this.#open[0]?.id;
@@ -43,7 +42,7 @@ export class Questions {
 
   template() {
     const [question] = this.#open;
-    if (!question) return nothing;
+    if (!question || home.outage) return nothing;
     const [title, content] = this.#parts(question);
     const decline = () => this.#choose(question, "no");
     return keyed(question.id, dialog(title, decline, [errorNote(this.#work.error), content]));
@@ -76,7 +75,7 @@ export class Questions {
           "Let the assistant use this tool?",
           html`<p>
               It wants to call <code>${question.tool}</code> of
-              <bdi>${nameOf(question.plugin)}</bdi> with:
+              <bdi>${revealed(nameOf(question.plugin))}</bdi> with:
             </p>
             ${code(revealed(JSON.stringify(question.arguments, null, 2)))}${allow}`,
         ];

@@ -81,7 +81,7 @@ export class Shell {
             ? html`<p class="outage" role="status" title=${sentence(home.outage)}>
                 ${spinner()}Reconnecting to the server…
               </p>`
-            : errorNote(home.error)
+            : errorNote([...home.errors.values()].at(0) ?? "")
         }
         ${errorNote(this.#work.error)} ${this.#current.screen.template()}
       </main>

@@ -105,7 +105,7 @@ main.addEventListener("chattree-press", async (press) => {
   if (action === "copy") return;
   press.preventDefault();
   if (action === "url") return open(payload);
-  update({ isBusy: true });
+  update({ isBusy: true, ...(state.isError && { text: "", isError: false }) });
   await send(payload).catch((error) => {
     update({ text: `${payload} failed: ${error.message}`, isError: true });
   });
@@ -122,6 +122,9 @@ main.addEventListener("click", (click) => {
 
 document.adoptedStyleSheets = [sharedStyles];
 onNotification("ui/notifications/tool-result", show);
+onNotification("ui/notifications/tool-cancelled", () =>
+  update({ text: "The call was cancelled." }),
+);
 onNotification("ui/notifications/host-context-changed", applyLook);
 request("ui/initialize", {
   appInfo: { name: "chattree-card", version: "1" },

@@ -72,7 +72,7 @@ test("a command is reported once it is confirmed, by keyboard alone", async ({
   const button = {
     label: "Undo",
     action: "command",
-    payload: "/tally \u202eadd",
+    payload: "/tally \u202eadd\u3164",
     confirm: "Truly?",
   };
   const card = await embed({ page, chattree, serve }, withButtons(button));
@@ -81,7 +81,7 @@ test("a command is reported once it is confirmed, by keyboard alone", async ({
   };
   await type("Tab", "Enter", "Enter");
   await expect(card.getByRole("alertdialog", { name: "Truly?" })).toContainText(
-    "/tally \\u{202e}add",
+    "/tally \\u{202e}add\\u{3164}",
   );
   await expectAccessible(page);
   await type("Escape");

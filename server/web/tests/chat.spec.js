@@ -35,6 +35,8 @@ test("a failure says what to do, and keeps what was typed", async ({ page, open 
     await expect(last(page).locator(".note")).toContainText(cause);
     await expect(composer(page)).toHaveValue(line);
   }
+  await page.keyboard.type("/help\n");
+  await expect(composer(page)).toHaveValue("/");
 });
 
 test("a card's button sends its command, and a reload keeps the chat", async ({
@@ -55,6 +57,7 @@ test("a card's button sends its command, and a reload keeps the chat", async ({
   await expect(composer(page)).toHaveValue("a draft");
   await press(page, "New chat");
   await expect(page.getByText("Start with a command")).toBeVisible();
+  await expect(composer(page)).toHaveValue("a draft");
 });
 
 test("data keeps its digits, and a huge result is cut and can be downloaded whole", async ({
@@ -202,4 +205,31 @@ test("a task's result comes by itself, also one from while the server was away",
   await expect(page.locator(".note", { hasText: "Back again" })).toBeVisible();
   await go(page, "Plugins");
   await expect(page.getByRole("img", { name: "New messages" })).toBeHidden();
+});
+
+test("a list or a question that fails to load is fetched again", async ({
+  page,
+  chattree,
+  open,
+}) => {
+  chattree.add("probe", "guest-probe", { capabilities: ["chat.history.read"] }, []);
+  const failOnce = (pattern) => page.route(pattern, (route) => route.abort(), { times: 1 });
+  await failOnce("**/v1/plugins");
+  await open();
+  await expect(page.getByText("Start with a command")).toBeVisible();
+  await failOnce("**/v1/questions");
+  await send(page, probeLine(["context.history", 1]));
+  await press(page, "Allow once");
+  await expect(last(page)).toContainText('"Ok"');
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
+test("a reload stops a call, and does not blame the server", async ({ page, chattree, open }) => {
+  chattree.add("probe", "guest-probe", { capabilities: ["chat.history.read"] }, []);
+  await open();
+  await expect(composer(page)).toBeFocused();
+  await send(page, probeLine(["context.history", 1]));
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await page.reload();
+  await expect(last(page)).toHaveText("Stopped.");
 });

@@ -3,6 +3,15 @@
 import { request as forward } from "node:http";
 import { composer, expect, go, press, send, signIn, test } from "./fixtures.js";
 
+const proxyTo = (chattree, prefix, host) => (request, response) => {
+  if (!request.url.startsWith(`${prefix}/`)) return response.writeHead(404).end();
+  const options = { method: request.method, headers: { ...request.headers, host } };
+  const onward = forward(chattree.url + request.url.slice(prefix.length), options, (answer) =>
+    answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+  );
+  request.pipe(onward.on("error", () => response.destroy()));
+};
+
 test("the link of --open signs in once, and leaves no code in the address", async ({
   page,
   chattree,
@@ -91,16 +100,25 @@ test("it works behind a proxy that strips a prefix and sets its own Host", async
 }) => {
   chattree.addEcho();
   await chattree.start();
-  const proxy = await serve((request, response) => {
-    if (!request.url.startsWith("/tools/")) return response.writeHead(404).end();
-    const options = { method: request.method, headers: { ...request.headers, host: "upstream" } };
-    const onward = forward(chattree.url + request.url.slice("/tools".length), options, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
-    );
-    request.pipe(onward.on("error", () => response.destroy()));
-  });
+  const proxy = await serve(proxyTo(chattree, "/tools", "upstream"));
   await page.goto(`${proxy}/tools/`);
   await signIn(page, chattree.token);
   await send(page, "/echo **through**");
   await expect(page.getByRole("log").getByRole("strong")).toHaveText("through");
+});
+
+test("a cookie from another address of the server leads to the form", async ({
+  page,
+  chattree,
+  serve,
+  open,
+}) => {
+  await open();
+  await page.goto(await serve(proxyTo(chattree, "", new URL(chattree.url).host)));
+  await send(page, "/typed");
+  await expect(page.getByRole("alert")).toContainText("another address of this server");
+  await signIn(page, chattree.token);
+  await expect(composer(page)).toHaveValue("/typed");
+  await press(page, "Sign out");
+  await expect(page.getByLabel("Token")).toBeVisible();
 });

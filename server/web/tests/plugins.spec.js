@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { expect, press, test } from "./fixtures.js";
+import { expect, go, press, test } from "./fixtures.js";
 
 const row = (page, text) => page.getByRole("listitem").filter({ hasText: text });
 
@@ -47,6 +47,14 @@ test("a file is installed with what the user has agreed to, then disabled and re
   await expect(row(page, "network.http")).toContainText("cdn.example.com");
   await press(page, "Remove cdn.example.com");
   await expect(row(page, "cdn.example.com")).toHaveCount(0);
+
+  await press(page, "Update");
+  await dialog
+    .getByLabel("A package")
+    .setInputFiles(chattree.pack(chattree.plugin("other", "echo")));
+  await press(dialog, "Continue");
+  await expect(dialog.getByRole("alert")).toContainText("choose a package of org.example.echo");
+  await page.keyboard.press("Escape");
 
   await press(page, "Disable");
   await expect(page.getByText("Enable it to try its tools")).toBeVisible();
@@ -121,6 +129,7 @@ test("settings are saved and reset, and a secret is never shown", async ({
         options: [
           { value: "c", label: "Celsius" },
           { value: "f", label: "Fahrenheit" },
+          { value: 1e16 },
         ],
       },
       { key: "key", label: "API key", isSecret: true },
@@ -217,4 +226,31 @@ test("a tool is tried in a form that is made from its schema", async ({ page, ch
     tags: ["a"],
     place: { lat: 0.5 },
   });
+});
+
+test("an upload replaces a plugin with or without its grants, and can go to every user", async ({
+  page,
+  chattree,
+  open,
+}) => {
+  const capabilities = ["calendar.read"];
+  chattree.addEcho({ capabilities });
+  await open("plugins");
+  await chattree.addUser("ada");
+  for (const [version, choice, state] of [
+    ["1.1.0", "Stay", "Allowed"],
+    ["1.2.0", "Be removed", "Asks first"],
+  ]) {
+    await go(page, "Plugins");
+    await press(page, "Install a plugin");
+    await page
+      .getByLabel("A package")
+      .setInputFiles(chattree.pack(chattree.plugin("echo", "echo", { version, capabilities })));
+    await press(page, "Continue");
+    await page.getByLabel(choice).check();
+    await page.getByLabel("Give it to every user").check();
+    await press(page.getByRole("dialog"), "Update");
+    await expect(row(page, "calendar.read")).toContainText(state);
+  }
+  expect((await chattree.api("GET", "/v1/users/ada/plugins/echo")).version).toBe("1.2.0");
 });

@@ -22,6 +22,7 @@ pub(super) async fn install(
         .grant(if query.grant_all { package.capabilities() } else { named })
         .force(query.force)
         .keep_grants(query.keep_grants)
+        .drop_grants(query.drop_grants)
         .trust_new_key(query.trust_new_key);
     let options = with(options, query.shared, InstallOptions::shared);
     Ok(Json(api.host.install_with(&package, options).await?.into()))
@@ -93,6 +94,7 @@ pub(super) async fn update(
         .grant(if query.grant_all { package.capabilities() } else { named })
         .force(query.force)
         .keep_grants(query.keep_grants)
+        .drop_grants(query.drop_grants)
         .trust_new_key(query.trust_new_key);
     let review = api.host.review_install(&package, options)?;
     if !query.check && !review.is_unchanged {

@@ -12,6 +12,9 @@ import { drawNow } from "../page.js";
 
 const MAX_MATCHES = 50;
 
+export const field = () =>
+  /** @type {HTMLTextAreaElement | null} */ (document.getElementById("message"));
+
 /**
  * Those of enabled plugins, with their aliases.
  * @returns {Command[]}
@@ -42,7 +45,7 @@ export class Composer {
   type(draft) {
     [this.#conversation.saved.draft, this.#selected, this.#isDismissed] = [draft, 0, false];
     drawNow();
-    document.getElementById("message")?.focus();
+    field()?.focus();
   }
 
   template() {
@@ -61,7 +64,6 @@ export class Composer {
         aria-label="Message"
         aria-autocomplete="list"
         enterkeyhint="send"
-        autofocus
         aria-controls=${matches.length > 0 ? "commands" : nothing}
         aria-activedescendant=${matches.length > 0 ? `command-${this.#selected}` : nothing}
         placeholder=${home.login.hasModel ? "Message, or / for a command" : "Type / for a command"}
@@ -136,9 +138,15 @@ export class Composer {
     const { saved, isBusy } = this.#conversation;
     const line = saved.draft;
     if (isBusy || !line.trim()) return;
+    if (line.trim() === "/help" && !commands().some((it) => it.name === "help"))
+      return this.type("/");
     this.type("");
     document.querySelector(".transcript")?.scrollTo({ top: 0 });
     const isAnswered = await this.#conversation.send(line);
-    if (!isAnswered && !saved.draft) [saved.draft, this.#isDismissed] = [line, true];
+    if (isAnswered || saved.draft) return;
+    [saved.draft, this.#isDismissed] = [line, true];
+    drawNow();
+    // Selected, it can be sent again, corrected, or typed over.
+    field()?.setSelectionRange(0, line.length);
   }
 }

@@ -9,9 +9,11 @@ import { textOf } from "../output.js";
 import { redraw } from "../page.js";
 import { entryFor } from "./background.js";
 import { callAndResult, history, message, newest, typedCommand } from "./messages.js";
-import { blank, load, save } from "./saved.js";
+import { blank, load, newestWithin, save } from "./saved.js";
 
 const MAX_ENTRIES = 200;
+/** Room for a few results of the largest size. */
+const MAX_TRANSCRIPT_CHARS = 100_000_000;
 const ENDINGS = new Map([
   ["stepLimit", "The assistant has reached its limit of steps. Tell it to go on."],
   ["cutShort", "The answer was cut short. Tell the assistant to go on."],
@@ -31,9 +33,13 @@ export class Conversation {
     // The page was closed while these ran, which cancelled them.
     this.#stopCalls();
     onEvent((event) => {
+      // A server that has restarted has no session.
+      if (event.type === "disconnected") this.#hasStarted = false;
       const entry = entryFor(event, this.saved.id);
       if (entry) this.#add(entry);
     });
+    // Otherwise the browser breaks the request off, which looks like a server that has gone.
+    window.addEventListener("beforeunload", () => this.stop());
     window.addEventListener("pagehide", () => this.#endSession());
     document.addEventListener("visibilitychange", () => document.hidden && save(this.saved));
   }
@@ -188,7 +194,7 @@ export class Conversation {
     const { entries } = this.saved;
     const added = { ...entry, key: (entries.at(-1)?.key ?? 0) + 1 };
     entries.push(added);
-    entries.splice(0, entries.length - MAX_ENTRIES);
+    this.saved.entries = newestWithin(entries.slice(-MAX_ENTRIES), MAX_TRANSCRIPT_CHARS);
     this.hasNews = true;
     redraw();
     return added;

@@ -2,7 +2,8 @@
 
 /** @import { ChatMessage, ToolCall } from "../../schemas.js" */
 
-const MAX_MESSAGES = 400;
+/** More than most models can read. */
+const MAX_CHARS = 2_000_000;
 const MAX_RECORDED_CHARS = 20_000;
 const MAX_HISTORY = 20;
 /** As in the terminal's chat, since Mistral's models take only ids of nine characters. */
@@ -49,10 +50,12 @@ export function typedCommand(line, result, serial) {
 /**
  * Drops the oldest turns whole, so that each call keeps its result.
  * @param {ChatMessage[]} messages
+ * @param {number} chars About how many of JSON to keep.
  */
-export function newest(messages) {
-  const first = messages.length - MAX_MESSAGES;
-  return messages.slice(messages.findIndex((it, at) => at >= first && it.role === "user"));
+export function newest(messages, chars = MAX_CHARS) {
+  const last = messages.findLastIndex((it) => (chars -= JSON.stringify(it).length) < 0);
+  const start = messages.findIndex((it, at) => at > last && it.role === "user");
+  return start < 0 ? [] : messages.slice(start);
 }
 
 /**

@@ -5,6 +5,7 @@
 
 import { parseJson } from "../api.js";
 import { home } from "../home.js";
+import { newest } from "./messages.js";
 
 /**
  * @typedef {object} Saved
@@ -15,8 +16,11 @@ import { home } from "../home.js";
  * @property {string} lastEventId
  */
 
-/** Browsers give a site about five million characters. */
-const MAX_ENTRIES_CHARS = 1_000_000;
+/** For entries, and again for messages. Browsers give a site about five million characters. */
+const MAX_STORED_CHARS = 1_000_000;
+
+/** @type {WeakMap<object, number>} */
+const sizes = new WeakMap();
 
 const storageKey = () => `chattree ${location.pathname} ${JSON.stringify(home.login.user)}`;
 
@@ -26,21 +30,35 @@ export function blank() {
   return { id, draft: "", entries: [], messages: [] };
 }
 
-/** @returns {Saved} */
+/**
+ * It has a new id, since leaving the page ended the session, and a duplicated tab must not share one.
+ * @returns {Saved}
+ */
 export function load() {
-  const text = sessionStorage.getItem(storageKey());
-  return { ...blank(), lastEventId: "", ...(text ? parseJson(text) : {}) };
+  const fresh = { ...blank(), lastEventId: "" };
+  return { ...fresh, ...parseJson(sessionStorage.getItem(storageKey()) ?? "{}"), id: fresh.id };
 }
 
 /** @param {Saved} saved */
 export function save(saved) {
-  let room = MAX_ENTRIES_CHARS;
+  const entries = newestWithin(saved.entries, MAX_STORED_CHARS);
+  const messages = newest(saved.messages, MAX_STORED_CHARS);
+  const draft = saved.draft.slice(0, MAX_STORED_CHARS);
+  sessionStorage.setItem(storageKey(), JSON.stringify({ ...saved, draft, entries, messages }));
+}
+
+/**
+ * Leaves out each entry that does not fit beside the newer ones.
+ * @param {Saved["entries"]} entries
+ * @param {number} chars Of JSON.
+ */
+export function newestWithin(entries, chars) {
   const fits = (/** @type {Entry} */ entry) => {
-    const size = JSON.stringify(entry).length;
-    return size <= room && (room -= size) >= 0;
+    // A call gets its result later, and the assistant's text grows. All else is measured once.
+    const part = ("result" in entry && entry.result) || entry;
+    const size = sizes.get(part) ?? JSON.stringify(part).length;
+    if (entry.kind !== "assistant") sizes.set(part, size);
+    return size <= chars && (chars -= size) >= 0;
   };
-  const entries = saved.entries.toReversed().filter(fits).reverse();
-  // An older copy must not outlast one that is too large to store.
-  sessionStorage.removeItem(storageKey());
-  sessionStorage.setItem(storageKey(), JSON.stringify({ ...saved, entries }));
+  return entries.toReversed().filter(fits).reverse();
 }

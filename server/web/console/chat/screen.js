@@ -5,7 +5,8 @@
 import { button, emptyState, waiting } from "../controls.js";
 import { home, isOperator } from "../home.js";
 import { html, nothing, repeat } from "../lit.js";
-import { Composer, commands } from "./composer.js";
+import { drawNow } from "../page.js";
+import { Composer, commands, field } from "./composer.js";
 import { entry } from "./entries.js";
 import { Widgets } from "./widgets.js";
 
@@ -23,14 +24,24 @@ export class ChatScreen {
     this.#widgets = new Widgets(() => conversation.saved.id);
   }
 
-  enter() {}
+  enter() {
+    // On a phone, the keyboard would cover the conversation.
+    if (matchMedia("(pointer: coarse)").matches) return;
+    queueMicrotask(() => {
+      drawNow();
+      field()?.focus();
+    });
+  }
 
   template() {
     const [conversation, widgets] = [this.#conversation, this.#widgets];
     const { entries } = conversation.saved;
     const hasSpinner = entries.some((it) => it.kind === "call" && it.isRunning);
     conversation.hasNews = false;
-    const restart = () => conversation.restart().then(() => this.#composer.type(""));
+    const restart = () => {
+      const { draft } = conversation.saved;
+      conversation.restart().then(() => this.#composer.type(draft));
+    };
     return html`<div class="chat">
       <div class="title-bar">
         <h1>Chat</h1>

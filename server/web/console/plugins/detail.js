@@ -97,7 +97,7 @@ export class PluginPage {
       redraw();
     };
     return [
-      isOperator() ? button("Update", () => this.#installer.update(plugin)) : nothing,
+      isOperator() ? button("Update", () => this.#installer.open(plugin)) : nothing,
       button(plugin.enabled ? "Disable" : "Enable", toggle),
       isOperator() || !plugin.shared ? button("Remove", askToRemove, { tone: "danger" }) : nothing,
     ];

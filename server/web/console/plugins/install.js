@@ -3,8 +3,8 @@
 /** @import { Plugin, Review } from "../../schemas.js" */
 
 import { path, request } from "../api.js";
-import { button, dialog, errorNote, submitButton, waiting } from "../controls.js";
-import { loadPlugins } from "../home.js";
+import { button, dialog, errorNote, note, submitButton, waiting } from "../controls.js";
+import { loadPlugins, pluginWith } from "../home.js";
 import { html, nothing } from "../lit.js";
 import { Work, redraw } from "../page.js";
 import { reviewText } from "./review.js";
@@ -18,47 +18,40 @@ import { reviewText } from "./review.js";
  * @typedef {object} Attempt
  * @property {Work} work
  * @property {AbortController} cancellation
- * @property {boolean} asksForOrigin
+ * @property {Plugin} [updated] The plugin whose "Update" was pressed.
  * @property {{ origin: Origin, review: Review }} [reviewed]
  */
+
+const NO_MANIFEST =
+  "This file is installed without a manifest. If it came with a plugin.json, install a package of their folder instead.";
 
 export class Installer {
   /** @type {Attempt | undefined} */
   #attempt;
 
-  /** @param {boolean} asksForOrigin */
-  open(asksForOrigin = true) {
+  /** @param {Plugin} [updated] */
+  open(updated) {
+    const attempt = { work: new Work(), cancellation: new AbortController(), updated };
+    this.#attempt = attempt;
     redraw();
-    return (this.#attempt = {
-      work: new Work(),
-      cancellation: new AbortController(),
-      asksForOrigin,
-    });
-  }
-
-  /**
-   * One that was uploaded cannot be fetched again, so the user is asked for its new file.
-   * @param {Plugin} plugin
-   */
-  update({ id, source }) {
-    const attempt = this.open(!source);
-    if (source) attempt.work.run(() => review(attempt, { query: { plugin: id } }));
+    // One that was uploaded cannot be fetched again, so the user is asked for its new file.
+    if (updated?.source) attempt.work.run(() => review(attempt, { query: { plugin: updated.id } }));
   }
 
   template() {
     const attempt = this.#attempt;
     if (!attempt) return nothing;
-    const { reviewed, work } = attempt;
+    const { reviewed, updated, work } = attempt;
     const close = () => {
       attempt.cancellation.abort();
       this.#attempt = undefined;
       redraw();
     };
-    const isUpdate = reviewed ? reviewed.review.previousVersion !== null : !attempt.asksForOrigin;
+    const isUpdate = updated || reviewed?.review.previousVersion;
     let content;
     if (reviewed) {
       content = consentForm(attempt, reviewed, close);
-    } else if (attempt.asksForOrigin) {
+    } else if (!updated?.source) {
       content = originForm(attempt, close);
     } else {
       content = html`${work.isBusy ? waiting("Looking for a new version…") : errorNote(work.error)}
@@ -74,7 +67,11 @@ export class Installer {
  */
 async function review(attempt, origin) {
   const options = { ...origin, signal: attempt.cancellation.signal };
-  attempt.reviewed = { origin, review: await request("POST", "/reviews", options) };
+  /** @type {Review} */
+  const review = await request("POST", "/reviews", options);
+  const wanted = attempt.updated?.id ?? review.id;
+  if (review.id !== wanted) throw new Error(`this is ${review.id}; choose a package of ${wanted}`);
+  attempt.reviewed = { origin, review };
 }
 
 /**
@@ -104,6 +101,9 @@ function originForm(attempt, close) {
   return html`<form class="stack" @submit=${submit} @input=${clearOther}>
     <label class="field"
       >A package or a WebAssembly file
+      <span class="hint"
+        >To make a package of a plugin’s folder, run <code>chattree package FOLDER</code>.</span
+      >
       <input type="file" name="file" accept=".chattree-plugin,.zip,.wasm" />
     </label>
     <label class="field"
@@ -127,19 +127,21 @@ function originForm(attempt, close) {
  * @param {() => void} close
  */
 function consentForm({ work, cancellation }, { origin, review }, close) {
-  if (review.isUnchanged) {
+  const { plugin, ...from } = origin.query;
+  if (review.isUnchanged && plugin) {
     return html`<p>
         <strong dir="auto">${review.name}</strong> is up to date, at version ${review.version}.
       </p>
       <div class="actions">${button("Close", close)}</div>`;
   }
   const submit = work.onSubmit(async (fields) => {
-    const { plugin, ...from } = origin.query;
     const query = {
       ...from,
       digest: review.digest,
       grant: fields.getAll("grant").join(),
-      keepGrants: fields.has("keepGrants"),
+      keepGrants: fields.get("grants") === "keep",
+      dropGrants: fields.get("grants") === "drop",
+      shared: plugin ? undefined : fields.has("shared"),
       trustNewKey: fields.has("trustNewKey"),
       force: fields.has("force"),
     };
@@ -149,8 +151,13 @@ function consentForm({ work, cancellation }, { origin, review }, close) {
     close();
     location.hash = `#/plugins/${review.id}`;
   });
+  const sharing = html`<label class="check"
+    ><input type="checkbox" name="shared" ?checked=${pluginWith(review.id)?.shared} />Give it to
+    every user of this server. Each is asked for their own consent.</label
+  >`;
   return html`<form class="stack" @submit=${submit}>
-    ${reviewText(review)} ${errorNote(work.error)}
+    ${reviewText(review)} ${from.name ? note("info", NO_MANIFEST) : nothing}
+    ${plugin ? nothing : sharing} ${errorNote(work.error)}
     <div class="actions">
       ${button("Cancel", close)}${submitButton(review.previousVersion === null ? "Install" : "Update", work)}
     </div>

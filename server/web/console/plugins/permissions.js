@@ -90,7 +90,13 @@ export class Permissions {
       <label class="check"><input type="checkbox" name="writable" />May write</label>
       ${submitButton("Add folder", work, "secondary")}
     </form>`;
-    return editableList("Folders", "It can open the files in these.", rows, form, work);
+    return editableList(
+      "Folders",
+      "It can open only the folders that are added here.",
+      rows,
+      form,
+      work,
+    );
   }
 
   /** @param {Plugin} plugin */
@@ -119,7 +125,7 @@ export class Permissions {
     </form>`;
     return editableList(
       "Added hosts",
-      "It may reach these beside those of its manifest.",
+      "It may reach the hosts of its manifest, and those that are added here.",
       rows,
       form,
       work,

@@ -2,6 +2,7 @@
 
 /** @import { Review, RequestedCapability } from "../../schemas.js" */
 
+import { revealed } from "../../card/text.js";
 import { capabilityText, facts, note, plain } from "../controls.js";
 import { sentence } from "../format.js";
 import { html, nothing } from "../lit.js";
@@ -16,7 +17,7 @@ export function reviewText(review) {
       ? "It asks for nothing that needs your consent."
       : "It asks for nothing new.";
   return html`<div>
-      <strong dir="auto">${name}</strong>
+      <strong dir="auto">${revealed(name)}</strong>
       <div class="muted clamped" dir="auto">${description}</div>
     </div>
     ${facts([
@@ -54,33 +55,39 @@ function choice(capability) {
 
 /** @param {Review} review */
 function cautions({ hasNewKey, isDowngrade, dropsGrants, inheritsUnverified }) {
-  /** @type {(text: string, name: string, label: string, isRequired: boolean) => unknown} */
-  const caution = (text, name, label, isRequired) =>
+  /** @type {(text: string, name: string, label: string) => unknown} */
+  const caution = (text, name, label) =>
     note(
       "warning",
       html`${text}<label class="check"
-          ><input type="checkbox" name=${name} ?required=${isRequired} />${label}</label
+          ><input type="checkbox" name=${name} required />${label}</label
         >`,
     );
   const shown = [];
   if (hasNewKey) {
     const text =
       "It lacks the key that signed this plugin before, so it may be someone else’s. It would get the plugin’s data, but no grant or secret.";
-    shown.push(caution(text, "trustNewKey", "I trust this package", true));
-  } else if (dropsGrants) {
-    const text =
-      "This is another binary, so it starts without the grants, folders and secrets of the one that it replaces.";
-    shown.push(caution(text, "keepGrants", "It is a new version that I trust: keep them", false));
-  } else if (inheritsUnverified) {
+    shown.push(caution(text, "trustNewKey", "I trust this package"));
+  } else if (dropsGrants || inheritsUnverified) {
+    const option = (/** @type {string} */ value, /** @type {string} */ label) =>
+      html`<label class="check"
+        ><input type="radio" name="grants" value=${value} required />${label}</label
+      >`;
     shown.push(
       note(
         "warning",
-        "It takes over the installed plugin’s grants and secrets, and nothing shows that it has the same author.",
+        html`<fieldset>
+          <legend>
+            Nothing shows that it has the same author as the plugin that it replaces. That one’s
+            grants, folders and secrets should:
+          </legend>
+          ${option("keep", "Stay, since I trust this package")} ${option("drop", "Be removed")}
+        </fieldset>`,
       ),
     );
   }
   if (isDowngrade) {
-    shown.push(caution("It is older than the installed version.", "force", "Go back to it", true));
+    shown.push(caution("It is older than the installed version.", "force", "Go back to it"));
   }
   return shown;
 }

@@ -1,6 +1,7 @@
 // Form fields for a tool's JSON Schema, and the arguments that they hold.
 
 import { parseJson } from "../api.js";
+import { spelled } from "../format.js";
 import { html, nothing } from "../lit.js";
 
 /**
@@ -156,11 +157,6 @@ function control(schema, name, isRequired) {
     ></textarea>`,
     parse: isText ? String : parseJson,
   };
-}
-
-/** @param {unknown} value */
-function spelled(value) {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** @param {Schema} schema */

@@ -54,7 +54,6 @@ export class PluginsScreen {
     const advice = install
       ? "Install a package or a WebAssembly file, from your disk or from an address. You see what it asks for first."
       : "The operator of this server installs them. Ask for the ones that you need.";
-    const byName = plugins.toSorted((a, b) => a.name.localeCompare(b.name));
     return html`<div class="heading row">
         <h1 class="grows">Plugins</h1>
         ${plugins.length > 0 ? install : nothing}
@@ -63,7 +62,7 @@ export class PluginsScreen {
         plugins.length === 0
           ? emptyState("plugin", "No plugins yet", advice, install)
           : html`<ul class="panel rows">
-              ${byName.map(row)}
+              ${plugins.map(row)}
             </ul>`
       }`;
   }

@@ -4,6 +4,7 @@
 
 import { list, path, request } from "../api.js";
 import { badge, errorNote, section, submitButton } from "../controls.js";
+import { spelled } from "../format.js";
 import { html, nothing, repeat } from "../lit.js";
 import { Work, drawNow, redraw } from "../page.js";
 
@@ -18,7 +19,7 @@ export class Settings {
   #settings = [];
   /** @type {Plugin | undefined} */
   #loadedFor;
-  /** @type {Map<string, { work: Work, isSaved: boolean }>} */
+  /** @type {Map<string, { work: Work, badge: unknown }>} */
   #rows = new Map();
   #loading = new Work();
   #adding = new Work();
@@ -54,7 +55,7 @@ export class Settings {
 
   /** @param {Setting} setting */
   #stateOf({ key }) {
-    const state = this.#rows.get(key) ?? { work: new Work(), isSaved: false };
+    const state = this.#rows.get(key) ?? { work: new Work(), badge: nothing };
     this.#rows.set(key, state);
     return state;
   }
@@ -76,7 +77,7 @@ export class Settings {
     /** @type {(form: HTMLFormElement, body?: { value: unknown }) => Promise<void>} */
     const change = async (form, body) => {
       await this.#store(key, body);
-      state.isSaved = true;
+      state.badge = badge("success", "Saved");
       // The stored value becomes the field's default, and then replaces what was typed.
       drawNow();
       form.reset();
@@ -87,7 +88,7 @@ export class Settings {
       return change(form, { value: choices.length > 0 ? choices[Number(text)].value : text });
     });
     const edit = () => {
-      state.isSaved = false;
+      state.badge = badge("warning", "Not saved");
       redraw();
     };
     const restore = html`<button
@@ -106,7 +107,7 @@ export class Settings {
           ${choices.length > 0 ? select(setting, choices) : input(setting)}
         </label>
         <span class="row">
-          <span role="status">${state.isSaved ? badge("success", "Saved") : nothing}</span>
+          <span role="status">${state.badge}</span>
           ${submitButton("Save", state.work, "secondary")} ${isSet ? restore : nothing}
         </span>
         ${errorNote(state.work.error)}
@@ -156,7 +157,7 @@ export class Settings {
 function select({ value }, choices) {
   return html`<select name="value" required>
     <option value="" hidden>Choose…</option>
-    ${choices.map((it, at) => html`<option value=${at} ?selected=${it.value === value}>${it.label ?? String(it.value)}</option>`)}
+    ${choices.map((it, at) => html`<option value=${at} ?selected=${spelled(it.value) === spelled(value)}>${it.label ?? spelled(it.value)}</option>`)}
   </select>`;
 }
 
@@ -172,13 +173,13 @@ function input({ type, value, isSecret, isSet }) {
       required
     />`;
   }
-  const text = typeof value === "string" ? value : JSON.stringify(value ?? undefined);
+  const text = spelled(value ?? "");
   // A field of one line would drop the line breaks at the next save.
-  if (text?.includes("\n")) return html`<textarea name="value" .defaultValue=${text}></textarea>`;
+  if (text.includes("\n")) return html`<textarea name="value" .defaultValue=${text}></textarea>`;
   return html`<input
     name="value"
     type=${type === "number" ? "number" : "text"}
     step="any"
-    value=${text ?? ""}
+    value=${text}
   />`;
 }

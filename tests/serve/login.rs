@@ -18,13 +18,13 @@ impl Client {
     }
 
     /// The header line that a browser sends once it has signed in with this client's token.
-    fn cookie(&self, server: &Client) -> String {
+    pub(super) fn cookie(&self, server: &Client) -> String {
         let head = server.sign_in(&self.token).head;
         let set = head.lines().find_map(|line| line.strip_prefix("set-cookie: ")).unwrap();
         format!("Cookie: other=é; {}\r\n", set.split(';').next().unwrap())
     }
 
-    fn status(&self, method: &str, path: &str, headers: &str) -> u16 {
+    pub(super) fn status(&self, method: &str, path: &str, headers: &str) -> u16 {
         Answer::read(self.send(method, path, headers, "")).status
     }
 }

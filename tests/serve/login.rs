@@ -1,5 +1,6 @@
 //! The console's cookie, and its one-time link.
 
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
@@ -12,14 +13,18 @@ use crate::support::assert_contains;
 const ORIGIN: &str = "Origin: https://chat.example\r\n";
 
 impl Client {
+    fn begin_sign_in(&self, secret: &str) -> TcpStream {
+        self.send("POST", "/v1/login", &format!("Authorization: Bearer {secret}\r\n{ORIGIN}"), "")
+    }
+
     fn sign_in(&self, secret: &str) -> Answer {
-        let headers = format!("Authorization: Bearer {secret}\r\n{ORIGIN}");
-        Answer::read(self.send("POST", "/v1/login", &headers, ""))
+        Answer::read(self.begin_sign_in(secret))
     }
 
     /// The header line that a browser sends once it has signed in with this client's token.
-    pub(super) fn cookie(&self, server: &Client) -> String {
-        let head = server.sign_in(&self.token).head;
+    pub(super) fn cookie(&self) -> String {
+        // An `Answer` would put a JWT in lower case.
+        let head = std::io::read_to_string(self.begin_sign_in(&self.token)).unwrap();
         let set = head.lines().find_map(|line| line.strip_prefix("set-cookie: ")).unwrap();
         format!("Cookie: other=é; {}\r\n", set.split(';').next().unwrap())
     }
@@ -38,7 +43,7 @@ fn the_operators_cookie_outlasts_a_restart_but_not_a_new_token() {
     assert!(!answer.head.contains(&server.token));
     assert_eq!(answer.expect(200), json!({"user": null, "hasModel": false}));
 
-    let cookie = server.cookie(&server);
+    let cookie = server.cookie();
     assert_eq!(Server::start(&cli).status("GET", "/v1/plugins", &cookie), 200);
     assert_eq!(server.status("POST", "/v1/login", &format!("{cookie}{ORIGIN}")), 401);
     let pass = cookie.split_once('.').unwrap().1;
@@ -51,7 +56,7 @@ fn the_operators_cookie_outlasts_a_restart_but_not_a_new_token() {
 fn a_cookie_works_only_for_the_host_and_the_origin_that_signed_in() {
     let cli = Chattree::new();
     let server = Server::start(&cli);
-    let cookie = server.cookie(&server);
+    let cookie = server.cookie();
     for (method, more, status) in [
         ("POST", ORIGIN, 200),
         ("POST", "", 403),
@@ -88,7 +93,7 @@ fn a_users_cookie_reaches_what_their_token_does_and_ends_with_it() {
     let server = Server::start(&cli);
     let (ada, _) = (server.add_user("ada"), server.add_user("bob"));
     assert_eq!(server.sign_in(&ada.token).expect(200)["user"], "ada");
-    let cookie = ada.cookie(&server);
+    let cookie = ada.cookie();
     let status = |path| server.status("GET", path, &cookie);
     let paths = ["/v1/users/ada/plugins", "/v1/users/bob/plugins", "/v1/plugins"];
     assert_eq!(paths.map(status), [200, 403, 403]);
@@ -115,6 +120,6 @@ fn open_gives_the_browser_a_link_that_signs_in_once() {
     let (address, token) = (url.replace("http://", ""), code.to_owned());
     let client = Client { address, token, description: Default::default(), prefix: "/v1/".into() };
     assert_eq!(client.status("GET", "/v1/plugins", &client.authorization()), 401);
-    assert_eq!(client.status("GET", "/v1/plugins", &client.cookie(&client)), 200);
+    assert_eq!(client.status("GET", "/v1/plugins", &client.cookie()), 200);
     assert_eq!(client.sign_in(code).status, 401);
 }

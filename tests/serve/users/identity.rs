@@ -98,7 +98,7 @@ fn a_jwt_works_like_its_users_token_and_a_faulty_one_is_told_why_not() {
     for path in ["/v1/plugins", "/v1/users/bob/plugins", "/v1/users/ada/tokens", "/metrics"] {
         ada.request("GET", path, "").error(403, "forbidden");
     }
-    assert_eq!(server.status("GET", "/v1/users/ada/plugins", &ada.cookie(&server)), 200);
+    assert_eq!(server.status("GET", "/v1/users/ada/plugins", &ada.cookie()), 200);
     list_as_ada(&server, &key.sign(json!({"sub": "cy"}))).error(404, "not-found");
 
     let with_secret = Header { kid: Some("shared".into()), ..Header::new(Algorithm::HS256) };

@@ -6,7 +6,7 @@
 import { ApiError, describe, failureOf, request, stream } from "../api.js";
 import { home, nameOf, onEvent } from "../home.js";
 import { textOf } from "../output.js";
-import { redraw } from "../page.js";
+import { drawNow, redraw } from "../page.js";
 import { entryFor } from "./background.js";
 import { callAndResult, history, message, newest, typedCommand } from "./messages.js";
 import { blank, load, newestWithin, save } from "./saved.js";
@@ -74,6 +74,7 @@ export class Conversation {
   async #answer(line) {
     const { signal } = (this.#running = new AbortController());
     const { key } = this.#add({ kind: "user", text: line });
+    drawNow();
     try {
       if (!this.#hasStarted) await this.#fire("SessionStart", {}, signal);
       this.#hasStarted = true;

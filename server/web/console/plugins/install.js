@@ -35,7 +35,8 @@ export class Installer {
     this.#attempt = attempt;
     redraw();
     // One that was uploaded cannot be fetched again, so the user is asked for its new file.
-    if (updated?.source) attempt.work.run(() => review(attempt, { query: { plugin: updated.id } }));
+    if (updated?.source)
+      attempt.work.run(() => fetchReview(attempt, { query: { plugin: updated.id } }));
   }
 
   template() {
@@ -65,7 +66,7 @@ export class Installer {
  * @param {Attempt} attempt
  * @param {Origin} origin
  */
-async function review(attempt, origin) {
+async function fetchReview(attempt, origin) {
   const options = { ...origin, signal: attempt.cancellation.signal };
   /** @type {Review} */
   const review = await request("POST", "/reviews", options);
@@ -84,10 +85,10 @@ function originForm(attempt, close) {
     const file = /** @type {File} */ (fields.get("file"));
     const source = String(fields.get("source")).trim();
     if (!file.name && !source) throw new Error("choose a file, or enter an address");
-    if (source) return review(attempt, { query: { source } });
+    if (source) return fetchReview(attempt, { query: { source } });
     // This copy is what gets installed, even if the file changes meanwhile.
     const body = new File([await file.arrayBuffer()], file.name);
-    await review(attempt, {
+    await fetchReview(attempt, {
       query: { name: /\.wasm$/i.test(file.name) ? file.name : undefined },
       body,
     });

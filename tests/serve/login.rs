@@ -93,7 +93,7 @@ fn a_users_cookie_reaches_what_their_token_does_and_ends_with_it() {
     let server = Server::start(&cli);
     let (ada, _) = (server.add_user("ada"), server.add_user("bob"));
     assert_eq!(server.sign_in(&ada.token).expect(200)["user"], "ada");
-    let cookie = ada.cookie();
+    let cookie = server.with_token(&ada.token).cookie();
     let status = |path| server.status("GET", path, &cookie);
     let paths = ["/v1/users/ada/plugins", "/v1/users/bob/plugins", "/v1/plugins"];
     assert_eq!(paths.map(status), [200, 403, 403]);

@@ -49,7 +49,7 @@ impl Client {
         Self { prefix: format!("/v1/users/{user}/"), ..self.clone() }
     }
 
-    fn with_token(&self, token: &str) -> Self {
+    pub(super) fn with_token(&self, token: &str) -> Self {
         Self { token: token.to_owned(), ..self.clone() }
     }
 

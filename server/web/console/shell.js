@@ -64,6 +64,7 @@ export class Shell {
     const leave = () =>
       this.#work.run(async () => {
         await this.#conversation.restart();
+        this.#conversation.saved.draft = "";
         await signOut();
         location.reload();
       });

@@ -5,7 +5,8 @@ import { withButtons } from "./cards.js";
 import { answering, cardLine, onTrigger, probeLine, returning, scheduling } from "./chattree.js";
 import { PNG, composer, expect, go, press, send, test } from "./fixtures.js";
 
-const last = (page) => page.locator(".entry").last();
+/** The last answer. The line that was sent often has the same words. */
+const last = (page) => page.locator(".entry:not([data-kind=user])").last();
 
 test("commands are completed, also those of a plugin that is installed meanwhile", async ({
   page,

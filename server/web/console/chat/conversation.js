@@ -52,12 +52,14 @@ export class Conversation {
     this.#running?.abort();
   }
 
-  async restart() {
+  /** A line that is sent meanwhile goes to the new conversation. */
+  restart() {
     this.stop();
-    await this.#queue;
-    await this.#endSession();
-    Object.assign(this.saved, blank());
-    redraw();
+    return (this.#queue = this.#queue.then(async () => {
+      await this.#endSession();
+      Object.assign(this.saved, blank());
+      redraw();
+    }));
   }
 
   /**

@@ -24,10 +24,10 @@ const sizes = new WeakMap();
 
 const storageKey = () => `chattree ${location.pathname} ${JSON.stringify(home.login.user)}`;
 
-/** @returns {Omit<Saved, "lastEventId">} */
+/** @returns {Omit<Saved, "draft" | "lastEventId">} */
 export function blank() {
   const id = `web-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`;
-  return { id, draft: "", entries: [], messages: [] };
+  return { id, entries: [], messages: [] };
 }
 
 /**
@@ -35,7 +35,7 @@ export function blank() {
  * @returns {Saved}
  */
 export function load() {
-  const fresh = { ...blank(), lastEventId: "" };
+  const fresh = { ...blank(), draft: "", lastEventId: "" };
   return { ...fresh, ...parseJson(sessionStorage.getItem(storageKey()) ?? "{}"), id: fresh.id };
 }
 

@@ -39,8 +39,8 @@ export class ChatScreen {
     const hasSpinner = entries.some((it) => it.kind === "call" && it.isRunning);
     conversation.hasNews = false;
     const restart = () => {
-      const { draft } = conversation.saved;
-      conversation.restart().then(() => this.#composer.type(draft));
+      conversation.restart();
+      field()?.focus();
     };
     return html`<div class="chat">
       <div class="title-bar">

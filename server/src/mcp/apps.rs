@@ -51,8 +51,9 @@ fn view_meta() -> MetaObject {
 }
 
 /// What the view needs beside `structuredContent`: the cards that the call showed apart from its result,
-/// and the tool that each button's command stands for. None if there is no card.
+/// and the tool that each button's command stands for. None without a card, or a client that shows views.
 pub(super) async fn result_meta(
+    context: &RequestContext<RoleServer>,
     host: &Host,
     output: Option<&Output>,
     shown: &[Shown],
@@ -63,9 +64,12 @@ pub(super) async fn result_meta(
     }));
     let returned = match output.map(|it| &it.content) {
         Some(Content::Card { card, .. }) => Some(card),
-        _ if shown.is_empty() => return None,
         _ => None,
     };
+    // In this order, since most results have no card and asking copies the client's capabilities.
+    if (shown.is_empty() && returned.is_none()) || !is_supported(context) {
+        return None;
+    }
     let commands: BTreeSet<_> = shown.iter().copied().chain(returned).flat_map(commands).collect();
     let mut tools = JsonObject::new();
     for command in commands.into_iter().take(MAX_COMMANDS) {

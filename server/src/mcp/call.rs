@@ -188,10 +188,7 @@ impl Exchange<'_> {
         shown: Vec<Shown>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (host, version) = (&self.open.host, self.version());
-        let meta = match apps::is_supported(self.context) {
-            true => apps::result_meta(host, outcome.as_ref().ok(), &shown).await,
-            false => None,
-        };
+        let meta = apps::result_meta(self.context, host, outcome.as_ref().ok(), &shown).await;
         let mut result =
             results::describe(self.shared, host, tool.tool(), outcome, shown, &version).await?;
         result.meta = meta;

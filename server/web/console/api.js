@@ -3,6 +3,7 @@
 /** @import { Failure } from "../schemas.js" */
 
 import { createParser } from "../vendor/eventsource-parser/dist/parse.js";
+import { messageOf } from "./page.js";
 
 /**
  * @typedef {object} Options
@@ -49,7 +50,7 @@ export function describe(failure) {
  */
 export function failureOf(error) {
   if (error instanceof ApiError) return error.failure;
-  return errorNamed("console", error instanceof Error ? error.message : String(error));
+  return errorNamed("console", messageOf(error));
 }
 
 /**

@@ -175,3 +175,26 @@ export function capabilityText({ name, description, level }) {
     ><code class="muted">${name}</code></span
   >`;
 }
+
+/**
+ * A required field for a path, a host or a name, which the browser must not correct.
+ * @param {string} name
+ * @param {string} label
+ * @param {string} placeholder
+ * @param {string} [pattern]
+ */
+export function nameField(name, label, placeholder, pattern) {
+  return html`<input
+    class="grows"
+    name=${name}
+    aria-label=${label}
+    placeholder=${placeholder}
+    pattern=${pattern ?? nothing}
+    autocapitalize="off"
+    spellcheck="false"
+    required
+  />`;
+}
+
+/** For a `nameField` whose trimmed text goes into a route, which an empty part would change. */
+export const NOT_BLANK = ".*\\S.*";

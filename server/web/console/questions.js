@@ -9,6 +9,7 @@ import { home, nameOf, onEvent, persistent } from "./home.js";
 import { html, nothing } from "./lit.js";
 import { code } from "./output.js";
 import { Work, redraw } from "./page.js";
+import { currentSession } from "./session.js";
 
 /** A click that was meant for what the dialog has just covered must not answer it. */
 const GUARD_MS = 400;
@@ -21,12 +22,12 @@ export class Questions {
   #armed = "";
   #load;
 
-  /** @param {() => string} sessionId Another tab or application answers its own questions. */
-  constructor(sessionId) {
+  constructor() {
     this.#load = persistent(async () => {
       const all = await list("/questions");
       const first = this.#open[0]?.id;
-      this.#open = all.filter((it) => it.session === sessionId());
+      // Another tab or application answers its own questions.
+      this.#open = all.filter((it) => it.session === currentSession().id);
       const id = this.#open[0]?.id;
       if (id === first) return;
       this.#work = new Work();

@@ -26,7 +26,7 @@ import { Questions } from "./questions.js";
 
 export class Shell {
   #conversation;
-  #questions;
+  #questions = new Questions();
   /** @type {Place[]} */
   #places;
   #current;
@@ -34,12 +34,10 @@ export class Shell {
 
   /** @param {Conversation} conversation */
   constructor(conversation) {
-    const sessionId = () => conversation.saved.id;
     this.#conversation = conversation;
-    this.#questions = new Questions(sessionId);
     this.#places = [
       { name: "chat", label: "Chat", icon: "chat", screen: new ChatScreen(conversation) },
-      { name: "plugins", label: "Plugins", icon: "plugin", screen: new PluginsScreen(sessionId) },
+      { name: "plugins", label: "Plugins", icon: "plugin", screen: new PluginsScreen() },
       { name: "activity", label: "Activity", icon: "activity", screen: new ActivityScreen() },
     ];
     this.#current = this.#places[0];

@@ -5,16 +5,17 @@
 /** @import { Entry } from "./entries.js" */
 
 import { nameOf } from "../home.js";
+import { currentSession } from "../session.js";
 
 /**
  * @param {HomeEvent} event
- * @param {string} sessionId
  * @returns {Entry | undefined}
  */
-export function entryFor(event, sessionId) {
+export function entryFor(event) {
   if (event.type === "outcome") return outcomeEntry(event);
   // What a plugin shows in another conversation belongs there.
-  if ("session" in event && event.session && event.session !== sessionId) return undefined;
+  if ("session" in event && event.session && event.session !== currentSession().id)
+    return undefined;
   const source = "plugin" in event ? nameOf(event.plugin) : "";
   switch (event.type) {
     case "card":

@@ -7,9 +7,10 @@ import { ApiError, describe, failureOf, request, stream } from "../api.js";
 import { home, nameOf, onEvent } from "../home.js";
 import { textOf } from "../output.js";
 import { drawNow, redraw } from "../page.js";
+import { currentSession, renewSession } from "../session.js";
 import { entryFor } from "./background.js";
 import { callAndResult, history, message, newest, typedCommand } from "./messages.js";
-import { blank, load, newestWithin, save } from "./saved.js";
+import { load, newestWithin, save } from "./saved.js";
 
 const MAX_ENTRIES = 200;
 /** Room for a few results of the largest size. */
@@ -35,7 +36,7 @@ export class Conversation {
     onEvent((event) => {
       // A server that has restarted has no session.
       if (event.type === "disconnected") this.#hasStarted = false;
-      const entry = entryFor(event, this.saved.id);
+      const entry = entryFor(event);
       if (entry) this.#add(entry);
     });
     // Otherwise the browser breaks the request off, which looks like a server that has gone.
@@ -57,7 +58,8 @@ export class Conversation {
     this.stop();
     return (this.#queue = this.#queue.then(async () => {
       await this.#endSession();
-      Object.assign(this.saved, blank());
+      renewSession();
+      Object.assign(this.saved, { entries: [], messages: [] });
       redraw();
     }));
   }
@@ -104,7 +106,7 @@ export class Conversation {
    */
   async #command(line, serial, signal) {
     const session = {
-      ...this.#session(),
+      ...currentSession(),
       message: { role: "user", content: line },
       history: history(this.saved.messages),
     };
@@ -137,7 +139,7 @@ export class Conversation {
       );
     }
     const asked = message("user", line);
-    const body = { messages: [...this.saved.messages, asked], session: this.#session() };
+    const body = { messages: [...this.saved.messages, asked], session: currentSession() };
     /** @type {ChatMessage[]} */
     const calls = [];
     /** @type {Extract<Entry, { kind: "assistant" }> | undefined} */
@@ -203,10 +205,6 @@ export class Conversation {
     return added;
   }
 
-  #session() {
-    return { id: this.saved.id, channel: "web" };
-  }
-
   /**
    * @param {string} hook
    * @param {object} facts
@@ -214,7 +212,7 @@ export class Conversation {
    * @returns {Promise<Decision>}
    */
   #fire(hook, facts, signal) {
-    const body = { session: this.#session(), ...facts };
+    const body = { session: currentSession(), ...facts };
     return request("POST", `/hooks/${hook}`, { body, signal, keepalive: hook === "SessionEnd" });
   }
 

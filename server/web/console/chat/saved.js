@@ -9,7 +9,6 @@ import { newest } from "./messages.js";
 
 /**
  * @typedef {object} Saved
- * @property {string} id The session's, which the events and questions of its calls carry.
  * @property {string} draft What is typed and not yet sent.
  * @property {(Entry & { key: number })[]} entries What the screen shows.
  * @property {ChatMessage[]} messages What the model gets.
@@ -24,19 +23,10 @@ const sizes = new WeakMap();
 
 const storageKey = () => `chattree ${location.pathname} ${JSON.stringify(home.login.user)}`;
 
-/** @returns {Omit<Saved, "draft" | "lastEventId">} */
-export function blank() {
-  const id = `web-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`;
-  return { id, entries: [], messages: [] };
-}
-
-/**
- * It has a new id, since leaving the page ended the session, and a duplicated tab must not share one.
- * @returns {Saved}
- */
+/** @returns {Saved} */
 export function load() {
-  const fresh = { ...blank(), draft: "", lastEventId: "" };
-  return { ...fresh, ...parseJson(sessionStorage.getItem(storageKey()) ?? "{}"), id: fresh.id };
+  const blank = { draft: "", entries: [], messages: [], lastEventId: "" };
+  return { ...blank, ...parseJson(sessionStorage.getItem(storageKey()) ?? "{}") };
 }
 
 /** @param {Saved} saved */

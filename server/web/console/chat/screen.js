@@ -15,13 +15,12 @@ const MAX_SUGGESTIONS = 6;
 export class ChatScreen {
   #conversation;
   #composer;
-  #widgets;
+  #widgets = new Widgets();
 
   /** @param {Conversation} conversation */
   constructor(conversation) {
     this.#conversation = conversation;
     this.#composer = new Composer(conversation);
-    this.#widgets = new Widgets(() => conversation.saved.id);
   }
 
   enter() {

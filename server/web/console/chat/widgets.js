@@ -7,15 +7,10 @@ import { errorNote } from "../controls.js";
 import { home, nameOf } from "../home.js";
 import { html, nothing } from "../lit.js";
 import { Work } from "../page.js";
+import { currentSession } from "../session.js";
 
 export class Widgets {
   #work = new Work();
-  #sessionId;
-
-  /** @param {() => string} sessionId */
-  constructor(sessionId) {
-    this.#sessionId = sessionId;
-  }
 
   /** @param {string} name */
   zone(name) {
@@ -33,7 +28,7 @@ export class Widgets {
   #widget({ plugin, id, spans, takesActions }) {
     const text = spans.map(({ text, style }) => html`<span data-tone=${style}>${text}</span>`);
     if (!takesActions) return html`<bdi class="widget" title=${nameOf(plugin)}>${text}</bdi>`;
-    const body = { action: "click", session: { id: this.#sessionId(), channel: "web" } };
+    const body = { action: "click", session: currentSession() };
     const press = () =>
       this.#work.run(() =>
         request("POST", path`/plugins/${plugin}/widgets/${id}/actions`, { body }),

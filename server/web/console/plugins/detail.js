@@ -54,14 +54,13 @@ export class PluginPage {
   /**
    * @param {string} id
    * @param {Installer} installer
-   * @param {() => string} sessionId
    */
-  constructor(id, installer, sessionId) {
+  constructor(id, installer) {
     this.id = id;
     this.#installer = installer;
     this.#permissions = new Permissions(id);
     this.#settings = new Settings(id);
-    this.#trial = new ToolTrial(id, sessionId);
+    this.#trial = new ToolTrial(id);
   }
 
   leave() {

@@ -4,7 +4,16 @@
 /** @import { Options } from "../api.js" */
 
 import { path, request } from "../api.js";
-import { badge, button, capabilityText, errorNote, section, submitButton } from "../controls.js";
+import {
+  NOT_BLANK,
+  badge,
+  button,
+  capabilityText,
+  errorNote,
+  nameField,
+  section,
+  submitButton,
+} from "../controls.js";
 import { isOperator, loadPlugins } from "../home.js";
 import { html, nothing } from "../lit.js";
 import { Work } from "../page.js";
@@ -78,15 +87,7 @@ export class Permissions {
       form.reset();
     });
     const form = html`<form class="row grows" @submit=${add}>
-      <input
-        class="grows"
-        name="path"
-        aria-label="Folder"
-        placeholder="A whole path on the server"
-        autocapitalize="off"
-        spellcheck="false"
-        required
-      />
+      ${nameField("path", "Folder", "A whole path on the server")}
       <label class="check"><input type="checkbox" name="writable" />May write</label>
       ${submitButton("Add folder", work, "secondary")}
     </form>`;
@@ -111,16 +112,7 @@ export class Permissions {
       form.reset();
     });
     const form = html`<form class="row grows" @submit=${add}>
-      <input
-        class="grows"
-        name="host"
-        aria-label="Host"
-        placeholder="api.example.com"
-        autocapitalize="off"
-        spellcheck="false"
-        pattern=".*\\S.*"
-        required
-      />
+      ${nameField("host", "Host", "api.example.com", NOT_BLANK)}
       ${submitButton("Add host", work, "secondary")}
     </form>`;
     return editableList(

@@ -13,16 +13,10 @@ export class PluginsScreen {
   #installer = new Installer();
   /** @type {PluginPage | undefined} */
   #page;
-  #sessionId;
-
-  /** @param {() => string} sessionId */
-  constructor(sessionId) {
-    this.#sessionId = sessionId;
-  }
 
   /** @param {string} id Empty for the list. */
   enter(id) {
-    this.#page = id ? new PluginPage(id, this.#installer, this.#sessionId) : undefined;
+    this.#page = id ? new PluginPage(id, this.#installer) : undefined;
   }
 
   leave() {

@@ -3,7 +3,7 @@
 /** @import { Plugin, Setting } from "../../schemas.js" */
 
 import { list, path, request } from "../api.js";
-import { badge, errorNote, section, submitButton } from "../controls.js";
+import { NOT_BLANK, badge, errorNote, nameField, section, submitButton } from "../controls.js";
 import { spelled } from "../format.js";
 import { html, nothing, repeat } from "../lit.js";
 import { Work, drawNow, redraw } from "../page.js";
@@ -125,16 +125,7 @@ export class Settings {
     });
     return html`<li class="stack">
       <form class="row" @submit=${add}>
-        <input
-          class="grows"
-          name="key"
-          aria-label="Name"
-          placeholder="NAME"
-          autocapitalize="off"
-          spellcheck="false"
-          pattern=".*\\S.*"
-          required
-        />
+        ${nameField("key", "Name", "NAME", NOT_BLANK)}
         <input
           class="grows"
           name="value"

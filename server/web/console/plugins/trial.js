@@ -8,11 +8,11 @@ import { home } from "../home.js";
 import { html, live, nothing } from "../lit.js";
 import { result } from "../output.js";
 import { Work, redraw } from "../page.js";
+import { currentSession } from "../session.js";
 import { formFor } from "./schema-form.js";
 
 export class ToolTrial {
   #id;
-  #sessionId;
   /** @type {Tool[]} */
   #tools = [];
   /** @type {Tool[] | undefined} The home's list at the time, which is replaced at each change. */
@@ -24,13 +24,9 @@ export class ToolTrial {
   #calling = new Work();
   #cancellation = new AbortController();
 
-  /**
-   * @param {string} id
-   * @param {() => string} sessionId
-   */
-  constructor(id, sessionId) {
+  /** @param {string} id */
+  constructor(id) {
     this.#id = id;
-    this.#sessionId = sessionId;
   }
 
   stop() {
@@ -76,7 +72,7 @@ export class ToolTrial {
   #form(tool) {
     const { template, read } = formFor(tool.inputSchema);
     const run = this.#calling.onSubmit(async (values) => {
-      const session = { id: this.#sessionId(), channel: "web" };
+      const session = currentSession();
       const body = { for: "model", target: tool.name, arguments: read(values), ask: true, session };
       const { signal } = (this.#cancellation = new AbortController());
       this.#result = undefined;

@@ -6,6 +6,8 @@ mod ai;
 mod assistant;
 mod authoring;
 mod background;
+#[cfg(target_os = "linux")]
+mod bindings;
 #[cfg(unix)]
 mod browser;
 #[cfg(unix)]

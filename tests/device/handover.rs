@@ -136,10 +136,10 @@ async fn nothing_is_invented_without_a_provider() {
     let families = ["calendar.*", "contacts.*", "clipboard.*", "open.*", "location.*", "camera.*"];
     let probe = host.probe(&families).await;
     for (step, remedy) in [
-        (json!(["calendar.calendars"]), "Providers::calendar"),
-        (json!(["contacts.search", ""]), "Providers::contacts"),
-        (json!(["clipboard.read"]), "Providers::clipboard"),
-        (json!(["open.url", "https://example.org"]), "Providers::opener"),
+        (json!(["calendar.calendars"]), "no calendars"),
+        (json!(["contacts.search", ""]), "no address book"),
+        (json!(["clipboard.read"]), "no clipboard"),
+        (json!(["open.url", "https://example.org"]), "provide an opener"),
         (json!(["location.current"]), "configuration"),
         (json!(["camera.capture"]), "configuration"),
     ] {

@@ -54,6 +54,8 @@ fn every_described_route_but_the_public_ones_refuses_a_missing_or_wrong_token() 
         server.ok("PUT", "/v1/users/user", json!({}));
         if path.ends_with("/events") || path.ends_with("/bridge/commands") {
             server.follow(&path);
+        } else if path.ends_with("/device/requests") {
+            server.follow(&format!("{path}?providers=calendar"));
         } else if path.ends_with("/mcp") {
             let answer = Answer::read(server.send(&method, &path, &server.authorization(), ""));
             assert!(matches!(answer.status, 400 | 406), "{method}: {}", answer.head);

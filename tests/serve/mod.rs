@@ -9,6 +9,7 @@ mod chat;
 mod client;
 mod conformance;
 mod console;
+pub(crate) mod device;
 mod extensions;
 mod foreign;
 mod interop;

@@ -48,6 +48,8 @@ fn what_other_processes_fired_while_nobody_listened_is_replayed_once_and_in_orde
     cli.ok(&["tasks", "--run-due"]);
 
     let server = Server::start(&cli);
+    let by_query = server.follow(&format!("/v1/events?after={last_seen}")).next("notification");
+    assert_eq!(by_query["title"], "Unseen");
     let mut events = server.resume(&last_seen);
     assert_eq!(events.next_of_any_type().unwrap()["title"], "Unseen");
     let after_first = events.last_id.clone();

@@ -28,6 +28,7 @@ struct Entry {
     index: usize,
     name: String,
     size: u64,
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows has no such permission"))]
     may_run: bool,
 }
 

@@ -3,15 +3,67 @@
 use std::path::Path;
 use std::{fs, io};
 
+#[cfg(windows)]
+use super::acl;
+
 /// Creates a folder, and those above it, for this user alone.
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+    cfg_select! {
+        unix => std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0o700).recursive(true).create(path),
+        windows => {
+            let missing = path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists());
+            // Those below the first inherit its rules.
+            if let Some(first) = missing.last() {
+                fs::create_dir_all(first)?;
+                acl::restrict(first)?;
+            }
+            fs::create_dir_all(path)
+        }
+    }
 }
 
-/// Creates a file for this user alone. Fails if anything has that name.
+/// Creates a home's folder, unless it is there.
+///
+/// On Windows, the key and the token are only as private as their folder. So one that was there is made
+/// private too, unless it has other folders in it, which may be somebody's.
+pub(crate) fn create_home(home: &Path) -> io::Result<()> {
+    create_private_dir(home)?;
+    #[cfg(windows)]
+    if acl::others_can_enter(home)? {
+        let has_folders = fs::read_dir(home)?.flatten().any(|entry| entry.path().is_dir());
+        if has_folders || acl::restrict(home).is_err() || acl::others_can_enter(home)? {
+            tracing::warn!("other users can open the home {}; {REMEDY}", home.display());
+        }
+    }
+    Ok(())
+}
+
+const REMEDY: &str = match cfg!(windows) {
+    true => "make it yours alone, under Security in its Properties",
+    false => "make it yours alone with `chmod 700`",
+};
+
+/// Fails if another user can change what is in a folder, or a file that was opened there.
+pub(crate) fn require_own(folder: &Path, file: Option<&fs::File>) -> io::Result<()> {
+    #[cfg(unix)]
+    let is_open_to_others = {
+        use std::os::unix::fs::MetadataExt;
+        let is_open = |it: &fs::Metadata| {
+            it.uid() != rustix::process::geteuid().as_raw() || it.mode() & 0o022 != 0
+        };
+        is_open(&fs::metadata(folder)?)
+            || file.map(fs::File::metadata).transpose()?.iter().any(is_open)
+    };
+    #[cfg(windows)]
+    let is_open_to_others = acl::others_can_change(&acl::open_folder(folder)?)?
+        || file.map(acl::others_can_change).transpose()? == Some(true);
+    match is_open_to_others {
+        true => Err(io::Error::other(format!("other users can write to it; {REMEDY}"))),
+        false => Ok(()),
+    }
+}
+
+/// Creates a file for this user alone, which on Windows takes a private folder. Fails if anything has that name.
 pub(crate) fn create_private_file(path: &Path) -> io::Result<fs::File> {
     let mut options = fs::File::options();
     #[cfg(unix)]

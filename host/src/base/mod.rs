@@ -1,6 +1,8 @@
 //! What every layer uses: ids, capabilities, errors, the clock, argument checks and admission.
 
 mod access;
+#[cfg(windows)]
+pub(crate) mod acl;
 mod admission;
 mod blocking;
 mod capability;
@@ -35,7 +37,9 @@ pub use clock::Clock;
 pub(crate) use deadline::Deadline;
 pub use error::{Error, ErrorKind, Result};
 pub(crate) use file_id::FileId;
-pub(crate) use folders::{create_private_dir, create_private_file, sync_folder};
+pub(crate) use folders::{
+    create_home, create_private_dir, create_private_file, require_own, sync_folder,
+};
 pub use json::Json;
 pub(crate) use output::DataForm;
 pub use output::{Attachment, Audience, Content, Output, Shown};

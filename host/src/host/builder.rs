@@ -18,7 +18,7 @@ use crate::execution::Executor;
 use crate::extensions::{Channels, ExtensionManager, Hooks, Interface};
 use crate::management::PluginManager;
 use crate::network::{Connector, NetworkOptions};
-use crate::providers::{Providers, UserZone};
+use crate::providers::{CurrentProviders, Providers, UserZone};
 use crate::registrations::Directory;
 use crate::registry::Registry;
 use crate::services::files::FileStore;
@@ -197,7 +197,7 @@ impl HostBuilder {
             limits: limits.clone(),
             zone: zone.clone(),
             clock,
-            providers,
+            providers: CurrentProviders::new(providers),
             mail_user_names,
         };
         let form = DataForm::Parsed { max_values: limits.call.json_nodes };
@@ -234,8 +234,11 @@ fn assemble(
     let Dependencies { store, limits, clock, zone, events, relay, directory, providers, .. } =
         dependencies;
     let registry = Arc::new(Registry::new(store.clone(), limits));
-    let gate =
-        Arc::new(PermissionGate { store: store.clone(), consent: providers.consent, answered_by });
+    let gate = Arc::new(PermissionGate {
+        store: store.clone(),
+        consent: providers.built().consent.clone(),
+        answered_by,
+    });
     let executor = Arc::new(Executor::new(
         runtime.clone(),
         services.clone(),

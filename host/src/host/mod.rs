@@ -28,7 +28,7 @@ use crate::distribution::Distribution;
 use crate::events::EventSender;
 use crate::extensions::{Channels, ExtensionManager, Hooks, Interface};
 use crate::management::PluginManager;
-use crate::providers::NotificationHub;
+use crate::providers::{AttachedProviders, NotificationHub, Providers};
 use crate::services::Services;
 use crate::store::Store;
 use crate::{Attachment, Clock, Events, Follower, Limits, Result, Runtime};
@@ -149,6 +149,15 @@ impl Host {
     /// Where a device's notifications are fed in.
     pub fn notification_hub(&self) -> NotificationHub {
         self.0.services.notifications.hub.clone()
+    }
+
+    /// Has `providers` serve plugins in place of the host's own, for as long as the guard lives and no
+    /// others are attached. This suits a device that comes and goes.
+    ///
+    /// Consent, the file picker, mail and embeddings always stay as the host was built, and an attached
+    /// provider of reminders raises its own.
+    pub fn attach_providers(&self, providers: Providers) -> AttachedProviders {
+        self.0.services.providers.attach(providers)
     }
 }
 

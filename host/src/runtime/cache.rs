@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::base::{create_private_dir, random};
+use crate::base::{create_private_dir, random, require_own};
 
 const EXTENSION: &str = "cwasm";
 /// How often the cache is trimmed, on average, while as much is added as it may hold.
@@ -68,8 +68,7 @@ impl DiskCache {
 
     fn read(&self, name: &str) -> io::Result<Vec<u8>> {
         let mut file = File::open(self.path(name))?;
-        require_private(&fs::metadata(&self.dir)?)?;
-        require_private(&file.metadata()?)?;
+        require_own(&self.dir, Some(&file))?;
         let (mut expected, mut code) = ([0; CHECKSUM_BYTES], Vec::new());
         file.read_exact(&mut expected)?;
         file.read_to_end(&mut code)?;
@@ -78,13 +77,17 @@ impl DiskCache {
         }
         // The modification time only orders eviction, so failing to set it in a read-only cache is
         // harmless.
-        let _ = file.set_modified(SystemTime::now());
+        let writable = cfg_select! {
+            windows => File::options().write(true).open(self.path(name)),
+            _ => io::Result::Ok(file),
+        };
+        let _ = writable.and_then(|file| file.set_modified(SystemTime::now()));
         Ok(code)
     }
 
     fn write(&self, name: &str, code: &[u8]) -> io::Result<()> {
         create_private_dir(&self.dir)?;
-        require_private(&fs::metadata(&self.dir)?)?;
+        require_own(&self.dir, None)?;
         // The temporary file has an entry's extension, so that `trim` evicts one that a killed
         // process left behind.
         let mut file =
@@ -121,20 +124,4 @@ impl DiskCache {
 
 fn checksum(name: &str, code: &[u8]) -> [u8; CHECKSUM_BYTES] {
     Sha256::new().chain_update(name).chain_update(code).finalize().into()
-}
-
-#[cfg(unix)]
-fn require_private(metadata: &fs::Metadata) -> io::Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    let is_private =
-        metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0;
-    is_private.then_some(()).ok_or_else(|| {
-        io::Error::other("other users can write to it; make it yours alone with `chmod 700`")
-    })
-}
-
-/// Outside Unix there is no check, since a user's folders inherit private access rules.
-#[cfg(not(unix))]
-fn require_private(_: &fs::Metadata) -> io::Result<()> {
-    Ok(())
 }

@@ -10,7 +10,7 @@ use crate::base::check;
 use crate::base::text::quoted;
 use crate::limits::NoteLimits;
 use crate::providers::event_times::{TIMES, check_order, check_times, whole_days};
-use crate::providers::{CalendarProvider, EventQuery, UserZone};
+use crate::providers::{CalendarProvider, CurrentProviders, EventQuery, UserZone};
 use crate::{Caller, ServiceError};
 
 bind!(calendar {
@@ -22,7 +22,7 @@ bind!(calendar {
 });
 
 pub(crate) struct Calendar {
-    provider: Option<Arc<dyn CalendarProvider>>,
+    providers: CurrentProviders,
     zone: UserZone,
     creations: Creations,
     text_limits: NoteLimits,
@@ -32,7 +32,7 @@ pub(crate) struct Calendar {
 impl Service for Calendar {
     fn new(dependencies: &Dependencies) -> Self {
         Self {
-            provider: dependencies.providers.calendar.clone(),
+            providers: dependencies.providers.clone(),
             zone: UserZone(dependencies.zone.clone()),
             creations: Creations::new(dependencies, "calendar events"),
             text_limits: dependencies.limits.notes,
@@ -42,10 +42,11 @@ impl Service for Calendar {
 }
 
 impl Calendar {
-    fn provider(&self) -> Result<&dyn CalendarProvider> {
-        let message =
-            "this host has no calendars; its application can add them with Providers::calendar";
-        self.provider.as_deref().ok_or_else(|| ServiceError::Unsupported(message.into()))
+    fn provider(&self) -> Result<Arc<dyn CalendarProvider>> {
+        let message = "this host has no calendars; its application must provide them";
+        self.providers
+            .get(|it| &it.calendar)
+            .ok_or_else(|| ServiceError::Unsupported(message.into()))
     }
 
     async fn calendars(&self, caller: &Caller) -> Result<Vec<CalendarInfo>> {
@@ -91,7 +92,8 @@ impl Calendar {
             (event.start, event.end) = whole_days(event.start, event.end, &self.zone.0)?;
         }
         let calendar = self.writable(caller, calendar_id).await?;
-        let create = self.provider()?.create(caller, &self.zone, &calendar, event);
+        let provider = self.provider()?;
+        let create = provider.create(caller, &self.zone, &calendar, event);
         self.creations.count(caller, create, |event| &event.id).await
     }
 

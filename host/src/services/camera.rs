@@ -7,7 +7,7 @@ use chattree_wit::host::camera::{Facing, FileInfo};
 use super::files::FileStore;
 use super::{Dependencies, Result, Service, bind};
 use crate::base::check;
-use crate::providers::{CameraProvider, Photo, PhotoRequest};
+use crate::providers::{CurrentProviders, Photo, PhotoRequest};
 use crate::{Caller, ServiceError};
 
 bind!(camera {
@@ -15,7 +15,7 @@ bind!(camera {
 });
 
 pub(crate) struct Camera {
-    provider: Option<Arc<dyn CameraProvider>>,
+    providers: CurrentProviders,
     files: Arc<FileStore>,
     max_bytes: usize,
     per_call: usize,
@@ -24,7 +24,7 @@ pub(crate) struct Camera {
 impl Service for Camera {
     fn new(dependencies: &Dependencies) -> Self {
         Self {
-            provider: dependencies.providers.camera.clone(),
+            providers: dependencies.providers.clone(),
             files: dependencies.files.clone(),
             max_bytes: dependencies.limits.files.file_bytes,
             per_call: dependencies.limits.call.host_events,
@@ -44,8 +44,8 @@ impl Camera {
             return Err(ServiceError::InvalidArgument(message));
         }
         let message = "this host has no camera; set a command for camera in its configuration";
-        let provider =
-            self.provider.as_ref().ok_or_else(|| ServiceError::Unsupported(message.into()))?;
+        let provider = self.providers.get(|it| &it.camera);
+        let provider = provider.ok_or_else(|| ServiceError::Unsupported(message.into()))?;
         // Count captures, because the deadline is paused during each and so cannot end a loop of
         // them.
         check::amount("one call", caller.count_host_event(), self.per_call, "photos and notices")?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Dependencies, Result, Service, bind};
 use crate::base::check;
-use crate::providers::ClipboardProvider;
+use crate::providers::{ClipboardProvider, CurrentProviders};
 use crate::{Caller, ServiceError};
 
 bind!(clipboard {
@@ -14,22 +14,23 @@ bind!(clipboard {
 });
 
 pub(crate) struct Clipboard {
-    provider: Option<Arc<dyn ClipboardProvider>>,
+    providers: CurrentProviders,
     max_chars: usize,
 }
 
 impl Service for Clipboard {
     fn new(dependencies: &Dependencies) -> Self {
         let max_chars = dependencies.limits.device.clipboard_chars;
-        Self { provider: dependencies.providers.clipboard.clone(), max_chars }
+        Self { providers: dependencies.providers.clone(), max_chars }
     }
 }
 
 impl Clipboard {
-    fn provider(&self) -> Result<&dyn ClipboardProvider> {
-        let message =
-            "this host has no clipboard; its application can add one with Providers::clipboard";
-        self.provider.as_deref().ok_or_else(|| ServiceError::Unsupported(message.into()))
+    fn provider(&self) -> Result<Arc<dyn ClipboardProvider>> {
+        let message = "this host has no clipboard; its application must provide one";
+        self.providers
+            .get(|it| &it.clipboard)
+            .ok_or_else(|| ServiceError::Unsupported(message.into()))
     }
 
     async fn read(&self, caller: &Caller) -> Result<String> {

@@ -7,7 +7,7 @@ use chattree_wit::host::contacts::{Contact, ContactChanges};
 use super::creations::Creations;
 use super::{Dependencies, Result, Service, bind};
 use crate::base::check;
-use crate::providers::ContactsProvider;
+use crate::providers::{ContactsProvider, CurrentProviders};
 use crate::{Caller, ServiceError};
 
 bind!(contacts {
@@ -17,7 +17,7 @@ bind!(contacts {
 });
 
 pub(crate) struct Contacts {
-    provider: Option<Arc<dyn ContactsProvider>>,
+    providers: CurrentProviders,
     creations: Creations,
     value_chars: usize,
     max_count: usize,
@@ -26,7 +26,7 @@ pub(crate) struct Contacts {
 impl Service for Contacts {
     fn new(dependencies: &Dependencies) -> Self {
         Self {
-            provider: dependencies.providers.contacts.clone(),
+            providers: dependencies.providers.clone(),
             creations: Creations::new(dependencies, "contacts"),
             value_chars: dependencies.limits.notes.title_chars,
             max_count: dependencies.limits.device.contacts,
@@ -35,10 +35,11 @@ impl Service for Contacts {
 }
 
 impl Contacts {
-    fn provider(&self) -> Result<&dyn ContactsProvider> {
-        let message =
-            "this host has no address book; its application can add one with Providers::contacts";
-        self.provider.as_deref().ok_or_else(|| ServiceError::Unsupported(message.into()))
+    fn provider(&self) -> Result<Arc<dyn ContactsProvider>> {
+        let message = "this host has no address book; its application must provide one";
+        self.providers
+            .get(|it| &it.contacts)
+            .ok_or_else(|| ServiceError::Unsupported(message.into()))
     }
 
     async fn search(
@@ -62,7 +63,8 @@ impl Contacts {
         mut emails: Vec<String>,
     ) -> Result<Contact> {
         self.check(Some(&display_name), Some(&mut phones), Some(&mut emails))?;
-        let create = self.provider()?.create(caller, display_name, phones, emails);
+        let provider = self.provider()?;
+        let create = provider.create(caller, display_name, phones, emails);
         self.creations.count(caller, create, |contact| &contact.id).await
     }
 

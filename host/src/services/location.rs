@@ -1,11 +1,9 @@
 //! Where the device is.
 
-use std::sync::Arc;
-
 use chattree_wit::host::location::{Access, Accuracy, Position, SystemPermission};
 
 use super::{Dependencies, Result, Service, bind};
-use crate::providers::LocationProvider;
+use crate::providers::CurrentProviders;
 use crate::{Caller, Clock, ServiceError};
 
 bind!(location {
@@ -14,24 +12,21 @@ bind!(location {
 });
 
 pub(crate) struct Location {
-    provider: Option<Arc<dyn LocationProvider>>,
+    providers: CurrentProviders,
     clock: Clock,
 }
 
 impl Service for Location {
     fn new(dependencies: &Dependencies) -> Self {
-        Self {
-            provider: dependencies.providers.location.clone(),
-            clock: dependencies.clock.clone(),
-        }
+        Self { providers: dependencies.providers.clone(), clock: dependencies.clock.clone() }
     }
 }
 
 impl Location {
     async fn current(&self, caller: &Caller, accuracy: Option<Accuracy>) -> Result<Position> {
         let message = "this host has no source of its position; set a command or a fixed position for location in its configuration";
-        let provider =
-            self.provider.as_ref().ok_or_else(|| ServiceError::Unsupported(message.into()))?;
+        let provider = self.providers.get(|it| &it.location);
+        let provider = provider.ok_or_else(|| ServiceError::Unsupported(message.into()))?;
         let mut position = provider.current(caller, accuracy).await?;
         if !(position.latitude.abs() <= 90.0 && position.longitude.abs() <= 180.0) {
             let message = "the host's source gave a position off the globe; check that latitude is within ±90 and longitude within ±180";
@@ -45,7 +40,7 @@ impl Location {
     }
 
     async fn permission_status(&self, caller: &Caller) -> Result<Access> {
-        match &self.provider {
+        match self.providers.get(|it| &it.location) {
             Some(provider) => provider.access(caller).await,
             None => Ok(Access { service_enabled: false, permission: SystemPermission::Denied }),
         }

@@ -59,7 +59,7 @@ pub(crate) use timetable::Timetable;
 use crate::base::{CapabilitySet, text};
 use crate::events::{EventSender, Relay};
 use crate::network::Connector;
-use crate::providers::Providers;
+use crate::providers::CurrentProviders;
 use crate::registrations::Directory;
 use crate::store::Store;
 use crate::{Caller, Clock, Error, ErrorKind, Limits, PluginId, ServiceError};
@@ -95,7 +95,7 @@ pub(crate) struct Dependencies {
     pub(crate) files: Arc<files::FileStore>,
     pub(crate) folders: Arc<folders::Folders>,
     pub(crate) connector: Arc<Connector>,
-    pub(crate) providers: Providers,
+    pub(crate) providers: CurrentProviders,
     /// By the address in lower case.
     pub(crate) mail_user_names: HashMap<String, String>,
 }
@@ -129,6 +129,7 @@ macro_rules! services {
             pub(crate) logs: Arc<Logs>,
             pub(crate) file_store: Arc<files::FileStore>,
             pub(crate) folders: Arc<folders::Folders>,
+            pub(crate) providers: CurrentProviders,
         }
 
         impl Services {
@@ -139,6 +140,7 @@ macro_rules! services {
                     logs: dependencies.logs.clone(),
                     file_store: dependencies.files.clone(),
                     folders: dependencies.folders.clone(),
+                    providers: dependencies.providers.clone(),
                 }
             }
 

@@ -8,7 +8,7 @@ use crate::base::text::quoted;
 use crate::base::{CapabilitySet, check};
 use crate::limits::NoteLimits;
 use crate::providers::home::HomeNotes;
-use crate::providers::{Note, NotesProvider};
+use crate::providers::{CurrentProviders, Note, NotesProvider};
 use crate::{Caller, PluginId, ServiceError};
 
 const DEFAULT_RESULTS: usize = 20;
@@ -22,22 +22,33 @@ bind!(notes {
 });
 
 pub(crate) struct Notes {
-    provider: Arc<dyn NotesProvider>,
+    source: NoteSource,
     limits: NoteLimits,
     quota: Quota,
 }
 
-/// The embedder's notes, or else the home's.
-pub(crate) fn provider(dependencies: &Dependencies) -> Arc<dyn NotesProvider> {
-    let Dependencies { providers, store, .. } = dependencies;
-    providers.notes.clone().unwrap_or_else(|| Arc::new(HomeNotes(store.clone())))
+pub(crate) struct NoteSource {
+    providers: CurrentProviders,
+    home: Arc<HomeNotes>,
+}
+
+impl NoteSource {
+    pub(crate) fn new(dependencies: &Dependencies) -> Self {
+        let Dependencies { providers, store, .. } = dependencies;
+        Self { providers: providers.clone(), home: Arc::new(HomeNotes(store.clone())) }
+    }
+
+    /// The application's notes, or else the home's.
+    pub(crate) fn provider(&self) -> Arc<dyn NotesProvider> {
+        self.providers.get(|it| &it.notes).unwrap_or_else(|| self.home.clone())
+    }
 }
 
 impl Service for Notes {
     fn new(dependencies: &Dependencies) -> Self {
         let limits = dependencies.limits.notes;
         Self {
-            provider: provider(dependencies),
+            source: NoteSource::new(dependencies),
             limits,
             quota: Quota::new("notes", limits.per_plugin),
         }
@@ -57,20 +68,21 @@ impl Notes {
     ) -> Result<Vec<Note>> {
         check::chars("a search of notes", &query, self.limits.title_chars)?;
         let limit = check::result_count(limit, DEFAULT_RESULTS, self.limits.results);
-        let mut notes = self.provider.search(caller, query.trim(), limit).await?;
+        let mut notes = self.source.provider().search(caller, query.trim(), limit).await?;
         notes.truncate(limit);
         Ok(notes)
     }
 
     async fn get(&self, caller: &Caller, id: String) -> Result<Note> {
-        self.provider.get(caller, &id).await?.ok_or_else(|| missing(&id))
+        self.source.provider().get(caller, &id).await?.ok_or_else(|| missing(&id))
     }
 
     async fn create(&self, caller: &Caller, title: String, content: String) -> Result<Note> {
         self.check(Some(&title), Some(&content))?;
+        let provider = self.source.provider();
         let _quota_guard =
-            self.quota.admit(caller.plugin_id(), || self.provider.count_created(caller)).await?;
-        self.provider.create(caller, title, content).await
+            self.quota.admit(caller.plugin_id(), || provider.count_created(caller)).await?;
+        provider.create(caller, title, content).await
     }
 
     async fn update(
@@ -81,11 +93,15 @@ impl Notes {
         content: Option<String>,
     ) -> Result<Note> {
         self.check(title.as_deref(), content.as_deref())?;
-        self.provider.update(caller, &id, title, content).await?.ok_or_else(|| missing(&id))
+        self.source
+            .provider()
+            .update(caller, &id, title, content)
+            .await?
+            .ok_or_else(|| missing(&id))
     }
 
     async fn delete(&self, caller: &Caller, id: String) -> Result<()> {
-        self.provider.delete(caller, &id).await?.then_some(()).ok_or_else(|| missing(&id))
+        self.source.provider().delete(caller, &id).await?.then_some(()).ok_or_else(|| missing(&id))
     }
 
     fn check(&self, title: Option<&str>, content: Option<&str>) -> Result<()> {

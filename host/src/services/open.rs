@@ -1,13 +1,11 @@
 //! Opens addresses in other programs.
 
-use std::sync::Arc;
-
 use url::Url;
 
 use super::{Dependencies, Result, Service, bind};
 use crate::base::check;
 use crate::base::text::quoted;
-use crate::providers::Opener;
+use crate::providers::CurrentProviders;
 use crate::{Caller, ServiceError};
 
 bind!(open {
@@ -20,7 +18,7 @@ const REFUSED_SCHEMES: [&str; 7] =
     ["file", "javascript", "data", "content", "intent", "blob", "about"];
 
 pub(crate) struct Open {
-    opener: Option<Arc<dyn Opener>>,
+    providers: CurrentProviders,
     max_chars: usize,
     per_call: usize,
 }
@@ -28,7 +26,7 @@ pub(crate) struct Open {
 impl Service for Open {
     fn new(dependencies: &Dependencies) -> Self {
         Self {
-            opener: dependencies.providers.opener.clone(),
+            providers: dependencies.providers.clone(),
             max_chars: dependencies.limits.device.open_chars,
             per_call: dependencies.limits.call.host_events,
         }
@@ -73,10 +71,9 @@ impl Open {
     /// Passes on the normalised address, so that the opener cannot parse a different scheme than
     /// the one that was checked.
     async fn open(&self, caller: &Caller, address: &Url) -> Result<()> {
-        let message =
-            "this host cannot open addresses; its application can add that with Providers::opener";
-        let opener =
-            self.opener.as_ref().ok_or_else(|| ServiceError::Unsupported(message.into()))?;
+        let message = "this host cannot open addresses; its application must provide an opener";
+        let opener = self.providers.get(|it| &it.opener);
+        let opener = opener.ok_or_else(|| ServiceError::Unsupported(message.into()))?;
         check::amount("one call", caller.count_host_event(), self.per_call, "windows and notices")?;
         // The URL parser leaves spaces and quotes in an address without a host, and a launcher
         // could split its arguments at them.

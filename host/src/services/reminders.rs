@@ -11,7 +11,7 @@ use crate::base::text::quoted;
 use crate::base::{CapabilitySet, check};
 use crate::limits::NoteLimits;
 use crate::providers::home::HomeReminders;
-use crate::providers::{Reminder, RemindersProvider};
+use crate::providers::{CurrentProviders, Reminder, RemindersProvider};
 use crate::store::Store;
 use crate::{Caller, Clock, PluginId, ServiceError};
 
@@ -27,7 +27,9 @@ bind!(reminders {
 });
 
 pub(crate) struct Reminders {
-    provider: Arc<dyn RemindersProvider>,
+    providers: CurrentProviders,
+    /// Its reminders are raised even while another provider is attached.
+    built: Arc<dyn RemindersProvider>,
     store: Arc<Store>,
     clock: Clock,
     limits: NoteLimits,
@@ -38,7 +40,9 @@ impl Service for Reminders {
     fn new(dependencies: &Dependencies) -> Self {
         let Dependencies { providers, store, clock, limits, .. } = dependencies;
         Self {
-            provider: providers
+            providers: providers.clone(),
+            built: providers
+                .built()
                 .reminders
                 .clone()
                 .unwrap_or_else(|| Arc::new(HomeReminders(store.clone()))),
@@ -58,13 +62,17 @@ impl Reminders {
     /// The pending reminders that have fallen due, each once across processes and again if it is
     /// rescheduled.
     pub(crate) async fn take_due(&self) -> Result<Vec<Reminder>> {
-        contain("raising reminders", self.provider.take_due(self.clock.millis())).await
+        contain("raising reminders", self.built.take_due(self.clock.millis())).await
     }
 
     /// When [`Self::take_due`] next has something to return. The store's signal is raised when a
     /// plugin changes that time.
     pub(crate) async fn next_due(&self) -> Result<Option<i64>> {
-        contain("raising reminders", self.provider.next_due()).await
+        contain("raising reminders", self.built.next_due()).await
+    }
+
+    fn provider(&self) -> Arc<dyn RemindersProvider> {
+        self.providers.get(|it| &it.reminders).unwrap_or_else(|| self.built.clone())
     }
 
     async fn list_reminders(
@@ -74,13 +82,13 @@ impl Reminders {
         limit: Option<u32>,
     ) -> Result<Vec<Reminder>> {
         let limit = check::result_count(limit, DEFAULT_RESULTS, self.limits.results);
-        let mut reminders = self.provider.list(caller, pending_only, limit).await?;
+        let mut reminders = self.provider().list(caller, pending_only, limit).await?;
         reminders.truncate(limit);
         Ok(reminders)
     }
 
     async fn get(&self, caller: &Caller, id: String) -> Result<Reminder> {
-        self.provider.get(caller, &id).await?.ok_or_else(|| missing(&id))
+        self.provider().get(caller, &id).await?.ok_or_else(|| missing(&id))
     }
 
     async fn create(
@@ -90,9 +98,10 @@ impl Reminders {
         scheduled_at: Option<i64>,
     ) -> Result<Reminder> {
         self.check(Some(&title), scheduled_at)?;
+        let provider = self.provider();
         let _quota_guard =
-            self.quota.admit(caller.plugin_id(), || self.provider.count_created(caller)).await?;
-        let reminder = self.provider.create(caller, title, scheduled_at).await?;
+            self.quota.admit(caller.plugin_id(), || provider.count_created(caller)).await?;
+        let reminder = provider.create(caller, title, scheduled_at).await?;
         self.signal_change(scheduled_at);
         Ok(reminder)
     }
@@ -106,7 +115,7 @@ impl Reminders {
     ) -> Result<Reminder> {
         self.check(title.as_deref(), scheduled_at)?;
         let reminder = self
-            .provider
+            .provider()
             .update(caller, &id, title, scheduled_at)
             .await?
             .ok_or_else(|| missing(&id))?;
@@ -115,13 +124,13 @@ impl Reminders {
     }
 
     async fn complete(&self, caller: &Caller, id: String) -> Result<Reminder> {
-        let reminder = self.provider.complete(caller, &id).await?.ok_or_else(|| missing(&id))?;
+        let reminder = self.provider().complete(caller, &id).await?.ok_or_else(|| missing(&id))?;
         self.signal_change(reminder.scheduled_at);
         Ok(reminder)
     }
 
     async fn delete(&self, caller: &Caller, id: String) -> Result<()> {
-        self.provider
+        self.provider()
             .delete(caller, &id)
             .await?
             .then(|| self.store.signal.raise())

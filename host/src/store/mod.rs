@@ -90,7 +90,7 @@ pub(crate) use webhooks::Intake;
 use writer::WriteLock;
 pub(crate) use writer::Writer;
 
-use crate::base::{PerPlugin, blocking, create_private_dir};
+use crate::base::{PerPlugin, blocking, create_home, create_private_dir};
 use crate::{Clock, Limits, PluginId};
 
 /// The longest wait for another process's write. Writes take microseconds, and an install less
@@ -129,7 +129,7 @@ impl Store {
         limits: &Limits,
         disk_quota: Option<u64>,
     ) -> Result<Self> {
-        create_private_dir(home)?;
+        create_home(home)?;
         let home = home.canonicalize()?;
         let in_use = HomeLock::shared(&home)?;
         presence::require_state(&home)?;

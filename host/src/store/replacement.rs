@@ -21,7 +21,7 @@ use super::layout::{
     USERS,
 };
 use super::{HomeLock, Result};
-use crate::base::{create_private_dir, sync_folder};
+use crate::base::{create_home, create_private_dir, sync_folder};
 
 /// Keeps the home to itself. Dropping it before [`Self::commit`] leaves the home as it was.
 pub(crate) struct Replacement<'a> {
@@ -33,7 +33,7 @@ pub(crate) struct Replacement<'a> {
 impl<'a> Replacement<'a> {
     pub(crate) fn begin(home: &'a Path) -> Result<Self> {
         let is_new = !home.exists();
-        create_private_dir(home)?;
+        create_home(home)?;
         let replacement = Self { _lock: HomeLock::exclusive(home)?, home, is_new };
         finish(home)?;
         remove(&replacement.staging())?;

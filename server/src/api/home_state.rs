@@ -7,17 +7,20 @@ use chattree_host::users::User;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::device::Delivery;
+use super::link::Link;
 use super::questions::Board;
-use super::routes::bridge::Bridge;
 use super::share::Share;
 use crate::mcp;
+use crate::wire::bridge::CommandResult;
 
 /// The users whose MCP sessions are kept while they have no request in progress.
 const MAX_WITH_SESSIONS: usize = 1024;
 
 pub(super) struct HomeState {
     pub(super) questions: Board,
-    pub(super) bridge: Bridge,
+    pub(super) bridge: Link<CommandResult>,
+    pub(super) device: Link<Delivery>,
     /// Made at the first request, since it starts a task.
     pub(super) mcp: OnceLock<mcp::Endpoint>,
     pub(super) share: Share,
@@ -31,7 +34,8 @@ impl HomeState {
     pub(super) fn new(stop: CancellationToken) -> Arc<Self> {
         Arc::new(Self {
             questions: Board::new(stop.clone()),
-            bridge: Bridge::default(),
+            bridge: Link::default(),
+            device: Link::default(),
             mcp: OnceLock::new(),
             share: Share::default(),
             revocations: watch::Sender::new(()),

@@ -2,7 +2,7 @@
 
 use chattree_host::{HostEvent, Json, PluginId};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Outcome;
@@ -10,6 +10,12 @@ use super::card::Card;
 use super::output::File;
 use super::questions::Question;
 use crate::wording;
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct EventsQuery {
+    /// Stands for Last-Event-ID, where a client cannot send headers.
+    pub(crate) after: Option<String>,
+}
 
 /// Something to show or act on. `session` is the id that came with the call, or empty, and a
 /// `severity` is `info`, `success`, `warning` or `error`.

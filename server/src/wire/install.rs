@@ -22,7 +22,7 @@ pub(crate) struct InstallQuery {
     pub(crate) keep_grants: bool,
     /// Give it the data of the plugin that it replaces, but none of its grants and secrets.
     pub(crate) drop_grants: bool,
-    /// An `https://` or `oci://` address to fetch, in place of a body.
+    /// An `https://` or `oci://` address to fetch, in place of a body. With no socket, also a path.
     pub(crate) source: Option<String>,
     /// Take a package that is unsigned or has another key than the pinned one. It gets the plugin's
     /// data, and none of its grants and secrets.

@@ -18,6 +18,7 @@ mod audit;
 pub(crate) mod bridge;
 pub(crate) mod card;
 pub(crate) mod common;
+pub(crate) mod device;
 pub(crate) mod events;
 pub(crate) mod extensions;
 mod failure;

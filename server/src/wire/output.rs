@@ -36,12 +36,17 @@ struct TextOutput {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct CardOutput {
     #[schemars(extend("const" = "card"))]
     r#type: &'static str,
     /// To show above the card, or in its place.
     text: String,
     card: Card,
+    /// For a model's call: the text and the card as plain lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    model_text: Option<String>,
     #[serde(flatten)]
     common: CommonKeys,
 }
@@ -88,6 +93,14 @@ pub(crate) struct File {
 }
 
 impl Output {
+    /// Only a card needs it.
+    pub(crate) fn with_model_text(mut self, text: impl FnOnce() -> String) -> Self {
+        if let OutputKind::Card(card) = &mut self.0 {
+            card.model_text = Some(text());
+        }
+        self
+    }
+
     pub(crate) fn with_remedy(mut self, remedy: Option<String>) -> Self {
         let (OutputKind::Text(TextOutput { common, .. })
         | OutputKind::Card(CardOutput { common, .. })
@@ -110,7 +123,13 @@ impl From<&host::Output> for Output {
         Self(match &output.content {
             Content::Card { text, card } => {
                 let (text, card) = (text.clone(), card.into());
-                OutputKind::Card(CardOutput { r#type: "card", text, card, common })
+                OutputKind::Card(CardOutput {
+                    r#type: "card",
+                    text,
+                    card,
+                    model_text: None,
+                    common,
+                })
             }
             Content::Data(data) => {
                 OutputKind::Data(DataOutput { r#type: "data", data: data.into(), common })

@@ -83,7 +83,7 @@ pub(crate) enum Reader {
 
 /// Give `line`, or else `target` with at most one of `text` and `arguments`.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(crate) struct Invocation {
     /// A line as a person types it, or a button's command: `/hello World`.
     pub(crate) line: Option<String>,
@@ -105,6 +105,9 @@ pub(crate) struct Invocation {
     /// Makes the call wait for the user's consent, answer or file. See /v1/questions.
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) ask: bool,
+    /// Has the user approve a model's call, if its tool needs that. Without `ask`, such a call is refused.
+    #[serde(default, deserialize_with = "or_default")]
+    pub(crate) ask_approval: bool,
     /// Capabilities to grant for this call only. Undeclared ones are ignored.
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) grant: Vec<String>,

@@ -186,6 +186,7 @@ fn request_for(template: &str, operation: &Value, keys: &Keys, user: &str) -> (S
         "installPlugin" | "reviewPlugin" => return (path, Files::relay("2.0.0", json!({})).zip()),
         "uninstallPlugin" => ("?purge=true", Value::Null),
         "revokeFolder" => ("?path=/", Value::Null),
+        "attachDevice" => ("?providers=calendar", Value::Null),
         "importUser" => ("?force=true", Value::Null),
         "invoke" => ("", json!({"target": "probe", "text": steps.to_string()})),
         "changePlugin" => ("", json!({"enabled": false})),

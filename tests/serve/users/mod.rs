@@ -54,7 +54,7 @@ impl Client {
     }
 
     /// Adds a user, and gives a client with their own token.
-    pub(super) fn add_user(&self, user: &str) -> Self {
+    pub(crate) fn add_user(&self, user: &str) -> Self {
         self.ok("PUT", &format!("/v1/users/{user}"), json!({}));
         let made = self.under(user).ok("POST", "/v1/tokens", json!({}));
         self.under(user).with_token(made["token"].as_str().unwrap())
@@ -71,7 +71,7 @@ impl Client {
     }
 
     /// The result of one step of `/probe`.
-    pub(super) fn step(&self, step: Value) -> Value {
+    pub(crate) fn step(&self, step: Value) -> Value {
         self.probe("probe", json!([step]))[0].take()
     }
 

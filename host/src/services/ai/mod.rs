@@ -7,16 +7,16 @@ mod index;
 mod search;
 mod vector;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use chattree_wit::host::ai::{Completion, CompletionRequest, Embedding, Passage};
 
-use super::{Dependencies, Result, Service, bind, notes};
+use super::notes::NoteSource;
+use super::{Dependencies, Result, Service, bind};
 use crate::base::{blocking, check};
 use crate::limits::AiLimits;
 use crate::network::within;
-use crate::providers::{CompletionProvider, EmbeddingProvider, NotesProvider};
+use crate::providers::CurrentProviders;
 use crate::store::SourceText;
 use crate::{Caller, Capability, ServiceError};
 use budget::Budgets;
@@ -33,9 +33,8 @@ bind!(ai {
 });
 
 pub(crate) struct Ai {
-    completion: Option<Arc<dyn CompletionProvider>>,
-    embeddings: Option<Arc<dyn EmbeddingProvider>>,
-    notes: Arc<dyn NotesProvider>,
+    providers: CurrentProviders,
+    notes: NoteSource,
     index: Index,
     pub(crate) budgets: Budgets,
     limits: AiLimits,
@@ -45,9 +44,8 @@ impl Service for Ai {
     fn new(dependencies: &Dependencies) -> Self {
         let limits = dependencies.limits.ai;
         Self {
-            completion: dependencies.providers.completion.clone(),
-            embeddings: dependencies.providers.embeddings.clone(),
-            notes: notes::provider(dependencies),
+            providers: dependencies.providers.clone(),
+            notes: NoteSource::new(dependencies),
             index: Index::new(dependencies.store.clone(), limits.documents),
             budgets: Budgets::new(dependencies),
             limits,
@@ -76,8 +74,8 @@ impl Ai {
         let tokens = check::result_count(asked, default_tokens, max_tokens);
         request.max_tokens = Some(tokens.try_into().unwrap_or(u32::MAX));
 
-        let provider =
-            self.completion.as_ref().ok_or_else(|| no_model("language", "completion"))?;
+        let provider = self.providers.get(|it| &it.completion);
+        let provider = provider.ok_or_else(|| no_model("language", "completion"))?;
         let timeout = request.timeout_ms.filter(|ms| *ms > 0);
         let timeout = timeout.map_or(Duration::MAX, |ms| Duration::from_millis(ms.into()));
         let bytes = request.prompt.len() + request.system_prompt.as_ref().map_or(0, String::len);
@@ -111,7 +109,7 @@ impl Ai {
             Search::new(self.embedder(caller)?, &self.index, query, count, floor).await?;
         search.scan_documents().await?;
         if caller.holds(Capability::NotesRead) {
-            search.scan_notes(&*self.notes).await?;
+            search.scan_notes(&*self.notes.provider()).await?;
         }
         Ok(search.finish())
     }
@@ -150,8 +148,8 @@ impl Ai {
     }
 
     fn embedder<'a>(&'a self, caller: &'a Caller) -> Result<Embedder<'a>> {
-        let provider =
-            self.embeddings.as_deref().ok_or_else(|| no_model("embedding", "embeddings"))?;
+        let provider = self.providers.built().embeddings.as_deref();
+        let provider = provider.ok_or_else(|| no_model("embedding", "embeddings"))?;
         Ok(Embedder { provider, caller, budgets: &self.budgets })
     }
 }

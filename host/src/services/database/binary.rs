@@ -22,19 +22,17 @@ impl Binary {
 
     #[cfg(windows)]
     pub(super) fn containing(address: *const c_void) -> Self {
-        const UNCHANGED_REFCOUNT: u32 = 2;
-        const FROM_ADDRESS: u32 = 4;
-
-        #[link(name = "kernel32")]
-        unsafe extern "system" {
-            fn GetModuleHandleExW(flags: u32, name: *const c_void, module: *mut *mut c_void)
-            -> i32;
-        }
+        use windows_sys::Win32::System::LibraryLoader::{
+            GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS as FROM_ADDRESS,
+            GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT as UNCHANGED_REFCOUNT, GetModuleHandleExW,
+        };
 
         let mut module = std::ptr::null_mut();
         // SAFETY: with these flags it does not read from `address` and takes no reference. It writes
         // the module's base address, or null.
-        unsafe { GetModuleHandleExW(FROM_ADDRESS | UNCHANGED_REFCOUNT, address, &raw mut module) };
+        unsafe {
+            GetModuleHandleExW(FROM_ADDRESS | UNCHANGED_REFCOUNT, address.cast(), &raw mut module)
+        };
         Self(module)
     }
 

@@ -42,7 +42,7 @@ pub(crate) struct Email {
 
 impl Service for Email {
     fn new(dependencies: &Dependencies) -> Self {
-        let provider = dependencies.providers.mail.clone();
+        let provider = dependencies.providers.built().mail.clone();
         #[cfg(feature = "email")]
         let provider = provider.or_else(|| {
             let Dependencies { connector, store, clock, limits, .. } = dependencies;

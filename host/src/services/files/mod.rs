@@ -28,7 +28,11 @@ pub(crate) struct Files {
 impl Service for Files {
     fn new(dependencies: &Dependencies) -> Self {
         let Dependencies { files, providers, limits, .. } = dependencies;
-        Self { files: files.clone(), picker: providers.picker.clone(), limits: limits.clone() }
+        Self {
+            files: files.clone(),
+            picker: providers.built().picker.clone(),
+            limits: limits.clone(),
+        }
     }
 }
 

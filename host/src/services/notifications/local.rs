@@ -18,7 +18,7 @@ const SOUNDS: [&str; 5] = ["beep", "chime", "complete", "error", "achievement"];
 impl Notifications {
     /// Shows a system notification for the host itself, with no quota and no host event.
     pub(crate) async fn announce(&self, title: &str, body: &str) {
-        if let Some(notifier) = &self.notifier {
+        if let Some(notifier) = self.providers.get(|it| &it.notifier) {
             attempt(NOTIFIER_TIMEOUT, notifier.announce(title, body)).await;
         }
     }
@@ -42,7 +42,7 @@ impl Notifications {
             logging.send(logged, HostEvent::Notification { plugin, id, title, body });
             receipt
         };
-        if let Some(notifier) = &self.notifier {
+        if let Some(notifier) = self.providers.get(|it| &it.notifier) {
             attempt(notifier_timeout(caller), notifier.show(caller, receipt.id, &title, &body))
                 .await;
         }
@@ -59,7 +59,7 @@ impl Notifications {
             }
             logged.is_some()
         };
-        if let (true, Some(notifier)) = (was_there, &self.notifier) {
+        if let (true, Some(notifier)) = (was_there, self.providers.get(|it| &it.notifier)) {
             attempt(notifier_timeout(caller), notifier.withdraw(caller, id)).await;
         }
         Ok(was_there)

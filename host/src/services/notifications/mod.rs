@@ -13,7 +13,7 @@ use super::{Dependencies, Logs, Result, Service, bind};
 use crate::Clock;
 use crate::events::EventSender;
 use crate::limits::NotificationLimits;
-use crate::providers::{NotificationHub, Notifier};
+use crate::providers::{CurrentProviders, NotificationHub};
 use crate::store::Store;
 
 bind!(notifications {
@@ -37,7 +37,7 @@ pub(crate) struct Notifications {
     events: EventSender,
     logs: Arc<Logs>,
     limits: NotificationLimits,
-    notifier: Option<Arc<dyn Notifier>>,
+    providers: CurrentProviders,
     pub(crate) hub: NotificationHub,
 }
 
@@ -49,7 +49,7 @@ impl Service for Notifications {
             events: dependencies.events.clone(),
             logs: dependencies.logs.clone(),
             limits: dependencies.limits.notifications,
-            notifier: dependencies.providers.notifier.clone(),
+            providers: dependencies.providers.clone(),
             hub: NotificationHub::new(
                 dependencies.clock.clone(),
                 dependencies.relay.clone(),

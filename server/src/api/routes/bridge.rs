@@ -1,47 +1,16 @@
 //! A phone's side of the notification hub: it posts notifications, and carries out plugins' commands.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
 use async_trait::async_trait;
 use chattree_host::providers::{HubStatus, NotificationSource};
 use chattree_host::{Caller, ServiceError};
-use futures::{StreamExt, stream};
-use tokio::sync::{mpsc, oneshot};
-use tokio_util::sync::CancellationToken;
 
 use crate::api::input::{Body, Path};
+use crate::api::link::Client;
 use crate::api::reply::EventStream;
-use crate::api::{Api, ApiError, Result};
+use crate::api::{Api, Result};
 use crate::wire::bridge::{BridgeCommand, BridgeStatus, CommandResult, DeviceNotification};
 
-const QUEUED_COMMANDS: usize = 64;
-
-#[derive(Default)]
-pub(in crate::api) struct Bridge {
-    pending: PendingCommands,
-    /// Ends the stream that is attached now.
-    current: Mutex<CancellationToken>,
-}
-
-/// The commands that a plugin is waiting on, by id.
-#[derive(Clone, Default)]
-struct PendingCommands(Arc<Mutex<HashMap<String, oneshot::Sender<CommandResult>>>>);
-
-impl PendingCommands {
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<CommandResult>>> {
-        let mut commands = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        // Their calls were cancelled, or ran out of time.
-        commands.retain(|_, waiter| !waiter.is_closed());
-        commands
-    }
-}
-
-/// One open stream of commands.
-struct Device {
-    stream: mpsc::Sender<(String, BridgeCommand)>,
-    pending: PendingCommands,
-}
+struct Device(Client<BridgeCommand, CommandResult>);
 
 impl Device {
     /// `command` is given its id and the plugin's.
@@ -50,29 +19,9 @@ impl Device {
         caller: &Caller,
         command: impl FnOnce(String, String) -> BridgeCommand,
     ) -> Result<(), ServiceError> {
-        // Unlike a counter, it cannot repeat an id from before a restart.
-        let id = getrandom::u64().map_err(|error| ServiceError::Failed(error.to_string()))?;
-        let (id, (waiter, answer)) = (format!("{id:016x}"), oneshot::channel());
-        self.pending.lock().insert(id.clone(), waiter);
-        let exchange = async {
-            self.stream
-                .send((id.clone(), command(id, caller.plugin_id().to_string())))
-                .await
-                .ok()?;
-            tokio::select! {
-                biased;
-                answer = answer => answer.ok(),
-                () = self.stream.closed() => None,
-            }
-        };
-        match exchange.await {
-            Some(CommandResult { error: None }) => Ok(()),
-            Some(CommandResult { error: Some(error) }) => {
-                Err(ServiceError::Failed(format!("the device says: {error:.1000}")))
-            }
-            None => Err(ServiceError::Failed(
-                "the device disconnected before it answered; try again when it is back".into(),
-            )),
+        match self.0.ask(|id| command(id, caller.plugin_id().to_string())).await?.error {
+            None => Ok(()),
+            Some(error) => Err(ServiceError::Failed(format!("the device says: {error:.1000}"))),
         }
     }
 }
@@ -111,39 +60,15 @@ impl NotificationSource for Device {
     }
 }
 
-/// The device is attached for as long as the stream lives. A newer stream ends it.
 pub(super) async fn attach(api: Api, (): ()) -> Result<EventStream<BridgeCommand>> {
-    // The hub is in memory, so the home must stay open.
-    let hold = api.user.as_ref().map(|(_, held)| held.hold_for_long()).transpose()?;
-    let ((sender, receiver), pending) =
-        (mpsc::channel(QUEUED_COMMANDS), api.home.bridge.pending.clone());
-    let device = Device { stream: sender, pending: pending.clone() };
-    // Held until it is attached, so that of two streams the same one wins here and in the hub.
-    let mut current = api.home.bridge.current.lock().unwrap_or_else(PoisonError::into_inner);
-    std::mem::take(&mut *current).cancel();
-    let state = (receiver, pending, (api.host.notification_hub().attach(device), hold));
-    let commands = stream::unfold(state, |(mut receiver, pending, attached)| async move {
-        loop {
-            let (id, command) = receiver.recv().await?;
-            // A reply must not go out after its plugin was told that it failed.
-            if pending.lock().contains_key(&id) {
-                return Some((command, (receiver, pending, attached)));
-            }
-        }
-    });
-    Ok(EventStream::new(&api, commands.take_until(current.clone().cancelled_owned())))
+    api.home.bridge.connect(&api, |client| api.host.notification_hub().attach(Device(client)))
 }
 
 pub(super) async fn answer(
     api: Api,
     (Path(id), Body(result)): (Path, Body<CommandResult>),
 ) -> Result<()> {
-    let waiter = api.home.bridge.pending.lock().remove(&id);
-    waiter.and_then(|waiter| waiter.send(result).ok()).ok_or_else(|| {
-        ApiError::not_found(
-            "no plugin is waiting for this command; it was answered, or its time is up",
-        )
-    })
+    api.home.bridge.answer(&id, result)
 }
 
 pub(super) async fn set_status(

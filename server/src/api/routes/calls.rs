@@ -1,7 +1,7 @@
 //! Tools, calling them, and the files that they give.
 
 use chattree_assistant::remedies::{AskTheUser, Remedies, denial_notice};
-use chattree_assistant::{Catalog, ModelTool, failure_text};
+use chattree_assistant::{Catalog, ModelTool, failure_text, result_text};
 use chattree_host::{self as host, Attachment, Capability, Error, PluginInfo, Request};
 
 use super::plugins::parse_capabilities;
@@ -27,6 +27,7 @@ pub(super) async fn invoke(api: Api, Body(mut call): Body<Invocation>) -> Result
     };
     let request = request.grant(parse_capabilities(call.grant.iter().map(String::as_str))?);
     let request = if call.validate { request.validate() } else { request };
+    let request = if call.ask_approval { request.ask_approval() } else { request };
     let result = if call.ask {
         let (session, questions) = api.host.questions(call.session.into());
         let call = Box::pin(api.host.invoke(request.session(session)));
@@ -38,7 +39,10 @@ pub(super) async fn invoke(api: Api, Body(mut call): Body<Invocation>) -> Result
         result.as_ref().map_or_else(Error::denied_capabilities, |it| &it.denied_capabilities);
     let remedy = if denied.is_empty() { None } else { remedy(&api, &target, denied).await };
     match result {
-        Ok(output) => Ok(Json(Output::from(&output).with_remedy(remedy))),
+        Ok(output) => {
+            let answer = Output::from(&output).with_remedy(remedy);
+            Ok(Json(with(answer, call.r#for, |it, _| it.with_model_text(|| result_text(&output)))))
+        }
         Err(error) => {
             let for_model = call.r#for.map(|_| failure_text(&error, None, &AskTheUser));
             Err(ApiError::from(error).saying(for_model).with_remedy(remedy))

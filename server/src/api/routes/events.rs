@@ -7,11 +7,11 @@ use chattree_host::{Followed, Follower, HostEvent};
 use futures::{Stream, StreamExt, future, stream};
 use tokio::sync::Semaphore;
 
-use crate::api::input::Input;
+use crate::api::input::{Input, Query};
 use crate::api::openapi::Operation;
 use crate::api::reply::EventStream;
 use crate::api::{Api, ApiError, Result};
-use crate::wire::events::{Event, from_host};
+use crate::wire::events::{Event, EventsQuery, from_host};
 
 /// Each stream sends a copy of its own, so all streams share this much for the large results that they
 /// are sending.
@@ -75,14 +75,20 @@ fn large_bytes(followed: &Followed) -> u32 {
 pub(super) struct LastEventId(Option<u64>);
 
 impl Input for LastEventId {
-    async fn take(head: &mut Parts, _: &mut Vec<u8>) -> Result<Self> {
-        let Some(given) = head.headers.get("last-event-id").filter(|id| !id.is_empty()) else {
+    async fn take(head: &mut Parts, body: &mut Vec<u8>) -> Result<Self> {
+        let Query(EventsQuery { after }) = Query::take(head, body).await?;
+        // An `EventSource` that connects again keeps its address, and has a later id in the header.
+        let header = head
+            .headers
+            .get("last-event-id")
+            .map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
+        let Some(given) = header.into_iter().chain(after).find(|id| !id.is_empty()) else {
             return Ok(Self(None));
         };
-        let position = given.to_str().ok().and_then(|id| id.split('.').next()?.parse().ok());
+        let position = given.split('.').next().and_then(|position| position.parse().ok());
         let malformed = || {
             ApiError::usage(
-                "Last-Event-ID is not the id of an event; send the last that you got, or 0 for all",
+                "Last-Event-ID or `after` is not the id of an event; send the last that you got, or 0 for all",
             )
         };
         position.map(|position| Self(Some(position))).ok_or_else(malformed)
@@ -90,6 +96,7 @@ impl Input for LastEventId {
 
     fn describe(operation: &mut Operation<'_>) {
         let about = "Replays the outcomes, reminders and notifications after this event; 0 replays all that are kept.";
+        operation.query::<EventsQuery>();
         operation.header("Last-Event-ID", about);
     }
 }

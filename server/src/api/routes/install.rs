@@ -1,11 +1,12 @@
 //! Reviewing, installing and updating plugins. These are the only routes that make the server fetch anything.
 
-use chattree_host::{Error, ErrorKind, InstallOptions, Package};
+use axum::http::request::Parts;
+use chattree_host::{Error, ErrorKind, InstallOptions, Package, Source};
 
 use super::plugins::parse_capabilities;
-use crate::api::input::{Archive, Path, Query};
+use crate::api::input::{Archive, Head, Path, Query};
 use crate::api::reply::Json;
-use crate::api::{Api, ApiError, Result};
+use crate::api::{Api, ApiError, Result, Trusted};
 use crate::wire::common::with;
 use crate::wire::install::{InstallQuery, Update, UpdateQuery};
 use crate::wire::plugins::Plugin;
@@ -13,10 +14,10 @@ use crate::wire::review::{Review, ReviewQuery};
 
 pub(super) async fn install(
     api: Api,
-    (Query(query), Archive(bytes)): (Query<InstallQuery>, Archive),
+    ((Query(query), Head(head)), Archive(bytes)): ((Query<InstallQuery>, Head), Archive),
 ) -> Result<Json<Plugin>> {
     let named = parse_capabilities(query.grant.split_terminator(','))?;
-    let package = obtain(&api, bytes, query.name, query.source).await?;
+    let package = obtain(&api, &head, bytes, query.name, query.source).await?;
     require_digest(&package, query.digest)?;
     let options = InstallOptions::new()
         .grant(if query.grant_all { package.capabilities() } else { named })
@@ -30,14 +31,14 @@ pub(super) async fn install(
 
 pub(super) async fn review(
     api: Api,
-    (Query(query), Archive(bytes)): (Query<ReviewQuery>, Archive),
+    ((Query(query), Head(head)), Archive(bytes)): ((Query<ReviewQuery>, Head), Archive),
 ) -> Result<Json<Review>> {
     let package = match query.plugin {
         Some(_) if !bytes.is_empty() || query.name.is_some() || query.source.is_some() => {
             return Err(ApiError::usage("`plugin` comes alone; send it, a `source` or a body"));
         }
         Some(plugin) => api.host.fetch_update(&plugin, |_| {}).await?,
-        None => obtain(&api, bytes, query.name, query.source).await?,
+        None => obtain(&api, &head, bytes, query.name, query.source).await?,
     };
     let options = InstallOptions::new().trust_new_key(true);
     let review = api.host.review_install(&package, options.force(true))?;
@@ -50,6 +51,7 @@ pub(super) async fn review(
 /// The package at the `source`, or else the one in the body.
 async fn obtain(
     api: &Api,
+    head: &Parts,
     body: Vec<u8>,
     name: Option<String>,
     source: Option<String>,
@@ -57,6 +59,10 @@ async fn obtain(
     match source {
         Some(_) if !body.is_empty() || name.is_some() => {
             Err(ApiError::usage("`source` comes without a body or a name; send one or the other"))
+        }
+        // Only this process may name a file. Over a socket, a path is a malformed address.
+        Some(path) if head.extensions.get::<Trusted>().is_some() && !Source::is_address(&path) => {
+            Ok(api.on_thread(|_| Package::open(path)).await??)
         }
         Some(address) => Ok(api.host.fetch(&address.parse()?, |_| {}).await?),
         None => unpack(body, name).await,

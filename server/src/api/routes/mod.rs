@@ -1,8 +1,9 @@
 //! The table of routes.
 
 mod assistant;
-pub(super) mod bridge;
+mod bridge;
 mod calls;
+mod device;
 pub(super) mod events;
 mod extensions;
 mod hooks;
@@ -181,10 +182,15 @@ fn everyones() -> Vec<Route> {
         Route::new(POST, "/v1/channels/{channel}/messages", "sendToChannel", extensions::send)
             .summary("Send a reply out through a channel"),
 
+        Route::new(GET, "/v1/device/requests", "attachDevice", device::attach)
+            .summary("Be the calendar, the clipboard or other providers, and follow what plugins ask of them"),
+        Route::new(POST, "/v1/device/requests/{id}", "answerRequest", device::answer)
+            .summary("Answer a plugin's request, which lets its call go on").unlimited(),
+
         Route::new(GET, "/v1/bridge/commands", "attachBridge", bridge::attach)
             .summary("Be the device behind the notification hub, and follow what plugins ask of it"),
         Route::new(POST, "/v1/bridge/commands/{id}/result", "answerCommand", bridge::answer)
-            .summary("Say how a command went"),
+            .summary("Say how a command went").unlimited(),
         Route::new(PUT, "/v1/bridge/status", "setBridgeStatus", bridge::set_status)
             .summary("Tell plugins how the attached device is doing"),
         Route::new(POST, "/v1/bridge/notifications", "postNotification", bridge::post)

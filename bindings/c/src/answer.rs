@@ -1,0 +1,78 @@
+//! What a call gives, before it is laid out for C: a whole response, or one part of a stream.
+
+use std::any::Any;
+
+use chattree_host::{Error, ErrorKind};
+use chattree_server::wire::Failure;
+use serde_json::json;
+
+#[derive(Debug)]
+pub(crate) struct Answer {
+    pub(crate) status: u16,
+    /// Whether another follows.
+    pub(crate) more: bool,
+    pub(crate) body: Vec<u8>,
+    pub(crate) event_id: String,
+}
+
+impl Answer {
+    pub(crate) fn whole(status: u16, body: Vec<u8>) -> Self {
+        Self { status, more: false, body, event_id: String::new() }
+    }
+
+    pub(crate) fn start_of_stream() -> Self {
+        Self { more: true, ..Self::whole(200, Vec::new()) }
+    }
+
+    /// None for a block of server-sent events that has no data, such as one that keeps a stream alive.
+    pub(crate) fn event(block: &[u8]) -> Option<Self> {
+        let field = |name: &[u8]| {
+            block.split(|byte| *byte == b'\n').find_map(|line| line.strip_prefix(name))
+        };
+        let event_id = String::from_utf8_lossy(field(b"id: ").unwrap_or_default()).into_owned();
+        Some(Self { status: 200, more: true, body: field(b"data: ")?.to_vec(), event_id })
+    }
+
+    pub(crate) fn end_of_stream() -> Self {
+        Self::whole(204, Vec::new())
+    }
+
+    /// In the shape of the API's own failures.
+    fn failure(status: u16, code: &str, message: &str) -> Self {
+        let failure = json!({"type": "error", "error": {"code": code, "message": message}});
+        Self::whole(status, failure.to_string().into())
+    }
+
+    pub(crate) fn usage(message: impl AsRef<str>) -> Self {
+        Self::failure(400, "usage", message.as_ref())
+    }
+
+    pub(crate) fn internal(message: impl AsRef<str>) -> Self {
+        Self::failure(500, "internal", message.as_ref())
+    }
+
+    /// 499 is what nginx logs for a request that its client gave up.
+    pub(crate) fn cancelled() -> Self {
+        Self::failure(499, "cancelled", "the call was cancelled or is over, or its host was closed")
+    }
+
+    pub(crate) fn closed() -> Self {
+        Self::failure(410, "closed", "the host is closed; open it again")
+    }
+
+    pub(crate) fn panicked(panic: Box<dyn Any + Send>) -> Self {
+        let text =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Self::internal(format!(
+            "chattree has a bug; please report it: {}",
+            text.unwrap_or("a panic")
+        ))
+    }
+}
+
+impl From<Error> for Answer {
+    fn from(error: Error) -> Self {
+        let status = if error.kind() == ErrorKind::Usage { 400 } else { 500 };
+        Self::whole(status, json!(Failure::from(&error)).to_string().into())
+    }
+}

@@ -1,0 +1,41 @@
+"""An open host with its callbacks in place, which both kinds of host are built on."""
+
+import asyncio
+import os
+import weakref
+from typing import Any
+
+from . import _library
+from ._requests import Request
+from ._responder import Consent, FilePicker, Responder
+from .providers import Providers
+
+
+class Connection:
+    """Closes its host when it is collected, and before Python exits."""
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None,
+        consent: Consent | None,
+        pick_file: FilePicker | None,
+        providers: Providers,
+        loop: asyncio.AbstractEventLoop | None = None,
+    ) -> None:
+        for name, provider in providers.items():
+            if name not in Providers.__annotations__:
+                raise TypeError(
+                    f"{name} is not a provider; give {', '.join(Providers.__annotations__)}"
+                )
+            if isinstance(provider, type):
+                raise TypeError(f"{name} is a class; give an instance: {provider.__name__}()")
+        self._host = _library.open_host(home)
+        self.close = weakref.finalize(self, _library.close_host, self._host)
+        self.asks, self.approves = bool(consent or pick_file), bool(consent)
+        if self.asks:
+            Responder(self._host, loop).answer_questions(consent, pick_file)
+        if given := {name: it for name, it in providers.items() if it is not None}:
+            Responder(self._host, loop).serve(given)
+
+    def send(self, request: Request[Any]) -> int:
+        return _library.send(self._host, request.method, request.path, request.body)

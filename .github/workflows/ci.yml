@@ -18,6 +18,9 @@ jobs:
       - run: rustup update stable && rustup default stable && rustup component add clippy rustfmt
       - uses: Swatinem/rust-cache@v2
       - uses: oras-project/setup-oras@v1
+      - uses: dart-lang/setup-dart@v1
+        with:
+          sdk: 3.12.1
       - run: .ci/run
         env:
           # Ubuntu's own Chromium is a snap.
@@ -25,13 +28,35 @@ jobs:
       - run: scripts/interop device
       - run: scripts/interop ai
 
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable && rustup default stable
+      - uses: Swatinem/rust-cache@v2
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: scripts/test --no-fail-fast
+      - run: cargo build --locked --lib --bins --examples
+      - run: CHATTREE_BUILD_DIR=$PWD/target/debug pip install ./bindings/python
+      - run: python bindings/python/tests/smoke.py
+
   packages:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
-      - run: cargo check --locked -p chattree-host -p chattree-home -p chattree-server --no-default-features
+      - run: cargo check --locked -p chattree-host -p chattree-home -p chattree-server -p chattree-c --no-default-features
       - run: scripts/check-packages
       - uses: EmbarkStudios/cargo-deny-action@v2
 
@@ -49,23 +74,42 @@ jobs:
 
   binaries:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: [test, packages, api]
+    needs: [test, systems, packages, api]
     strategy:
       matrix:
-        # The older image, so that the binaries run on an older glibc too.
-        os: [ubuntu-22.04, ubuntu-22.04-arm]
+        include:
+          # The older image, so that the binaries run on an older glibc too.
+          - { os: ubuntu-22.04, system: linux-x86_64, files: chattree libchattree_c.so }
+          - { os: ubuntu-22.04-arm, system: linux-aarch64, files: chattree libchattree_c.so }
+          - { os: macos-15, system: macos-aarch64, files: chattree libchattree_c.dylib }
+          - { os: windows-2025, system: windows-x86_64, files: chattree.exe chattree_c.dll chattree_c.dll.lib }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 90
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
       - run: cargo build --locked --release
       - run: target/release/chattree run examples/hello World
-      - run: tar -czf "chattree-$GITHUB_REF_NAME-linux-$(uname -m).tar.gz" LICENSE -C target/release chattree
+      - run: |
+          cp LICENSE bindings/c/include/chattree.h target/release
+          tar -czf "chattree-$GITHUB_REF_NAME-${{ matrix.system }}.tar.gz" -C target/release LICENSE chattree.h ${{ matrix.files }}
+      - run: pip wheel ./bindings/python
+      # pip takes a Linux wheel from an index only with a manylinux tag.
+      - if: runner.os == 'Linux'
+        run: pip install auditwheel patchelf && auditwheel repair --wheel-dir . chattree-*-linux_*.whl && rm chattree-*-linux_*.whl
+      - run: pip install chattree-*.whl && python bindings/python/tests/smoke.py
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
-          path: chattree-*.tar.gz
+          path: |
+            chattree-*.tar.gz
+            chattree-*.whl
 
   plugins:
     needs: binaries
@@ -100,6 +144,6 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" chattree-*.tar.gz ./*.chattree-plugin --repo "$GITHUB_REPOSITORY" --generate-notes
+      - run: gh release create "$GITHUB_REF_NAME" chattree-*.tar.gz chattree-*.whl ./*.chattree-plugin --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

@@ -109,7 +109,7 @@ fn interop_with_python_from_the_wheel() {
 
     run(tool("python").args(["-W", "error", "-X", "dev", "test_host.py"]));
     assert_eq!(run(tool("python").args(["-c", &example("python")])).trim(), GREETING);
-    assert_eq!(run(tool("chattree").args(["run", "/hello", "World"])).trim(), GREETING);
+    run(tool("python").arg(repository().join("bindings/python/tests/smoke.py")));
 }
 
 #[test]

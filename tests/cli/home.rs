@@ -2,7 +2,9 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{BINARY, Chattree, finish};
+#[cfg(target_os = "linux")]
+use super::BINARY;
+use super::{Chattree, finish};
 use crate::support::{assert_contains, files_under};
 
 #[test]

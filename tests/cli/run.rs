@@ -1,5 +1,9 @@
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::io::Write;
+#[cfg(unix)]
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
 
 use serde_json::json;
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use chattree_host::{ErrorKind, RegistryLogin};
 
 use super::*;
+#[cfg(unix)]
 use crate::cli::{Chattree, finish};
 use crate::network::servers::{Reply, Seen};
 use crate::support::assert_contains;

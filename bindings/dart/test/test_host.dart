@@ -197,8 +197,10 @@ Future<void> runsALegacyPluginWithATypedCard() async {
   );
   await host.invoke('/tally add tea 2');
   final elements = (await host.invoke('/tally')).card!.elements;
-  final button = elements.whereType<ButtonRowElement>().first.buttons.first;
-  expect([button.action, button.payload.startsWith('/tally')], [ButtonAction.command, true]);
+  expect(
+    elements.whereType<KeyValueElement>().single.items.single == (label: 'tea', value: '2'),
+    true,
+  );
 
   await host.install('examples/hello');
   final hello = (await host.tools()).singleWhere((tool) => tool.name == 'hello');
@@ -237,6 +239,87 @@ Future<void> answersConsentAndServesACalendar() async {
   answer = Completer()..complete(Answer.once);
   final card = (await host.invoke('/agenda 2027-01-04')).card!;
   expect(card.elements.whereType<ListElement>().first.items.single.title.contains('Tea'), true);
+  await host.close();
+}
+
+Future<void> readsEveryKindOfCardElement() async {
+  final host = await Host.open('home');
+  final badge = {'text': 'New', 'style': 'Success'};
+  final card = {
+    'title': 'Tea',
+    'badge': badge,
+    'hide_text': true,
+    'elements': [
+      {
+        'Text': {'content': '*hot*', 'markdown': true},
+      },
+      {'Badge': badge},
+      {
+        'Progress': {'percent': 40},
+      },
+      {
+        'KeyValues': [
+          {'label': 'Cups', 'value': '2'},
+        ],
+      },
+      {
+        'Items': [
+          {'title': 'Green'},
+        ],
+      },
+      'Divider',
+      {
+        'Buttons': [
+          {
+            'label': 'More',
+            'action': {'Command': '/tally add tea'},
+            'style': 'Danger',
+            'confirm': 'Sure?',
+          },
+        ],
+      },
+      {
+        'Custom': {'kind': 'org.example.pot', 'data': '[1]', 'fallback': 'A pot'},
+      },
+    ],
+  };
+  final event = host.events().firstWhere((event) => event.card != null);
+  await host.invoke(steps(['ui.render', card]));
+  final shown = (await event).card!;
+  expect([shown.title, shown.badge?.variant, shown.hideText], ['Tea', 'success', true]);
+  expect(
+    [
+      for (final element in shown.elements)
+        switch (element) {
+          TextElement(:final content, :final isMarkdown) => [content, isMarkdown],
+          BadgeElement(:final text) => text,
+          ProgressElement(:final percent) => percent,
+          KeyValueElement(items: [final item, ...]) => item.value,
+          ListElement(items: [final item, ...]) => item.title,
+          ButtonRowElement(buttons: [final it, ...]) => [
+            it.action,
+            it.payload,
+            it.variant,
+            it.question,
+          ],
+          CustomElement(:final data, :final fallback) => [data, fallback],
+          _ => element is DividerElement,
+        },
+    ],
+    [
+      ['*hot*', true],
+      'New',
+      40.0,
+      '2',
+      'Green',
+      true,
+      ['command', '/tally add tea', 'danger', 'Sure?'],
+      [
+        [1],
+        'A pot',
+      ],
+    ],
+  );
   await host.close();
 }
 
@@ -330,6 +413,7 @@ Future<void> main() async {
   await runsEveryMethodOfEveryProvider();
   await runsALegacyPluginWithATypedCard();
   await answersConsentAndServesACalendar();
+  await readsEveryKindOfCardElement();
   await keepsItsIsolateRunning();
   await streamsEventsFromTheMomentOfListening();
   await tellsAPluginOfAProviderExceptionAndNoOther();

@@ -4,6 +4,7 @@
 use std::ffi::c_void;
 use std::fs::File;
 use std::io;
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
@@ -17,12 +18,12 @@ use windows_sys::Win32::Security::Authorization::{
 use windows_sys::Win32::Security::{
     ACCESS_ALLOWED_ACE, ACE_HEADER, DACL_SECURITY_INFORMATION, GetAce, GetSecurityDescriptorDacl,
     GetTokenInformation, INHERIT_ONLY_ACE, OWNER_SECURITY_INFORMATION,
-    PROTECTED_DACL_SECURITY_INFORMATION, PSID, SECURITY_MAX_SID_SIZE, TOKEN_QUERY, TOKEN_USER,
-    TokenUser,
+    PROTECTED_DACL_SECURITY_INFORMATION, PSID, SECURITY_ATTRIBUTES, SECURITY_MAX_SID_SIZE,
+    TOKEN_QUERY, TOKEN_USER, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::{
-    DELETE, FILE_APPEND_DATA, FILE_DELETE_CHILD, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_DATA,
-    FILE_WRITE_DATA, READ_CONTROL, WRITE_DAC, WRITE_OWNER,
+    CreateDirectoryW, DELETE, FILE_APPEND_DATA, FILE_DELETE_CHILD, FILE_FLAG_BACKUP_SEMANTICS,
+    FILE_READ_DATA, FILE_WRITE_DATA, READ_CONTROL, WRITE_DAC, WRITE_OWNER,
 };
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
@@ -41,9 +42,27 @@ const CHANGING: u32 = FILE_WRITE_DATA
 const ALLOWING_ENTRY: u8 = 0;
 const DENYING_ENTRY: u8 = 1;
 
-/// Gives a folder, and all that it holds now and later, to this user and the system alone.
+/// Creates a folder that, with all that it will hold, is for this user and the system alone.
+pub(super) fn create_folder(path: &Path) -> io::Result<()> {
+    let descriptor = descriptor(&private_rules()?)?;
+    let attributes = SECURITY_ATTRIBUTES {
+        nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
+        lpSecurityDescriptor: descriptor.0,
+        bInheritHandle: 0,
+    };
+    let path: Vec<u16> = path.as_os_str().encode_wide().chain([0]).collect();
+    // SAFETY: `path` ends with a zero, and `descriptor` outlives the call.
+    check(unsafe { CreateDirectoryW(path.as_ptr(), &raw const attributes) })
+}
+
+/// Makes a folder that exists like one from [`create_folder`].
 pub(crate) fn restrict(folder: &Path) -> io::Result<()> {
-    set_rules(folder, &format!("D:P(A;OICI;FA;;;{})(A;OICI;FA;;;SY)", current_user()?))
+    set_rules(folder, &private_rules()?)
+}
+
+/// In the Security Descriptor Definition Language: inherit nothing, and pass on full access for two.
+fn private_rules() -> io::Result<String> {
+    Ok(format!("D:P(A;OICI;FA;;;{})(A;OICI;FA;;;SY)", current_user()?))
 }
 
 /// Whether a user who is neither this one nor privileged owns the file or may change it.
@@ -52,7 +71,7 @@ pub(crate) fn others_can_change(file: &File) -> io::Result<bool> {
 }
 
 pub(crate) fn others_can_enter(folder: &Path) -> io::Result<bool> {
-    others_have(&open(folder, READ_CONTROL)?, CHANGING | FILE_READ_DATA)
+    others_have(&open_folder(folder)?, CHANGING | FILE_READ_DATA)
 }
 
 /// Opens a file or a folder with these rights alone.
@@ -64,20 +83,27 @@ pub(super) fn open_folder(folder: &Path) -> io::Result<File> {
     open(folder, READ_CONTROL)
 }
 
-/// `rules` are in the Security Descriptor Definition Language. Nothing is inherited from above any more.
-fn set_rules(path: &Path, rules: &str) -> io::Result<()> {
-    let file = open(path, READ_CONTROL | WRITE_DAC)?;
+fn descriptor(rules: &str) -> io::Result<Allocation> {
     let rules: Vec<u16> = rules.encode_utf16().chain([0]).collect();
-    let (mut descriptor, mut list) = (Allocation(null_mut()), null_mut());
-    let (mut is_present, mut is_default) = (0, 0);
-    // SAFETY: `rules` ends with a zero, and `list` points into `descriptor`, which outlives its use.
-    unsafe {
-        check(ConvertStringSecurityDescriptorToSecurityDescriptorW(
+    let mut descriptor = Allocation(null_mut());
+    // SAFETY: `rules` ends with a zero, and the result is ours to free.
+    check(unsafe {
+        ConvertStringSecurityDescriptorToSecurityDescriptorW(
             rules.as_ptr(),
             SDDL_REVISION_1,
             &raw mut descriptor.0,
             null_mut(),
-        ))?;
+        )
+    })?;
+    Ok(descriptor)
+}
+
+/// Nothing is inherited from above any more, and what a folder holds inherits the new rules.
+fn set_rules(path: &Path, rules: &str) -> io::Result<()> {
+    let (file, descriptor) = (open(path, READ_CONTROL | WRITE_DAC)?, descriptor(rules)?);
+    let (mut list, mut is_present, mut is_default) = (null_mut(), 0, 0);
+    // SAFETY: `list` points into `descriptor`, which outlives its use.
+    unsafe {
         check(GetSecurityDescriptorDacl(
             descriptor.0,
             &raw mut is_present,
@@ -222,8 +248,7 @@ mod tests {
 
     #[test]
     fn an_entry_that_others_can_write_to_is_refused() {
-        let folder = tempfile::tempdir().unwrap();
-        restrict(folder.path()).unwrap();
+        let folder = open_to_everyone("FR");
         let path = folder.path().join("entry");
         let entry = File::create(&path).unwrap();
         require_own(folder.path(), Some(&entry)).unwrap();
@@ -233,13 +258,23 @@ mod tests {
 
     #[test]
     fn a_new_home_is_private_wherever_it_is() {
-        let (parent, prepared) = (open_to_everyone("FA"), open_to_everyone("FA"));
-        fs::write(prepared.path().join("config.toml"), "").unwrap();
-        for home in [&parent.path().join("data/home"), prepared.path()] {
-            create_home(home).unwrap();
-            assert!(!others_can_enter(home).unwrap());
-        }
+        let parent = open_to_everyone("FA");
+        let home = parent.path().join("data/home");
+        create_home(&home).unwrap();
+        assert!(!others_can_enter(&home).unwrap());
         assert!(others_can_enter(parent.path()).unwrap());
+    }
+
+    #[test]
+    fn a_folder_that_was_prepared_as_a_home_becomes_private() {
+        let parent = tempfile::tempdir().unwrap();
+        let home = parent.path().join("private/home");
+        crate::base::create_private_dir(&home).unwrap();
+        set_rules(&home, &format!("{}(A;OICI;FA;;;WD)", private_rules().unwrap())).unwrap();
+        fs::write(home.join("config.toml"), "").unwrap();
+        assert!(others_can_enter(&home).unwrap());
+        create_home(&home).unwrap();
+        assert!(!others_can_enter(&home).unwrap());
     }
 
     #[test]

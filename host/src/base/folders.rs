@@ -11,13 +11,12 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     cfg_select! {
         unix => std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0o700).recursive(true).create(path),
         windows => {
-            let missing = path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists());
-            // Those below the first inherit its rules.
-            if let Some(first) = missing.last() {
-                fs::create_dir_all(first)?;
-                acl::restrict(first)?;
+            if path.as_os_str().is_empty() || path.is_dir() {
+                return Ok(());
             }
-            fs::create_dir_all(path)
+            path.parent().map(create_private_dir).transpose()?;
+            // Another thread or process may have been first.
+            acl::create_folder(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
         }
     }
 }

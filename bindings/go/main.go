@@ -54,6 +54,7 @@ func main() {
 		log.Fatal(err)
 	}
 	defer C.chattree_close(host)
+	C.chattree_start(host)
 
 	if _, err := request(ctx, host, "POST", "/v1/plugins?source="+url.QueryEscape(os.Args[1]), nil); err != nil {
 		fmt.Println("it cannot be installed:", err)

@@ -22,7 +22,20 @@ use terminal::Console;
 /// none to take over from the workers. They are started only when they are needed.
 const BLOCKING_THREADS: usize = 2048;
 
+/// What Linux gives a main thread. Windows gives 1 MiB, which is too little.
+const STACK_BYTES: usize = 8 << 20;
+
 fn main() -> ExitCode {
+    match cfg!(windows) {
+        true => {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run);
+            thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitCode::FAILURE)
+        }
+        false => run(),
+    }
+}
+
+fn run() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return failure::report_usage(&error),

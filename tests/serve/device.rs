@@ -20,7 +20,7 @@ pub(crate) fn capabilities() -> Vec<&'static str> {
      chattree.notes.update chattree.reminders.complete chattree.reminders.create \
      chattree.reminders.delete chattree.reminders.read chattree.reminders.update clipboard.read \
      clipboard.write contacts.create contacts.read contacts.update files.pick files.read \
-     location.current notifications.send open.url ui.components"
+     location.current notifications.send open.url scheduler.task storage.private ui.components"
         .split(' ')
         .collect()
 }

@@ -45,8 +45,8 @@ extern "C" {
 // The library's version, such as "1.1.0". Do not free it.
 const char *chattree_version(void);
 
-// Opens the home in this folder, or for NULL the one that the `chattree` command uses, and starts its
-// tasks and extensions. It blocks on the disk.
+// Opens the home in this folder, or for NULL the one that the `chattree` command uses. It blocks on
+// the disk.
 //
 // Returns NULL and sets `*host`, or else returns why it failed and sets `*host` to 0.
 //
@@ -55,8 +55,15 @@ const char *chattree_version(void);
 // `home` is NULL or ends with a zero. `host` is NULL or can be written to.
 struct chattree_reply *chattree_open(const char *home, chattree_host *host);
 
-// Cancels the host's calls, waits for the tasks that are running, and frees all that it holds. Its
-// callbacks have all returned by then, unless one of them is the caller.
+// Starts the host's tasks, reminders and extensions. Attach your providers first, since a task may be
+// overdue. It does nothing the second time.
+void chattree_start(chattree_host host);
+
+// Waits for the tasks that are running, which your providers can still answer. It then cancels the
+// host's calls, and frees all that it holds.
+//
+// The host's callbacks have all returned by then, unless one of them is the caller, or another thread is
+// closing it too.
 void chattree_close(chattree_host host);
 
 // Sends a request, such as "POST" to "/v1/invoke", and blocks until its reply is there. That is never

@@ -2,22 +2,23 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use bytes::Bytes;
 use chattree_home::Home;
+use chattree_host::Host;
 use chattree_host::users::Users;
 use chattree_server::http::{Request, Response, header};
 use chattree_server::{ResponseBody, Service, ServiceBuilder};
-use futures::{FutureExt, future};
+use futures::FutureExt;
 use http_body_util::Full;
 use tokio::runtime::Runtime;
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing_subscriber::EnvFilter;
 
 use crate::answer::Answer;
+use crate::background::Background;
 use crate::call::Call;
 use crate::threads::{self, Callbacks};
 
@@ -28,9 +29,8 @@ const LOG_VARIABLE: &str = "CHATTREE_LOG";
 pub(crate) struct Embedded {
     service: Service,
     requests: TaskTracker,
-    /// Ends some time after `stop` is cancelled.
-    background: tokio::task::JoinHandle<()>,
-    stop: CancellationToken,
+    pub(crate) background: Arc<Background>,
+    host: Host,
     runtime: Runtime,
     callbacks: Callbacks,
     callback_thread: JoinHandle<()>,
@@ -47,23 +47,23 @@ impl Embedded {
         };
         let no_threads = |error| Answer::internal(format!("threads cannot be started: {error}"));
         let runtime = threads::runtime().map_err(no_threads)?;
-        let stop = CancellationToken::new();
-        let (service, background) = {
-            let _entered = runtime.enter();
-            let (service, work) = serve(&home, stop.clone())?;
-            (service, tokio::spawn(work))
-        };
+        let _entered = runtime.enter();
+        let host = home.open()?;
+        let (assistant, users) = (home.assistant(&host)?, Users::new(&host.with_json_text()));
+        // The application is trusted with its own load, and the host queues the calls.
+        let service = Service::builder(&host).users(users.clone()).max_requests(u16::MAX);
+        let service = assistant.iter().cloned().fold(service, ServiceBuilder::assistant);
+        let background = Background::new(host.clone(), users, assistant, runtime.handle().clone());
         let (callbacks, callback_thread) = Callbacks::start().map_err(no_threads)?;
-        let (requests, process) = (TaskTracker::new(), std::process::id());
         Ok(Self {
-            service,
-            requests,
-            background,
-            stop,
+            service: service.build().trusted(),
+            requests: TaskTracker::new(),
+            background: Arc::new(background),
+            host,
             runtime,
             callbacks,
             callback_thread,
-            process,
+            process: std::process::id(),
         })
     }
 
@@ -78,7 +78,7 @@ impl Embedded {
         self.require_this_process().ok().map(|()| self.callbacks.clone())
     }
 
-    pub(crate) fn start(&self, request: Request<Full<Bytes>>) -> Result<Arc<Call>, Answer> {
+    pub(crate) fn send(&self, request: Request<Full<Bytes>>) -> Result<Arc<Call>, Answer> {
         self.require_this_process()?;
         let call = Arc::new(Call::new(Some(self.callbacks.clone())));
         let (service, started) = (self.service.clone(), call.clone());
@@ -93,51 +93,18 @@ impl Embedded {
         Ok(started)
     }
 
-    /// Its calls must have been ended.
-    pub(crate) fn close(self) {
-        let Self {
-            service, requests, background, stop, runtime, callbacks, callback_thread, ..
-        } = self;
+    /// Its background work and its calls must have been ended. The thread that it gives ends after the last callback.
+    pub(crate) fn close(self) -> JoinHandle<()> {
+        let Self { service, requests, host, runtime, callback_thread, .. } = self;
         runtime.block_on(async move {
             service.shutdown();
             requests.close();
             requests.wait().await;
-            stop.cancel();
-            _ = background.await;
+            host.flush().await;
         });
         runtime.shutdown_timeout(BLOCKING_WORK_TIMEOUT);
-        drop(callbacks);
-        if callback_thread.thread().id() != thread::current().id() {
-            _ = callback_thread.join();
-        }
+        callback_thread
     }
-}
-
-/// What `chattree serve` has, but for the socket: the service, and the work that goes on beside it until `stop`.
-fn serve(
-    home: &Home,
-    stop: CancellationToken,
-) -> chattree_host::Result<(Service, impl Future<Output = ()> + use<>)> {
-    let host = home.open()?;
-    let (assistant, events) = (home.assistant(&host)?, host.events());
-    let users = Users::new(&host.with_json_text());
-    let (background, users_background) = (host.start()?, users.start()?);
-    // The application is trusted with its own load, and the host queues the calls.
-    let service = Service::builder(&host).users(users).max_requests(u16::MAX);
-    let service = assistant.iter().cloned().fold(service, ServiceBuilder::assistant).build();
-    let work = async move {
-        let respond = async {
-            match assistant {
-                Some(assistant) => assistant.respond(events, |_, _| {}).await,
-                None => drop(events),
-            }
-            future::pending::<()>().await;
-        };
-        stop.run_until_cancelled(respond).await;
-        host.flush().await;
-        tokio::join!(background.shutdown(), users_background.shutdown());
-    };
-    Ok((service.trusted(), work))
 }
 
 /// Gives the last answer, after it has passed on those before it.

@@ -10,6 +10,7 @@ use http_body_util::Full;
 use parking_lot::Mutex;
 
 use crate::answer::Answer;
+use crate::background::Background;
 use crate::call::{Call, Reader};
 use crate::embedded::Embedded;
 use crate::{CallId, HostId};
@@ -43,21 +44,28 @@ pub(crate) fn add_host(host: Embedded) -> HostId {
     id
 }
 
-/// Ends its calls too. None if it is closed, or belongs to the process that this one was forked from.
+/// None if the host is closed, or belongs to the process that this one was forked from.
+pub(crate) fn background(id: HostId) -> Option<Arc<Background>> {
+    let handles = HANDLES.lock();
+    let host = handles.hosts.get(&id).filter(|host| host.require_this_process().is_ok())?;
+    Some(host.background.clone())
+}
+
+/// Ends its calls too.
 pub(crate) fn remove_host(id: HostId) -> Option<Embedded> {
     let mut handles = HANDLES.lock();
-    handles.hosts.get(&id)?.require_this_process().ok()?;
     let calls: Vec<_> = handles.calls.extract_if(.., |_, (host, _)| *host == id).collect();
     let host = handles.hosts.remove(&id);
     drop(handles);
-    calls.iter().for_each(|(_, (_, call))| call.end());
+    // Newest first, so that no call outlives the stream of its providers and reaches the home's own.
+    calls.iter().rev().for_each(|(_, (_, call))| call.end());
     host
 }
 
-pub(crate) fn start(host: HostId, request: Request<Full<Bytes>>) -> Result<CallId, Answer> {
+pub(crate) fn send(host: HostId, request: Request<Full<Bytes>>) -> Result<CallId, Answer> {
     // Held throughout, so that closing the host cannot miss the call.
     let mut handles = HANDLES.lock();
-    let call = handles.hosts.get(&host).ok_or_else(Answer::closed)?.start(request)?;
+    let call = handles.hosts.get(&host).ok_or_else(Answer::closed)?.send(request)?;
     Ok(handles.add_call(host, call))
 }
 

@@ -2,6 +2,7 @@
 #![allow(unsafe_code, reason = "it exports C functions, which take pointers")]
 
 mod answer;
+mod background;
 mod call;
 mod dart;
 mod embedded;
@@ -12,6 +13,7 @@ mod threads;
 use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::null_mut;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -38,8 +40,8 @@ pub extern "C" fn chattree_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Opens the home in this folder, or for NULL the one that the `chattree` command uses, and starts its
-/// tasks and extensions. It blocks on the disk.
+/// Opens the home in this folder, or for NULL the one that the `chattree` command uses. It blocks on
+/// the disk.
 ///
 /// Returns NULL and sets `*host`, or else returns why it failed and sets `*host` to 0.
 ///
@@ -56,18 +58,34 @@ pub unsafe extern "C" fn chattree_open(home: *const c_char, host: *mut HostId) -
         unsafe {
             host.write(0);
             let home = (!home.is_null()).then(|| text("home", home)).transpose()?;
-            host.write(handles::add_host(Embedded::open(home)?));
+            host.write(handles::add_host(threads::with_large_stack(|| Embedded::open(home))?));
         }
         Ok(())
     });
     opened.flatten().err().map_or(null_mut(), Reply::new)
 }
 
-/// Cancels the host's calls, waits for the tasks that are running, and frees all that it holds. Its
-/// callbacks have all returned by then, unless one of them is the caller.
+/// Starts the host's tasks, reminders and extensions. Attach your providers first, since a task may be
+/// overdue. It does nothing the second time.
+#[unsafe(no_mangle)]
+pub extern "C" fn chattree_start(host: HostId) {
+    _ = contained(|| threads::with_large_stack(|| handles::background(host).map(|it| it.start())));
+}
+
+/// Waits for the tasks that are running, which your providers can still answer. It then cancels the
+/// host's calls, and frees all that it holds.
+///
+/// The host's callbacks have all returned by then, unless one of them is the caller, or another thread is
+/// closing it too.
 #[unsafe(no_mangle)]
 pub extern "C" fn chattree_close(host: HostId) {
-    _ = contained(|| handles::remove_host(host).map(Embedded::close));
+    _ = contained(|| {
+        let callbacks = threads::with_large_stack(|| {
+            handles::background(host)?.stop();
+            handles::remove_host(host).map(Embedded::close)
+        });
+        callbacks.filter(|it| it.thread().id() != thread::current().id()).map(JoinHandle::join)
+    });
 }
 
 /// Sends a request, such as "POST" to "/v1/invoke", and blocks until its reply is there. That is never
@@ -114,7 +132,7 @@ pub unsafe extern "C" fn chattree_send(
 ) -> CallId {
     // SAFETY: the caller's promises.
     let started =
-        contained(|| handles::start(host, unsafe { request(method, path, body, length) }?));
+        contained(|| handles::send(host, unsafe { request(method, path, body, length) }?));
     started.flatten().unwrap_or_else(|refusal| handles::add_refused(host, refusal))
 }
 

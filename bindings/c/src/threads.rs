@@ -1,6 +1,7 @@
 //! The threads that a host owns: tokio's, and one for the application's callbacks.
 
 use std::io;
+use std::panic::resume_unwind;
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
@@ -19,6 +20,11 @@ pub(crate) fn runtime() -> io::Result<Runtime> {
         .max_blocking_threads(BLOCKING_THREADS)
         .on_thread_start(block_sigpipe)
         .build()
+}
+
+/// Runs `work` on a thread of ours, since the application's may have as little as musl's 128 KiB.
+pub(crate) fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    thread::scope(|scope| scope.spawn(work).join().unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
 /// A Rust program ignores SIGPIPE, but a C program dies of it, as when a server hangs up on a plugin.

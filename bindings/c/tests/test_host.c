@@ -27,6 +27,7 @@ static const char SPIN[] = "{\"line\": \"/probe [[\\\"spin\\\"]]\"}";
 static chattree_host open_home(void) {
     chattree_host host;
     CHECK(chattree_open("home", &host) == NULL);
+    chattree_start(host);
     return host;
 }
 
@@ -179,6 +180,22 @@ static void closes_while_other_threads_call(void) {
     for (int at = 0; at < 8; at++) pthread_join(threads[at], NULL);
 }
 
+static void *open_call_and_close(void *unused) {
+    chattree_host host = open_home();
+    expect(post(host, "/v1/invoke", HELLO), 200, "Hello, World");
+    chattree_close(host);
+    return unused;
+}
+
+static void works_on_a_stack_as_small_as_musls(void) {
+    pthread_t thread;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 128 * 1024);
+    CHECK(pthread_create(&thread, &small, open_call_and_close, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
 static void refuses_misuse(chattree_host host) {
     chattree_host none = 7;
     expect(chattree_open("providers.json", &none), 500, "is a file");
@@ -224,11 +241,7 @@ static void await_threads(int most) {
 static void reopens_a_hundred_times(int threads) {
     await_threads(threads);
     int descriptors = count_entries("/proc/self/fd");
-    for (int time = 0; time < 100; time++) {
-        chattree_host host = open_home();
-        expect(post(host, "/v1/invoke", HELLO), 200, "Hello, World");
-        chattree_close(host);
-    }
+    for (int time = 0; time < 100; time++) open_call_and_close(NULL);
     await_threads(threads);
     CHECK(count_entries("/proc/self/fd") == descriptors);
 }
@@ -250,6 +263,7 @@ int main(void) {
     chattree_close(host);
     calls_back_exactly_once();
     closes_while_other_threads_call();
+    works_on_a_stack_as_small_as_musls();
     reopens_a_hundred_times(threads);
 
     CHECK(sqlite3_exec(own, "INSERT INTO kept SELECT a FROM kept", NULL, NULL, NULL) == SQLITE_OK);

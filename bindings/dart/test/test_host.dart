@@ -153,7 +153,7 @@ final class Faulty implements ClipboardProvider {
   @override
   read() => throw StateError('a secret');
   @override
-  write(text) => throw const ProviderException('not now', code: 'blocked');
+  write(text) => throw const ProviderException('not now', code: ProviderErrorCode.limitExceeded);
 }
 
 Future<void> runsEveryMethodOfEveryProvider() async {
@@ -348,6 +348,7 @@ Future<void> keepsItsIsolateRunning() async {
     ]),
   );
   expect(large.text.length, 500000);
+  expect((await host.invoke('/probe ${' ' * 500000}[["count"]]')).data, [1]);
   await host.close();
 }
 
@@ -378,7 +379,7 @@ Future<void> tellsAPluginOfAProviderExceptionAndNoOther() async {
   );
   expect((await host.invoke(steps(['clipboard.write', '']))).data, [
     {
-      'Err': {'Blocked': 'not now'},
+      'Err': {'LimitExceeded': 'not now'},
     },
   ]);
   expect((await host.invoke(steps(['clipboard.read']))).data, [

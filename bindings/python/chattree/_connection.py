@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _library
 from ._requests import Request
-from ._responder import Consent, FilePicker, Responder
+from ._responder import Consent, Device, FilePicker, Questions
 from .providers import Providers
 
 
@@ -33,9 +33,10 @@ class Connection:
         self.close = weakref.finalize(self, _library.close_host, self._host)
         self.asks, self.approves = bool(consent or pick_file), bool(consent)
         if self.asks:
-            Responder(self._host, loop).answer_questions(consent, pick_file)
+            Questions(self._host, loop).start(consent, pick_file)
         if given := {name: it for name, it in providers.items() if it is not None}:
-            Responder(self._host, loop).serve(given)
+            Device(self._host, loop).start(given)
+        _library.start_host(self._host)
 
     def send(self, request: Request[Any]) -> int:
         return _library.send(self._host, request.method, request.path, request.body)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeAlias, get_args
 
 
 class ChattreeError(Exception):
@@ -42,22 +42,17 @@ class Cancelled(ChattreeError):
     """The call was cancelled, or its host is closed."""
 
 
+ProviderErrorCode: TypeAlias = Literal[
+    "failed", "invalid-argument", "not-found", "limit-exceeded", "blocked", "timeout", "unsupported"
+]
+
+
 class ProviderError(Exception):
     """Raise it in a provider to fail one request. The plugin reads `message`."""
 
-    def __init__(
-        self,
-        message: str,
-        code: Literal[
-            "failed",
-            "invalid-argument",
-            "not-found",
-            "limit-exceeded",
-            "blocked",
-            "timeout",
-            "unsupported",
-        ] = "failed",
-    ) -> None:
+    def __init__(self, message: str, code: ProviderErrorCode = "failed") -> None:
+        if code not in get_args(ProviderErrorCode):
+            raise ValueError(f"{code!r} is not a code; give one of {get_args(ProviderErrorCode)}")
         super().__init__(message)
         self.code = code
 

@@ -36,7 +36,7 @@ class Host:
         self._connection = Connection(home, consent, pick_file, providers)
 
     def close(self) -> None:
-        """Cancels the calls in progress, and waits for the tasks that are running."""
+        """Waits for the tasks that are running, and then cancels the calls in progress."""
         self._connection.close()
 
     def __enter__(self) -> Self:

@@ -55,6 +55,7 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(os.environ.get("CHATTREE_LIBRARY") or str(own))
     for function, result, parameters in [
         (library.chattree_open, c_void_p, [c_char_p, POINTER(c_uint64)]),
+        (library.chattree_start, None, [c_uint64]),
         (library.chattree_close, None, [c_uint64]),
         (library.chattree_send, c_uint64, [c_uint64, c_char_p, c_char_p, c_char_p, c_size_t]),
         (library.chattree_wait, c_void_p, [c_uint64, c_int32]),
@@ -87,6 +88,10 @@ def open_host(home: str | os.PathLike[str] | None) -> int:
     if failure := _library().chattree_open(path, ctypes.byref(host)):
         _take(failure).checked()
     return host.value
+
+
+def start_host(host: int) -> None:
+    _library().chattree_start(host)
 
 
 def close_host(host: int) -> None:

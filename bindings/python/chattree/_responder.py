@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -22,7 +23,7 @@ _Picked: TypeAlias = str | os.PathLike[str] | None
 FilePicker: TypeAlias = Callable[[Question], _Picked | Awaitable[_Picked]]
 _Json: TypeAlias = dict[str, Any]
 
-#: For each stream. Later requests wait for a thread, until their call's deadline.
+#: For each provider, and for questions. The next is refused.
 MAX_THREADS = 256
 
 logger = logging.getLogger("chattree")
@@ -36,86 +37,39 @@ class Responder:
         #: By the id of the question or the request, each with its coroutine once it has one.
         self._open: dict[str, concurrent.futures.Future[Any] | None] = {}
         self._lock = threading.Lock()
+        self._threads = defaultdict[str, threading.Semaphore](
+            lambda: threading.Semaphore(MAX_THREADS)
+        )
 
-    def answer_questions(self, consent: Consent | None, pick_file: FilePicker | None) -> None:
-        def items(event: _Json) -> list[_Json]:
-            if event["type"] == "missed":
-                listed: list[_Json] = json.loads(self._request("GET", "/v1/questions"))["items"]
-                return listed
-            return [event] if event["type"] == "question" else []
-
-        def answer(event: _Json) -> None:
-            question, path = Question.from_json(event), f"/v1/questions/{event['id']}"
-            try:
-                if question.kind != "file":
-                    given = consent and self._awaited(event["id"], consent(question))
-                    word = given if isinstance(given, str) else "once" if given is True else "no"
-                    return self._answer(path, {"answer": word})
-                if picked := pick_file and self._awaited(event["id"], pick_file(question)):
-                    query = urlencode({"name": Path(picked).name})
-                    return self._answer(f"{path}?{query}", Path(picked).read_bytes())
-            except concurrent.futures.CancelledError:
-                pass
-            except Exception:
-                logger.exception("a question is answered with no, since its callback failed")
-            self._answer(path, {"answer": "no"})
-
-        self._follow("/v1/events", items, "questionClosed", answer)
-
-    def serve(self, providers: Mapping[str, object]) -> None:
-        def answer(request: _Json) -> None:
-            method, reply = request["method"], dict[str, Any]()
-            try:
-                result = _provider_calls.call(providers, method, request["arguments"])
-                reply["result"] = _provider_calls.to_json(self._awaited(request["id"], result))
-                return self._answer(f"/v1/device/requests/{request['id']}", reply)
-            except ProviderError as error:
-                failure = {"code": error.code, "message": str(error)}
-            except concurrent.futures.CancelledError:
-                failure = {"message": f"the application cancelled {method}"}
-            except Exception:
-                # The exception's text is not for a plugin to read.
-                logger.exception("the provider's %s failed", method)
-                failure = {"message": f"the application's {method} failed; its log says why"}
-            self._answer(f"/v1/device/requests/{request['id']}", {"error": failure})
-
-        path = f"/v1/device/requests?providers={','.join(providers)}"
-        self._follow(path, lambda it: [it] if it["type"] == "request" else [], "cancelled", answer)
-
-    def _follow(
-        self,
-        path: str,
-        items: Callable[[_Json], list[_Json]],
-        withdrawal: str,
-        answer: Callable[[_Json], None],
-    ) -> None:
-        """Returns once the stream is open. `items` picks what needs an answer out of an event."""
+    def _follow(self, path: str, on_event: Callable[[_Json], None]) -> None:
+        """Returns once the stream is open."""
         stream = _library.send(self._host, "GET", path)
         _library.wait(stream).checked()
-        threads = threading.Semaphore(MAX_THREADS)
-
-        def work(item: _Json) -> None:
-            try:
-                answer(item)
-            finally:
-                self._withdraw(item["id"])
-                threads.release()
 
         def read() -> None:
             with contextlib.suppress(Cancelled):
                 while (reply := _library.wait(stream)).more:
-                    event = json.loads(reply.body)
-                    if event["type"] == withdrawal:
-                        self._withdraw(event["id"])
-                    for item in items(event):
-                        if item["id"] not in self._open:
-                            self._open[item["id"]] = None
-                            threads.acquire()
-                            _start(work, item)
+                    on_event(json.loads(reply.body))
             for key in list(self._open):
                 self._withdraw(key)
 
         _start(read)
+
+    def _dispatch(self, group: str, item: _Json, work: Callable[[_Json], None]) -> bool:
+        """False if the group has no thread left. It must not wait for one, since withdrawals free them."""
+        threads = self._threads[group]
+
+        def run() -> None:
+            try:
+                work(item)
+            finally:
+                self._withdraw(item["id"])
+                threads.release()
+
+        if has_thread := threads.acquire(blocking=False):
+            self._open[item["id"]] = None
+            _start(run)
+        return has_thread
 
     def _awaited(self, key: str, result: Any) -> Any:
         if not inspect.isawaitable(result):
@@ -148,6 +102,77 @@ class Responder:
             self._request("POST", path, body)
 
 
-def _start(work: Callable[..., None], *arguments: Any) -> None:
+class Questions(Responder):
+    def start(self, consent: Consent | None, pick_file: FilePicker | None) -> None:
+        self._consent, self._pick_file = consent, pick_file
+        self._follow("/v1/events", self._on_event)
+
+    def _on_event(self, event: _Json) -> None:
+        match event["type"]:
+            case "question":
+                self._offer(event)
+            case "questionClosed":
+                self._withdraw(event["id"])
+            case "missed":
+                for question in json.loads(self._request("GET", "/v1/questions"))["items"]:
+                    self._offer(question)
+
+    def _offer(self, question: _Json) -> None:
+        if question["id"] not in self._open and not self._dispatch("", question, self._ask):
+            self._answer(f"/v1/questions/{question['id']}", {"answer": "no"})
+
+    def _ask(self, event: _Json) -> None:
+        key, question = event["id"], Question.from_json(event)
+        path = f"/v1/questions/{key}"
+        try:
+            if question.kind != "file":
+                given = self._consent and self._awaited(key, self._consent(question))
+                word = given if isinstance(given, str) else "once" if given is True else "no"
+                return self._answer(path, {"answer": word})
+            if picked := self._pick_file and self._awaited(key, self._pick_file(question)):
+                query = urlencode({"name": Path(picked).name})
+                return self._answer(f"{path}?{query}", Path(picked).read_bytes())
+        except concurrent.futures.CancelledError:
+            pass
+        except Exception:
+            logger.exception("a question is answered with no, since its callback failed")
+        self._answer(path, {"answer": "no"})
+
+
+class Device(Responder):
+    def start(self, providers: Mapping[str, object]) -> None:
+        self._providers = providers
+        self._follow(f"/v1/device/requests?providers={','.join(providers)}", self._on_event)
+
+    def _on_event(self, event: _Json) -> None:
+        if event["type"] == "cancelled":
+            self._withdraw(event["id"])
+        elif event["type"] == "request":
+            provider = event["method"].split(".")[0]
+            if not self._dispatch(provider, event, self._serve):
+                message = f"the application's {provider} has too many requests; try again later"
+                self._reply(event, {"error": {"code": "limit-exceeded", "message": message}})
+
+    def _serve(self, request: _Json) -> None:
+        method = request["method"]
+        try:
+            result = _provider_calls.call(self._providers, method, request["arguments"])
+            result = _provider_calls.to_json(self._awaited(request["id"], result))
+            return self._reply(request, {"result": result})
+        except ProviderError as error:
+            failure = {"code": error.code, "message": str(error)}
+        except concurrent.futures.CancelledError:
+            failure = {"message": f"the application cancelled {method}"}
+        except Exception:
+            # The exception's text is not for a plugin to read.
+            logger.exception("the provider's %s failed", method)
+            failure = {"message": f"the application's {method} failed; its log says why"}
+        self._reply(request, {"error": failure})
+
+    def _reply(self, request: _Json, body: _Json) -> None:
+        self._answer(f"/v1/device/requests/{request['id']}", body)
+
+
+def _start(work: Callable[[], None]) -> None:
     # A daemon, so that a callback that hangs does not keep Python from exiting.
-    threading.Thread(target=work, args=arguments, name="chattree", daemon=True).start()
+    threading.Thread(target=work, name="chattree", daemon=True).start()

@@ -11,9 +11,11 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import unittest
 from datetime import UTC, date, datetime
 from pathlib import Path
+from unittest import mock
 
 import chattree
 from chattree import AsyncHost, Host, providers
@@ -199,6 +201,50 @@ class Blocking(unittest.TestCase):
         threading.Timer(0.05, call.cancel).start()
         self.assertRaises(chattree.Cancelled, call.result)
 
+    def test_a_provider_that_hangs_on_every_thread_leaves_the_others_working(self):
+        asked, release = threading.Event(), threading.Event()
+        self.addCleanup(release.set)
+        self.enterContext(mock.patch("chattree._responder.MAX_THREADS", 1))
+        clipboard = mock.Mock(read=lambda: (asked.set(), release.wait()))
+        host = self.open(clipboard=clipboard, calendar=Calendar())
+        _hanging = host.start(steps(["clipboard.read"]))
+        self.assertTrue(asked.wait(PATIENCE))
+        refused, listed = host.invoke(steps(["clipboard.read"], ["calendar.calendars"])).data
+        self.assertIn("too many", refused["Err"]["LimitExceeded"])
+        self.assertEqual(listed["Ok"][0]["id"], "work")
+
+    def test_a_task_has_the_providers_from_the_opening_until_it_ends(self):
+        home, opened, running = new_home(self), [], threading.Event()
+        work = json.dumps([["open.url", f"https://example.org/{n}"] for n in (1, 2)])
+        task = {"id": "overdue", "target_action": "probe", "timing": {"At": 1}}
+        for arguments in [
+            ["install", "./probe", "--grant-all"],
+            [
+                "run",
+                "probe",
+                json.dumps([["storage.set", "on-trigger", work], ["scheduler.schedule", task]]),
+            ],
+        ]:
+            command = Path(sys.executable).with_name("chattree")
+            subprocess.run([command, "--home", home, *arguments], capture_output=True, check=True)
+
+        class Opener:
+            def open(self, uri):
+                running.set()
+                # Long enough for the host to begin closing.
+                time.sleep(0.3)
+                opened.append(uri)
+
+        with Host(home, opener=Opener()):
+            self.assertTrue(running.wait(PATIENCE))
+        self.assertEqual(opened, ["https://example.org/1", "https://example.org/2"])
+
+    def test_a_path_installs_into_no_users_home(self):
+        host = self.open()
+        host.request("PUT", "/v1/users/ada", {})
+        with self.assertRaisesRegex(chattree.UsageError, "https://"):
+            host.request("POST", "/v1/users/ada/plugins?source=examples/hello")
+
     def test_ctrl_c_and_a_timeout_stop_the_plugin(self):
         class Clipboard:
             def read(self):
@@ -245,6 +291,7 @@ class Blocking(unittest.TestCase):
             with self.assertRaises(kind) as raised:
                 action()
             self.assertEqual(raised.exception.code, code)
+        self.assertRaisesRegex(ValueError, "not-found", chattree.ProviderError, "", "not_found")
         self.assertRaisesRegex(TypeError, "calendar", Host, "home", calender=Calendar())
 
     def test_python_exits_cleanly_with_a_host_that_is_still_busy(self):

@@ -24,7 +24,10 @@ impl Scratch {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let scratch = Self(builder.prefix(PREFIX).tempdir_in(parent)?);
         #[cfg(windows)]
-        crate::base::acl::restrict(scratch.0.path())?;
+        if let Err(error) = crate::base::acl::restrict(scratch.0.path()) {
+            // A network share seldom lets its users change who has access.
+            tracing::warn!("whoever can read {} can read the backup: {error}", parent.display());
+        }
         // It gets its name only once it is locked, or another backup could take it for abandoned.
         let draft = create_private_file(&scratch.spare())?;
         // Where files cannot be locked, none is taken for abandoned either.

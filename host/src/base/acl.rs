@@ -275,12 +275,13 @@ mod tests {
         assert!(others_can_enter(&home).unwrap());
         create_home(&home).unwrap();
         assert!(!others_can_enter(&home).unwrap());
+        assert!(!others_can_change(&File::open(home.join("config.toml")).unwrap()).unwrap());
     }
 
     #[test]
-    fn a_folder_that_holds_other_folders_keeps_its_rules() {
+    fn a_folder_that_holds_other_files_keeps_its_rules() {
         let documents = open_to_everyone("FA");
-        fs::create_dir(documents.path().join("letters")).unwrap();
+        fs::write(documents.path().join("letter.txt"), "").unwrap();
         create_home(documents.path()).unwrap();
         assert!(others_can_enter(documents.path()).unwrap());
     }

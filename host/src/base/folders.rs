@@ -24,13 +24,13 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
 /// Creates a home's folder, unless it is there.
 ///
 /// On Windows, the key and the token are only as private as their folder. So one that was there is made
-/// private too, unless it has other folders in it, which may be somebody's.
+/// private too, unless it holds more than a configuration, and so may be other people's as well.
 pub(crate) fn create_home(home: &Path) -> io::Result<()> {
     create_private_dir(home)?;
     #[cfg(windows)]
     if acl::others_can_enter(home)? {
-        let has_folders = fs::read_dir(home)?.flatten().any(|entry| entry.path().is_dir());
-        if has_folders || acl::restrict(home).is_err() || acl::others_can_enter(home)? {
+        let is_in_use = fs::read_dir(home)?.flatten().any(|it| it.file_name() != "config.toml");
+        if is_in_use || acl::restrict(home).is_err() || acl::others_can_enter(home)? {
             tracing::warn!("other users can open the home {}; {REMEDY}", home.display());
         }
     }

@@ -2,17 +2,14 @@
 library;
 
 import 'dart:async';
-import 'dart:convert';
 import 'dart:ffi';
 import 'dart:isolate';
 import 'dart:typed_data';
 
+import 'coding.dart';
 import 'errors.dart';
 import 'json.dart';
 import 'library.dart';
-
-/// More JSON than this is decoded on another isolate, so that no frame is late.
-const _largeBytes = 256 * 1024;
 
 final class Connection implements Finalizable {
   Connection._(this._library, this._host) {
@@ -36,6 +33,12 @@ final class Connection implements Finalizable {
   /// Streams that are not open yet. Later requests wait for them, so that none of their events is missed.
   final _opening = <Future<void>>{};
 
+  /// Starts tasks and extensions, once the streams that serve them are open.
+  Future<void> start() async {
+    await Future.wait(_opening);
+    _library.start(_host);
+  }
+
   Future<void> close() =>
       _closing ??= () {
         _library.closer.detach(this);
@@ -45,7 +48,7 @@ final class Connection implements Finalizable {
 
   Future<Uint8List> bytes(String method, String path, {Object? body, Future<void>? cancel}) async {
     if (_opening.isNotEmpty) await Future.wait(_opening);
-    final call = _send(method, path, body);
+    final call = _library.send(_host, method, path, await encodeBody(body));
     // A late cancellation finds the call over, which does no harm.
     cancel?.whenComplete(() => _library.cancel(call)).ignore();
     final reply = await _next(call);
@@ -55,33 +58,34 @@ final class Connection implements Finalizable {
   }
 
   Future<Object?> request(String method, String path, {Object? body, Future<void>? cancel}) async =>
-      _decode(await bytes(method, path, body: body, cancel: cancel));
+      decodeBody(await bytes(method, path, body: body, cancel: cancel));
 
   /// Each event with its id. While the stream is paused, the host keeps them, within its limits.
   Stream<(Json, String)> stream(String method, String path, {Object? body}) {
     final controller = StreamController<(Json, String)>();
     controller.onListen = () async {
-      final opened = Completer<void>();
+      final (opened, cancelled) = (Completer<void>(), Completer<void>());
+      var resumed = Completer<void>();
+      _opening.add(opened.future);
+      controller
+        ..onResume = (() => resumed.isCompleted ? null : resumed.complete())
+        ..onCancel = cancelled.complete;
       try {
-        final call = _send(method, path, body);
-        var resumed = Completer<void>();
-        void resume() => resumed.isCompleted ? null : resumed.complete();
-        controller
-          ..onResume = resume
-          ..onCancel = () {
-            _library.cancel(call);
-            resume();
-          };
-        _opening.add(opened.future);
-        final first = await _next(call).whenComplete(() {
+        final int call;
+        final Reply first;
+        try {
+          call = _library.send(_host, method, path, await encodeBody(body));
+          cancelled.future.then((_) => _library.cancel(call)).ignore();
+          first = await _next(call);
+        } finally {
           _opening.remove(opened.future);
           opened.complete();
-        });
+        }
         if (!first.more) {
           throw ChattreeException('usage', '$path gives no stream; call it with request()');
         }
         for (var reply = await _next(call); reply.more; reply = await _next(call)) {
-          controller.add((await _decode(reply.body) as Json, reply.eventId));
+          controller.add((await decodeBody(reply.body) as Json, reply.eventId));
           if (controller.isPaused) await (resumed = Completer()).future;
         }
       } on CancelledException catch (error, trace) {
@@ -95,29 +99,16 @@ final class Connection implements Finalizable {
     return controller.stream;
   }
 
-  int _send(String method, String path, Object? body) =>
-      _library.send(_host, method, path, switch (body) {
-        null => const [],
-        Uint8List() => body,
-        _ => JsonUtf8Encoder().convert(body),
-      });
-
   /// Throws if the reply is a failure.
   Future<Reply> _next(int call) async {
     final port = ReceivePort();
     _library.postReply(call, port.sendPort);
     final reply = _library.take(await port.first as int);
     if (reply.status < 400) return reply;
-    throw ChattreeException.fromJson(await _decode(reply.body) as Json);
+    throw ChattreeException.fromJson(await decodeBody(reply.body) as Json);
   }
 }
 
-// These are apart from the class, so that their closures take nothing else to the other isolate.
-
+/// Apart from the class, so that its closure takes nothing else to the other isolate.
 Future<void> _closeElsewhere(String library, int host) =>
     Isolate.run(() => Library(library).close(host));
-
-Future<Object?> _decode(Uint8List body) async {
-  Object? decode() => body.isEmpty ? null : utf8.decoder.fuse(json.decoder).convert(body);
-  return body.length < _largeBytes ? decode() : await Isolate.run(decode);
-}

@@ -49,16 +49,29 @@ final class CancelledException extends ChattreeException {
   const CancelledException(super.code, super.message);
 }
 
+enum ProviderErrorCode {
+  failed,
+  invalidArgument,
+  notFound,
+  limitExceeded,
+  blocked,
+  timeout,
+  unsupported,
+}
+
 /// Throw it in a provider to fail one request.
 final class ProviderException implements Exception {
-  const ProviderException(this.message, {this.code = 'failed'});
+  const ProviderException(this.message, {this.code = ProviderErrorCode.failed});
 
   /// The plugin reads it.
   final String message;
+  final ProviderErrorCode code;
 
-  /// `failed`, `invalid-argument`, `not-found`, `limit-exceeded`, `blocked`, `timeout` or `unsupported`.
-  final String code;
+  Json toJson() => {
+    'code': code.name.replaceAllMapped(RegExp('[A-Z]'), (it) => '-${it[0]!.toLowerCase()}'),
+    'message': message,
+  };
 
   @override
-  String toString() => 'ProviderException ($code): $message';
+  String toString() => 'ProviderException (${code.name}): $message';
 }

@@ -36,6 +36,7 @@ final class Host {
     final asks = consent != null || pickFile != null;
     final responder = Responder(connection, onError)..serve(providers);
     if (asks) responder.answerQuestions(consent, pickFile);
+    await connection.start();
     return Host._(connection, asks: asks, approves: consent != null);
   }
 
@@ -43,7 +44,7 @@ final class Host {
   final bool _asks;
   final bool _approves;
 
-  /// Cancels the calls in progress, ends the streams, and waits for the tasks that are running.
+  /// Waits for the tasks that are running, and then cancels the calls in progress and ends the streams.
   Future<void> close() => _connection.close();
 
   /// Installs or updates a plugin from a folder, a package, a `.wasm` file, or an `https://` or

@@ -59,6 +59,9 @@ final class Library {
     Pointer<_Reply> Function(_Bytes, Pointer<Uint64>),
     Pointer<_Reply> Function(_Bytes, Pointer<Uint64>)
   >('chattree_open');
+  late final start = _library.lookupFunction<Void Function(Uint64), void Function(int)>(
+    'chattree_start',
+  );
   late final close = _library.lookupFunction<Void Function(Uint64), void Function(int)>(
     'chattree_close',
   );

@@ -2,8 +2,8 @@
 library;
 
 import 'dart:async';
-import 'dart:convert';
 
+import 'coding.dart';
 import 'json.dart';
 import 'providers.dart';
 
@@ -18,7 +18,7 @@ Map<String, Method> methodsOf(Providers providers) => {
         CameraFacing.values.asNameMap()[it['facing']],
         it.get('quality'),
       );
-      return photo == null ? null : {'name': photo.name, 'content': base64Encode(photo.content)};
+      return photo == null ? null : {'name': photo.name, 'content': Base64Bytes(photo.content)};
     },
   if (providers.clipboard case final clipboard?) ...{
     'clipboard.read': (_) => clipboard.read(),

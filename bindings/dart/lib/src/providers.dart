@@ -34,7 +34,7 @@ final class Providers {
 }
 
 Never _unsupported(String work) =>
-    throw ProviderException('this application cannot $work', code: 'unsupported');
+    throw ProviderException('this application cannot $work', code: ProviderErrorCode.unsupported);
 
 final class CalendarInfo {
   const CalendarInfo({

@@ -78,13 +78,16 @@ final class Responder {
       Json failure(Object error) => {
         'error':
             error is ProviderException
-                ? {'code': error.code, 'message': error.message}
+                ? error.toJson()
                 : {'message': "the application's $method failed"},
       };
       _answer('/v1/device/requests/${request['id']}', failure, () async {
         final run =
             methods[method] ??
-            (throw ProviderException('this application has no $method', code: 'unsupported'));
+            (throw ProviderException(
+              'this application has no $method',
+              code: ProviderErrorCode.unsupported,
+            ));
         return ('', {'result': await run(request.get('arguments'))});
       });
     }, onError: _onError);

@@ -26,7 +26,14 @@ pub(super) const CARGO: Tool = Tool { program: "cargo", remedy: RUSTUP };
 pub(super) const RUSTC: Tool = Tool { program: "rustc", remedy: RUSTUP };
 pub(super) const COMPONENTIZE_PY: Tool = Tool {
     program: "componentize-py",
-    remedy: "in the plugin's folder, run: python3 -m venv .venv && .venv/bin/pip install componentize-py",
+    remedy: match cfg!(windows) {
+        true => {
+            r"in the plugin's folder, run: py -m venv .venv && .venv\Scripts\pip install componentize-py"
+        }
+        false => {
+            "in the plugin's folder, run: python3 -m venv .venv && .venv/bin/pip install componentize-py"
+        }
+    },
 };
 pub(super) const JCO: Tool = Tool {
     program: "jco",

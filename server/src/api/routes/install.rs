@@ -56,12 +56,13 @@ async fn obtain(
     name: Option<String>,
     source: Option<String>,
 ) -> Result<Package> {
+    // A user's source is likely to be their own text, which the application has passed on.
+    let may_name_a_file = head.extensions.get::<Trusted>().is_some() && api.user.is_none();
     match source {
         Some(_) if !body.is_empty() || name.is_some() => {
             Err(ApiError::usage("`source` comes without a body or a name; send one or the other"))
         }
-        // Only this process may name a file. Over a socket, a path is a malformed address.
-        Some(path) if head.extensions.get::<Trusted>().is_some() && !Source::is_address(&path) => {
+        Some(path) if may_name_a_file && !Source::is_address(&path) => {
             Ok(api.on_thread(|_| Package::open(path)).await??)
         }
         Some(address) => Ok(api.host.fetch(&address.parse()?, |_| {}).await?),

@@ -1,6 +1,7 @@
 //! An open home with its service, its background work and its threads.
 
 use std::panic::AssertUnwindSafe;
+use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -42,6 +43,9 @@ impl Embedded {
         start_logging();
         let home = match home {
             Some("") => return Err(Answer::usage("the home's path is empty; name a folder")),
+            Some(path) if Path::new(path).starts_with("~") => {
+                return Err(Answer::usage("only a shell expands ~; give the home's whole path"));
+            }
             Some(path) => Home::at(path)?,
             None => Home::find()?,
         };

@@ -200,6 +200,7 @@ static void refuses_misuse(chattree_host host) {
     chattree_host none = 7;
     expect(chattree_open("providers.json", &none), 500, "is a file");
     CHECK(none == 0);
+    expect(chattree_open("~/home", &none), 400, "whole path");
     expect(chattree_open("home", NULL), 400, "`host` is NULL");
     expect(chattree_open("\xff", &none), 400, "UTF-8");
     expect(chattree_request(host, NULL, "/health", NULL, 0), 400, "`method`");

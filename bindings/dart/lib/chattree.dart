@@ -14,6 +14,6 @@ export 'src/card.dart';
 export 'src/errors.dart';
 export 'src/events.dart';
 export 'src/host.dart';
-export 'src/providers.dart';
+export 'src/providers.dart' hide requesterKey;
 export 'src/questions.dart';
 export 'src/results.dart';

@@ -153,7 +153,11 @@ final class Faulty implements ClipboardProvider {
   @override
   read() => throw StateError('a secret');
   @override
-  write(text) => throw const ProviderException('not now', code: ProviderErrorCode.limitExceeded);
+  write(text) =>
+      throw ProviderException(
+        'not now, ${providerRequester?.plugin}',
+        code: ProviderErrorCode.limitExceeded,
+      );
 }
 
 Future<void> runsEveryMethodOfEveryProvider() async {
@@ -206,6 +210,9 @@ Future<void> runsALegacyPluginWithATypedCard() async {
   final hello = (await host.tools()).singleWhere((tool) => tool.name == 'hello');
   final key = (hello.inputSchema['properties'] as Map).keys.single as String;
   expect((await host.callTool('hello', {key: 'Wörld'})).modelText, 'Hello, Wörld');
+  expect((await host.callTool('hello', jsonEncode({key: 'Ada'}))).text, 'Hello, Ada');
+  expect((await failure(host.callTool('hello', '{broken'))).code, 'usage');
+  expect((hello.toOpenAi()['function'] as Map)['parameters'], hello.inputSchema);
   expect((await failure(host.invoke('/missing'))).code, 'not-found');
   await host.close();
   expect((await failure(host.plugins())).code, 'closed');
@@ -379,7 +386,7 @@ Future<void> tellsAPluginOfAProviderExceptionAndNoOther() async {
   );
   expect((await host.invoke(steps(['clipboard.write', '']))).data, [
     {
-      'Err': {'LimitExceeded': 'not now'},
+      'Err': {'LimitExceeded': 'not now, org.example.probe'},
     },
   ]);
   expect((await host.invoke(steps(['clipboard.read']))).data, [

@@ -16,9 +16,10 @@ T = TypeVar("T")
 
 
 class AsyncHost:
-    """`Host` for asyncio, with the same arguments and methods. `async with` or `await` opens it.
+    """`Host` for asyncio, whose methods are documented there. `async with` or `await` opens it.
 
-    Cancelling a task cancels its call. Callbacks and providers that are `async` run on the loop
+    Cancelling a task cancels its call, so `asyncio.timeout` and tasks replace `timeout` and `start`.
+    Callbacks and providers that are `async` run on the loop
     that opened the host, and are cancelled when nobody waits for them; others run on threads.
     """
 
@@ -66,11 +67,12 @@ class AsyncHost:
         self,
         source: Source,
         *,
+        name: str | None = None,
         grant: Iterable[str] = (),
         grant_all: bool = False,
         force: bool = False,
     ) -> Plugin:
-        return await self._run(_requests.install(source, grant, grant_all, force))
+        return await self._run(_requests.install(source, name, grant, grant_all, force))
 
     async def uninstall(self, plugin: str, *, purge: bool = False) -> None:
         await self._run(_requests.uninstall(plugin, purge))

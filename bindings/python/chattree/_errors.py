@@ -73,7 +73,7 @@ def from_failure(status: int, body: bytes) -> ChattreeError:
     if failure["type"] == "permissionDenied":
         plugin, missing = failure["plugin"], failure["missingCapabilities"]
         error = PermissionDenied(
-            f"{plugin} needs {', '.join(missing)}; allow that with grant(), or in a consent callback"
+            f"{plugin} needs {', '.join(missing)}, which was declined, revoked or never granted; grant() allows it"
         )
         error.code, error.plugin, error.missing_capabilities = "permission-denied", plugin, missing
     else:

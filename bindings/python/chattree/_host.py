@@ -19,7 +19,8 @@ class Host:
 
     `home` is a folder, or by default the home of the `chattree` command. `consent` is asked when a
     plugin needs a capability or a model's call needs approval, and `pick_file` when a plugin wants
-    a file. Those and the providers are called on other threads.
+    a file. For a call that the main thread waits for, those two run there. Otherwise they run on
+    other threads, as providers always do.
 
     A method that waits releases the GIL. Its `timeout` raises `TimeoutError`, and cancels the call,
     as Ctrl-C does.
@@ -46,18 +47,22 @@ class Host:
         self.close()
 
     def _run(self, request: Request[T], timeout: float | None = None) -> T:
-        return request.read(_library.finish(self._connection.send(request), timeout))
+        return self._connection.run(request, timeout)
 
     def install(
         self,
         source: Source,
         *,
+        name: str | None = None,
         grant: Iterable[str] = (),
         grant_all: bool = False,
         force: bool = False,
     ) -> Plugin:
-        """Installs or updates from a path, an address or bytes. `force` allows a lower version."""
-        return self._run(_requests.install(source, grant, grant_all, force))
+        """Installs or updates from a path, an address or bytes.
+
+        The bytes of a binary alone need a `name`, such as "calc.wasm". `force` allows a lower version.
+        """
+        return self._run(_requests.install(source, name, grant, grant_all, force))
 
     def uninstall(self, plugin: str, *, purge: bool = False) -> None:
         """`plugin` is an id or a command. `purge` deletes its data too."""

@@ -84,7 +84,7 @@ def _c_text(text: str) -> bytes:
 
 def open_host(home: str | os.PathLike[str] | None) -> int:
     host = c_uint64()
-    path = None if home is None else _c_text(os.fspath(home))
+    path = None if home is None else _c_text(os.path.expanduser(home))
     if failure := _library().chattree_open(path, ctypes.byref(host)):
         _take(failure).checked()
     return host.value
@@ -115,23 +115,34 @@ def cancel_with(owner: object, call: int) -> Callable[[], object]:
     return weakref.finalize(owner, cancel, call)
 
 
-def wait(call: int, timeout: float | None = None) -> Reply:
-    """The call's next reply. After a `TimeoutError`, the call goes on."""
+def is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def wait(
+    call: int, timeout: float | None = None, meanwhile: Callable[[], None] = lambda: None
+) -> Reply:
+    """The call's next reply. After a `TimeoutError`, the call goes on.
+
+    The main thread runs `meanwhile` whenever it stops waiting for a moment.
+    """
     deadline = float("inf") if timeout is None else time.monotonic() + timeout
-    is_main = threading.current_thread() is threading.main_thread()
-    step = SIGNAL_CHECK_SECONDS if is_main else LONGEST_WAIT_SECONDS
+    step = SIGNAL_CHECK_SECONDS if is_main_thread() else LONGEST_WAIT_SECONDS
     while True:
         left = max(deadline - time.monotonic(), 0)
         if address := _library().chattree_wait(call, int(min(left, step) * 1000)):
             return _take(address)
         if left <= step:
             raise TimeoutError(f"no reply came within {timeout} s")
+        meanwhile()
 
 
-def finish(call: int, timeout: float | None = None) -> Reply:
+def finish(
+    call: int, timeout: float | None = None, meanwhile: Callable[[], None] = lambda: None
+) -> Reply:
     """The call's only reply. Whatever ends the wait, such as Ctrl-C, ends the call too."""
     try:
-        return wait(call, timeout)
+        return wait(call, timeout, meanwhile)
     finally:
         cancel(call)
 

@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import inspect
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
@@ -82,7 +83,8 @@ def to_json(value: Any) -> Any:
             return {_camel(key): to_json(member) for key, member in value.items()}
         case Iterable():
             return [to_json(item) for item in value]
-    raise TypeError(f"a provider returned a {type(value).__name__}; return a dataclass or a dict")
+    remedy = "await it" if inspect.isawaitable(value) else "give text, a dataclass or a dict for it"
+    raise TypeError(f"a provider's result has {value!r:.100} in it; {remedy}")
 
 
 def _camel(name: str) -> str:

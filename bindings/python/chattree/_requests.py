@@ -29,6 +29,8 @@ class Request(Generic[T]):
     path: str
     body: Any
     parse: Callable[[bytes], T]
+    #: For a call of a tool: the id that its questions carry.
+    session: str | None = None
 
     def read(self, reply: Reply) -> T:
         if reply.more:
@@ -71,7 +73,13 @@ def _plugin_path(plugin: str) -> str:
 
 
 def any_json(method: str, path: str, body: Any) -> Request[Any]:
-    return Request(method, path, body, lambda reply: json.loads(reply or b"null"))
+    def parse(reply: bytes) -> Any:
+        try:
+            return json.loads(reply or b"null")
+        except ValueError:
+            raise usage_error(f"{path} gives no JSON; get it with download()") from None
+
+    return Request(method.upper(), path, body, parse)
 
 
 def download(path: str) -> Request[bytes]:
@@ -82,14 +90,18 @@ def events_path(after: str | None) -> str:
     return f"/v1/events?{urlencode({'after': after or ''})}"
 
 
-def install(source: Source, grant: Iterable[str], grant_all: bool, force: bool) -> Request[Plugin]:
+def install(
+    source: Source, name: str | None, grant: Iterable[str], grant_all: bool, force: bool
+) -> Request[Plugin]:
     query = {
         "grant": ",".join(_names(grant)),
         "grantAll": json.dumps(grant_all),
         "force": json.dumps(force),
     }
+    if name is not None:
+        query["name"] = name
     if not isinstance(source, bytes):
-        query["source"] = os.fspath(source)
+        query["source"] = os.path.expanduser(source)
     body = source if isinstance(source, bytes) else None
     return Request("POST", f"/v1/plugins?{urlencode(query)}", body, _plugin)
 
@@ -144,9 +156,9 @@ def tools(api: ModelApi) -> Request[list[Any]]:
 def _invocation(
     call: dict[str, Any], session: Session, grant: Iterable[str], asks: bool
 ) -> Request[Output]:
-    if session is not None:
-        call["session"] = {"id": session} if isinstance(session, str) else dict(session)
-    return Request("POST", "/v1/invoke", {**call, "grant": _names(grant), "ask": asks}, _output)
+    given = dict(session) if isinstance(session, Mapping) else {"id": session}
+    call |= {"session": given, "grant": _names(grant), "ask": asks, "modelText": True}
+    return Request("POST", "/v1/invoke", call, _output, given.get("id") or "")
 
 
 def invoke(line: str, session: Session, grant: Iterable[str], asks: bool) -> Request[Output]:

@@ -9,7 +9,7 @@ import logging
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 from . import _library, _provider_calls
 from ._errors import Cancelled, NotFound, ProviderError
 from ._types import Answer, Question
+from .providers import Requester, requester
 
 Consent: TypeAlias = Callable[[Question], Answer | Awaitable[Answer]]
 _Picked: TypeAlias = str | os.PathLike[str] | None
@@ -105,7 +106,28 @@ class Responder:
 class Questions(Responder):
     def start(self, consent: Consent | None, pick_file: FilePicker | None) -> None:
         self._consent, self._pick_file = consent, pick_file
+        #: The session of the call that the main thread waits for, and the questions that it is to ask.
+        self._attended: tuple[str, list[_Json]] | None = None
         self._follow("/v1/events", self._on_event)
+
+    @contextlib.contextmanager
+    def on_main_thread(self, session: str) -> Iterator[Callable[[], None]]:
+        """Keeps the session's questions for the function that it gives, so that Ctrl-C reaches a prompt."""
+        kept: list[_Json] = []
+
+        def ask_kept() -> None:
+            while kept:
+                self._ask(kept.pop(0))
+
+        outer, self._attended = self._attended, (session, kept)
+        try:
+            yield ask_kept
+        finally:
+            with self._lock:
+                self._attended = outer
+            # They may be those of another thread's call.
+            if kept:
+                _start(self._offer_all_open)
 
     def _on_event(self, event: _Json) -> None:
         match event["type"]:
@@ -114,10 +136,17 @@ class Questions(Responder):
             case "questionClosed":
                 self._withdraw(event["id"])
             case "missed":
-                for question in json.loads(self._request("GET", "/v1/questions"))["items"]:
-                    self._offer(question)
+                self._offer_all_open()
+
+    def _offer_all_open(self) -> None:
+        with contextlib.suppress(Cancelled):
+            for question in json.loads(self._request("GET", "/v1/questions"))["items"]:
+                self._offer(question)
 
     def _offer(self, question: _Json) -> None:
+        with self._lock:
+            if self._attended and self._attended[0] == question["session"]:
+                return self._attended[1].append(question)
         if question["id"] not in self._open and not self._dispatch("", question, self._ask):
             self._answer(f"/v1/questions/{question['id']}", {"answer": "no"})
 
@@ -126,9 +155,12 @@ class Questions(Responder):
         path = f"/v1/questions/{key}"
         try:
             if question.kind != "file":
-                given = self._consent and self._awaited(key, self._consent(question))
-                word = given if isinstance(given, str) else "once" if given is True else "no"
-                return self._answer(path, {"answer": word})
+                given = self._awaited(key, self._consent(question)) if self._consent else False
+                if not isinstance(given, bool) and given not in ("once", "always", "no"):
+                    raise ValueError(
+                        f'it returned {given!r}; return "once", "always", "no" or a bool'
+                    )
+                return self._answer(path, {"answer": {True: "once", False: "no"}.get(given, given)})
             if picked := self._pick_file and self._awaited(key, self._pick_file(question)):
                 query = urlencode({"name": Path(picked).name})
                 return self._answer(f"{path}?{query}", Path(picked).read_bytes())
@@ -155,6 +187,7 @@ class Device(Responder):
 
     def _serve(self, request: _Json) -> None:
         method = request["method"]
+        requester.set(Requester(request["plugin"], request["session"]))
         try:
             result = _provider_calls.call(self._providers, method, request["arguments"])
             result = _provider_calls.to_json(self._awaited(request["id"], result))

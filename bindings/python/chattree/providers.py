@@ -8,7 +8,9 @@ method may be `async`. It may return a dict with the same fields in place of a d
 You get times in UTC. A time that you give without a zone, or a date, is in the system's.
 """
 
+from abc import abstractmethod
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
@@ -16,6 +18,18 @@ from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 _T = TypeVar("_T")
 _Result: TypeAlias = _T | Awaitable[_T]
 _Fields: TypeAlias = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Requester:
+    #: None for the host's own notification.
+    plugin: str | None
+    #: The id that came with the call, or empty.
+    session: str
+
+
+#: In a provider's method, `requester.get()` tells whom it serves.
+requester: ContextVar[Requester] = ContextVar("requester")
 
 
 @dataclass
@@ -69,8 +83,10 @@ class Calendar(Protocol):
     - `delete(calendar_id, id)`
     """
 
+    @abstractmethod
     def calendars(self) -> _Result[Iterable[CalendarInfo | _Fields]]: ...
 
+    @abstractmethod
     def events(
         self, calendar_id: str, start: datetime, end: datetime, /
     ) -> _Result[Iterable[CalendarEvent | _Fields]]:
@@ -92,14 +108,16 @@ class Contacts(Protocol):
     - `update(id, display_name, phones, emails)`, where what is None stays as it is
     """
 
+    @abstractmethod
     def search(self, query: str, limit: int, /) -> _Result[Iterable[Contact | _Fields]]:
         """By name, phone or address. An empty query matches all."""
 
 
 class Clipboard(Protocol):
-    def read(self) -> _Result[str | None]: ...
+    """It may also have `write(text)`."""
 
-    def write(self, text: str, /) -> _Result[None]: ...
+    @abstractmethod
+    def read(self) -> _Result[str | None]: ...
 
 
 @dataclass
@@ -122,6 +140,7 @@ class LocationAccess:
 class Location(Protocol):
     """It may also have `access()`, which returns a `LocationAccess`."""
 
+    @abstractmethod
     def current(
         self, accuracy: Literal["low", "medium", "high"] | None, /
     ) -> _Result[Position | _Fields]: ...
@@ -135,6 +154,7 @@ class Photo:
 
 
 class Camera(Protocol):
+    @abstractmethod
     def capture(
         self, facing: Literal["front", "rear"] | None, quality: int | None, /
     ) -> _Result[Photo | _Fields | None]:
@@ -142,12 +162,14 @@ class Camera(Protocol):
 
 
 class Opener(Protocol):
+    @abstractmethod
     def open(self, uri: str, /) -> _Result[None]: ...
 
 
 class Notifier(Protocol):
     """It may also have `withdraw(id)`."""
 
+    @abstractmethod
     def show(self, id: int | None, title: str, body: str, /) -> _Result[None]:
         """`id` is None for the host's own, such as a reminder that is due."""
 
@@ -161,6 +183,7 @@ class Completion:
 
 
 class LanguageModel(Protocol):
+    @abstractmethod
     def complete(
         self, prompt: str, system_prompt: str | None, max_tokens: int, temperature: float | None, /
     ) -> _Result[Completion | _Fields]: ...
@@ -185,9 +208,11 @@ class Notes(Protocol):
     - `delete(id)`, which returns whether there was one
     """
 
+    @abstractmethod
     def search(self, query: str, limit: int, /) -> _Result[Iterable[Note | _Fields]]:
         """Best first. An empty query gives those that changed last."""
 
+    @abstractmethod
     def get(self, id: str, /) -> _Result[Note | _Fields | None]: ...
 
 
@@ -208,9 +233,11 @@ class Reminders(Protocol):
     - `delete(id)`, which returns whether there was one
     """
 
+    @abstractmethod
     def upcoming(self, pending_only: bool, limit: int, /) -> _Result[Iterable[Reminder | _Fields]]:
         """Pending ones first, and each group soonest first."""
 
+    @abstractmethod
     def get(self, id: str, /) -> _Result[Reminder | _Fields | None]: ...
 
 

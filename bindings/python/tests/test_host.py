@@ -101,6 +101,7 @@ class Blocking(unittest.TestCase):
         host.install("agenda", grant=REMINDERS)
         output = host.invoke("/agenda 2027-01-04", session="chat-7")
         self.assertRegex(json.dumps(output.card), "Holiday.*Tea with Ada")
+        self.assertIn("Tea with Ada", output.model_text)
         [question] = questions
         self.assertEqual(
             (question.kind, question.capabilities, question.session),
@@ -121,7 +122,7 @@ class Blocking(unittest.TestCase):
         self.assertEqual([(it.kind, it.arguments) for it in questions], [("approval", arguments)])
 
     def test_a_consent_callback_that_fails_is_a_no(self):
-        for consent in [lambda _: 1 / 0, lambda _: "sure"]:
+        for consent in [lambda _: 1 / 0, lambda _: "sure", lambda _: None]:
             host = self.open(consent=consent)
             host.install("agenda", grant=REMINDERS)
             with (
@@ -130,6 +131,27 @@ class Blocking(unittest.TestCase):
             ):
                 host.invoke("/agenda")
             self.assertEqual(raised.exception.missing_capabilities, ["calendar.read"])
+
+    def test_ctrl_c_at_a_prompt_ends_the_prompt_and_its_call(self):
+        def consent(question):
+            if threading.current_thread() is threading.main_thread():
+                raise KeyboardInterrupt
+            return True
+
+        host = self.open(consent=consent, calendar=Calendar())
+        host.install("agenda", grant=REMINDERS)
+        self.assertRaises(KeyboardInterrupt, host.invoke, "/agenda")
+        self.assertIsNotNone(host.start("/agenda").result().card)
+
+    def test_a_provider_is_told_whom_it_serves(self):
+        class Clipboard:
+            async def read(self):
+                return " ".join(vars(providers.requester.get()).values())
+
+        output = self.open(clipboard=Clipboard()).invoke(
+            steps(["clipboard.read"]), session="chat-7"
+        )
+        self.assertEqual(output.data, [{"Ok": "org.example.probe chat-7"}])
 
     def test_a_picked_file_reaches_the_plugin(self):
         host = self.open(pick_file=lambda _: "providers.json")

@@ -43,7 +43,7 @@ struct CardOutput {
     /// To show above the card, or in its place.
     text: String,
     card: Card,
-    /// For a model's call: the text and the card as plain lines.
+    /// If it was asked for: the text and the card as plain lines, for a model.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String")]
     model_text: Option<String>,

@@ -108,6 +108,9 @@ pub(crate) struct Invocation {
     /// Has the user approve a model's call, if its tool needs that. Without `ask`, such a call is refused.
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) ask_approval: bool,
+    /// Adds `modelText` to a card.
+    #[serde(default, deserialize_with = "or_default")]
+    pub(crate) model_text: bool,
     /// Capabilities to grant for this call only. Undeclared ones are ignored.
     #[serde(default, deserialize_with = "or_default")]
     pub(crate) grant: Vec<String>,

@@ -37,7 +37,7 @@ final class PermissionDeniedException extends ChattreeException {
   PermissionDeniedException(this.plugin, List<String> missing)
     : super(
         'permission-denied',
-        '$plugin needs ${missing.join(', ')}; allow that with grant(), or in a consent callback',
+        '$plugin needs ${missing.join(', ')}, which was declined, revoked or never granted; grant() allows it',
         deniedCapabilities: missing,
       );
 

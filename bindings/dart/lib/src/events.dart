@@ -18,4 +18,7 @@ final class Event {
 
   /// Give it to `Host.events` to go on from here.
   final String eventId;
+
+  @override
+  String toString() => '$json';
 }

@@ -1,6 +1,8 @@
+import 'dart:convert';
 import 'dart:typed_data';
 
 import 'connection.dart';
+import 'errors.dart';
 import 'events.dart';
 import 'json.dart';
 import 'providers.dart';
@@ -111,24 +113,28 @@ final class Host {
     Future<void>? cancel,
   }) => _invoke({'line': line, 'grant': grant, 'session': session}, cancel);
 
-  /// Runs a model's call of one of [tools].
+  /// Runs a model's call of one of [tools], with its [arguments] as a map or as JSON text.
   ///
   /// If the tool can send or change something, `consent` is asked first. With no such callback, approval is up to you.
   Future<Output> callTool(
     String name,
-    Map<String, Object?> arguments, {
+    Object arguments, {
     Map<String, Object?>? session,
     Future<void>? cancel,
-  }) => _invoke({
-    'for': 'model',
-    'target': name,
-    'arguments': arguments,
-    'askApproval': _approves,
-    'session': session,
-  }, cancel);
+  }) async {
+    final given = arguments is String ? _parseArguments(arguments) : arguments;
+    return _invoke({
+      'for': 'model',
+      'target': name,
+      'arguments': given,
+      'askApproval': _approves,
+      'session': session,
+    }, cancel);
+  }
 
-  Future<Output> _invoke(Json call, Future<void>? cancel) async =>
-      Output.fromJson(await _object('POST', '/v1/invoke', {...call, 'ask': _asks}, cancel));
+  Future<Output> _invoke(Json call, Future<void>? cancel) async => Output.fromJson(
+    await _object('POST', '/v1/invoke', {...call, 'ask': _asks, 'modelText': true}, cancel),
+  );
 
   /// What happens once you listen. [after] is an [Event.eventId] to go on from, or `0` for all that is kept.
   Stream<Event> events({String? after}) =>
@@ -151,3 +157,15 @@ final class Host {
 }
 
 String _pluginPath(String plugin) => '/v1/plugins/${Uri.encodeComponent(plugin)}';
+
+Object? _parseArguments(String text) {
+  try {
+    // Some models give no text at all for a tool without arguments.
+    return jsonDecode(text.trim().isEmpty ? '{}' : text);
+  } on FormatException catch (error) {
+    throw ChattreeException(
+      'usage',
+      'the arguments are not JSON (${error.message}); send one object',
+    );
+  }
+}

@@ -33,6 +33,14 @@ final class Providers {
   final RemindersProvider? reminders;
 }
 
+/// In a provider's method: whom it serves. `plugin` is null for the host's own notification, and `session` is
+/// the id that came with the call, or empty.
+({String? plugin, String session})? get providerRequester =>
+    Zone.current[requesterKey] as ({String? plugin, String session})?;
+
+/// Where the zone of a provider's method keeps [providerRequester].
+final requesterKey = Object();
+
 Never _unsupported(String work) =>
     throw ProviderException('this application cannot $work', code: ProviderErrorCode.unsupported);
 

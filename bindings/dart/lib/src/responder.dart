@@ -88,7 +88,15 @@ final class Responder {
               'this application has no $method',
               code: ProviderErrorCode.unsupported,
             ));
-        return ('', {'result': await run(request.get('arguments'))});
+        final requester = (
+          plugin: request.get<String?>('plugin'),
+          session: request.get<String>('session'),
+        );
+        final result = runZoned(
+          () => run(request.get('arguments')),
+          zoneValues: {requesterKey: requester},
+        );
+        return ('', {'result': await result});
       });
     }, onError: _onError);
   }

@@ -20,7 +20,7 @@ final class Output {
   /// Markdown, or the JSON of [data].
   late final String text = _text ?? jsonEncode(data);
 
-  /// What to give a model after `callTool`. It spells out a card, and is never blank.
+  /// What to give a model. It spells out a card, and is never blank.
   String get modelText => _modelText ?? (text.trim().isEmpty ? '(no text)' : text);
 
   final PluginCard? card;
@@ -32,6 +32,9 @@ final class Output {
 
   /// Show these to the user, since a plugin may answer as if nothing had been denied.
   final List<String> deniedCapabilities;
+
+  @override
+  String toString() => modelText;
 }
 
 /// A file that a plugin attached. It is kept for a limited time, so copy what you need.
@@ -95,4 +98,10 @@ final class Tool {
 
   /// Whether it can send or change something, and the user has not allowed it for good.
   final bool needsApproval;
+
+  /// As an entry of `tools` in OpenAI's Chat Completions, which Ollama and most others share.
+  Map<String, Object?> toOpenAi() => {
+    'type': 'function',
+    'function': {'name': name, 'description': description, 'parameters': inputSchema},
+  };
 }

@@ -70,7 +70,8 @@ impl Device {
         let parse = move || {
             let result = answer.result.as_ref().map_or("null", |json| json.as_str());
             serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(result))
-                .map_err(|error| error.to_string())
+                // The place in the text is of no use to a binding's user, who never sees the text.
+                .map_err(|error| error.to_string().split(" at line ").take(1).collect::<String>())
         };
         let parsed =
             tokio::task::spawn_blocking(parse).await.unwrap_or_else(|it| Err(it.to_string()));

@@ -41,7 +41,11 @@ pub(super) async fn invoke(api: Api, Body(mut call): Body<Invocation>) -> Result
     match result {
         Ok(output) => {
             let answer = Output::from(&output).with_remedy(remedy);
-            Ok(Json(with(answer, call.r#for, |it, _| it.with_model_text(|| result_text(&output)))))
+            Ok(Json(if call.model_text {
+                answer.with_model_text(|| result_text(&output))
+            } else {
+                answer
+            }))
         }
         Err(error) => {
             let for_model = call.r#for.map(|_| failure_text(&error, None, &AskTheUser));
@@ -75,7 +79,9 @@ async fn model_request(api: &Api, call: &mut Invocation) -> Result<(String, Requ
         return Err(ApiError::usage("for a model, give only `target` and `arguments`"));
     };
     let tool = ModelTool::find(&api.host, name).await?.ok_or_else(|| {
-        ApiError::not_found(format!("there is no tool `{name:.64}`; see /v1/tools?for=model"))
+        ApiError::not_found(format!(
+            "there is no tool `{name:.64}`; use a name from the list of tools"
+        ))
     })?;
     let arguments =
         call.arguments.take().unwrap_or_else(|| host::Json::from(&serde_json::json!({})));

@@ -50,7 +50,10 @@ fn a_home_from_a_newer_release_stays_untouched() {
     let before = fs::read(&file).unwrap();
     assert_contains(cli.error(&["list"], 2, "home"), "newer release");
     assert_eq!(fs::read(&file).unwrap(), before);
-    assert_eq!(files_under(&cli.home()), [file]);
+    // Windows cannot lock the folder itself.
+    let mut files = files_under(&cli.home());
+    files.retain(|path| cfg!(unix) || !path.ends_with("folder.lock"));
+    assert_eq!(files, [file]);
 }
 
 #[test]

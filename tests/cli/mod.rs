@@ -63,11 +63,14 @@ impl Chattree {
         std::fs::write(self.path(name), content).unwrap();
     }
 
-    /// Any program, in the working folder and with nothing of the user's environment but `PATH`.
+    /// Any program, in the working folder and with next to nothing of the user's environment.
     pub(crate) fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.folder).env_clear();
-        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        // Windows' sockets need the second, and its temporary files the third.
+        for name in ["PATH", "SYSTEMROOT", "TEMP"] {
+            command.envs(std::env::var_os(name).map(|value| (name, value)));
+        }
         command.env("TZ", "UTC").env("CHATTREE_HOME", self.home());
         // Without an address, a notification would look for the user's own session bus.
         command

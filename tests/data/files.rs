@@ -131,7 +131,11 @@ async fn picking_is_off_the_clock_and_gives_a_copy() {
     assert_eq!(probe.ok(json!(["files.pick", null, ["pdf", "*.*"]])).await, Value::Null);
     assert_eq!(*user.asked.lock().unwrap(), json!([null, [], true]));
 
-    let original = user.choose(host.scratch().join("Back\\up.TAR.gz"));
+    let original = user.choose(host.scratch().join(if cfg!(unix) {
+        "Back\\up.TAR.gz"
+    } else {
+        "Back_up.TAR.gz"
+    }));
     fs::write(&original, "before").unwrap();
     let file = probe.ok(json!(["files.pick", "Which?", [".PDF", "*.tar.gz"]])).await;
     assert_eq!(*user.asked.lock().unwrap(), json!(["Which?", ["pdf", "tar.gz"], true]));

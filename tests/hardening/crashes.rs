@@ -253,6 +253,7 @@ async fn a_killed_restore_leaves_one_backup_whole() {
 }
 
 /// A limit on the size of files stands in for the disk, since mounting a small one takes root.
+#[cfg(unix)]
 #[tokio::test]
 async fn nothing_acknowledged_is_lost_to_a_full_disk() {
     if let Some(home) = std::env::var_os(CHILD) {

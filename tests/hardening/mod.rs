@@ -34,13 +34,8 @@ fn setting(name: &str, default: u64) -> u64 {
 
 /// The current test in a process of its own, under the shell's `prelude`, with `CHILD` set to `task`.
 fn this_test_again(prelude: &str, task: impl AsRef<std::ffi::OsStr>) -> Command {
-    let mut command = Command::new("sh");
-    command
-        .args(["-c", &format!("{prelude}\nexec \"$@\""), "sh"])
-        .arg(std::env::current_exe().unwrap());
-    command
-        .args(["--exact", "--nocapture", "--quiet", std::thread::current().name().unwrap()])
-        .env(CHILD, task);
+    let mut command = crate::support::this_test(prelude);
+    command.args(["--nocapture", "--quiet"]).env(CHILD, task);
     command
 }
 

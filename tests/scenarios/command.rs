@@ -1,6 +1,6 @@
 //! Which files run, in what surroundings, and what is printed.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Author;
 use crate::cli::{Chattree, finish, request};
@@ -8,6 +8,11 @@ use crate::support::{assert_contains, files_under};
 
 const PASSING: &str = "[[step]]\nrun = \"/echo a\"\nexpect.text = \"a\"\n";
 const FAILING: &str = "name = \"it says b\"\n[[step]]\nrun = \"/echo a\"\nexpect.text = \"b\"\n";
+
+/// As it reads outside Windows, whether it is text or JSON.
+fn with_slashes(output: impl ToString) -> String {
+    output.to_string().replace(r"\\", "/").replace('\\', "/")
+}
 
 #[test]
 fn every_file_runs_in_order_and_one_failure_fails_the_command() {
@@ -17,7 +22,7 @@ fn every_file_runs_in_order_and_one_failure_fails_the_command() {
         author.write(&format!("echo/tests/{ignored}"), [0xff]);
     }
     assert_eq!(
-        author.fails(FAILING),
+        with_slashes(author.fails(FAILING)),
         "FAIL echo/tests/a.toml: it says b
      step 1 of 1: run /echo a
      echo/tests/a.toml:4: expect.text does not match
@@ -30,7 +35,7 @@ ok   echo/tests/b.TOML
 "
     );
     assert_eq!(
-        author.json(&["test", "echo"], 1),
+        with_slashes(author.json(&["test", "echo"], 1)).parse::<Value>().unwrap(),
         json!({"passed": 1, "failed": 1, "scenarios": [
             {
                 "file": "echo/tests/a.toml", "name": "it says b", "passed": false, "step": 1, "log": [],
@@ -46,7 +51,7 @@ ok   echo/tests/b.TOML
 #[test]
 fn a_plugin_without_scenarios_is_told_how_to_write_one() {
     let message = Author::echo().error(&["test", "echo"], 2, "not-found");
-    assert_contains(&message, "no scenarios in echo/tests");
+    assert_contains(with_slashes(&message), "no scenarios in echo/tests");
     assert_contains(&message, "[[step]]");
 }
 
@@ -57,7 +62,7 @@ fn it_runs_in_the_plugins_folder_and_needs_no_home() {
     let mut command = author.command(&["test"]);
     command.current_dir(author.path("echo")).env_remove("CHATTREE_HOME");
     assert_eq!(
-        finish(&mut command, "").expect(0).stdout,
+        with_slashes(finish(&mut command, "").expect(0).stdout),
         "ok   tests/a.toml\n\n1 passed, 0 failed\n"
     );
 }

@@ -53,7 +53,10 @@ fn every_files_mistake_is_reported_with_its_line_and_remedy() {
     author.write("echo/tests/utf-16.toml", [0xff, 0xfe, b'#', 0]);
     let message = author.error(&["test", "echo"], 2, "usage");
     for (index, (_, problem)) in cases.iter().enumerate() {
-        assert_contains(&message, &format!("echo/tests/{index}.toml:{problem}"));
+        assert_contains(
+            &message,
+            &format!("echo{SEPARATOR}tests{SEPARATOR}{index}.toml:{problem}"),
+        );
     }
     assert_contains(&message, "utf-16.toml: it is not UTF-8 text; save it as UTF-8");
 }

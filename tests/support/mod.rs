@@ -6,6 +6,7 @@ mod relay;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 
@@ -189,4 +190,16 @@ pub(crate) fn assert_contains(text: impl ToString, part: &str) {
 pub(crate) fn mcp_hello() -> Value {
     let me = json!({"name": "test", "version": "1"});
     json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me})
+}
+
+/// A command that runs the current test alone, after the shell's `prelude` if there is one.
+pub(crate) fn this_test(prelude: &str) -> Command {
+    let program = std::env::current_exe().unwrap();
+    let mut command = Command::new(&program);
+    if !prelude.is_empty() {
+        command = Command::new("sh");
+        command.args(["-c", &format!("{prelude}\nexec \"$@\""), "sh"]).arg(program);
+    }
+    command.args(["--exact", std::thread::current().name().unwrap()]);
+    command
 }

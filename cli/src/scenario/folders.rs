@@ -71,9 +71,16 @@ impl Folders {
         self.0.iter().filter_map(|(name, access)| Some((name, access.folder()?)))
     }
 
+    /// The paths that the plugin uses.
+    fn sandbox_paths(&self) -> impl Iterator<Item = (&String, PathBuf)> {
+        self.0
+            .iter()
+            .filter_map(|(name, access)| Some((name, access.in_sandbox().folder()?.into())))
+    }
+
     /// `text` with each `{NAME}` replaced by its path.
     pub(super) fn with_paths(&self, text: &str) -> String {
-        self.paths().fold(text.to_owned(), |text, (name, path)| {
+        self.sandbox_paths().fold(text.to_owned(), |text, (name, path)| {
             text.replace(&format!("{{{name}}}"), &path.to_string_lossy())
         })
     }
@@ -86,7 +93,7 @@ impl Folders {
 
     /// The other way round, so that an expectation need not know where a folder is.
     pub(super) fn hide_paths(&self, json: &mut Value) {
-        let mut paths: Vec<_> = self.paths().collect();
+        let mut paths: Vec<_> = self.sandbox_paths().collect();
         // `in` must not take the start of `inbox`.
         paths.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
         for (name, path) in paths {

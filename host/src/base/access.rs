@@ -1,13 +1,13 @@
 //! What a user can let any plugin reach, beyond its manifest.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 /// A folder or a host that the user names for a plugin. No manifest can ask for one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Access {
-    /// A folder to read through WASI, at the same path as on the host.
+    /// A folder to read through WASI, [at the same path](Self::in_sandbox) as on the host.
     Folder(PathBuf),
     /// A folder to read and write, within the plugin's quota.
     WritableFolder(PathBuf),
@@ -34,10 +34,36 @@ impl Access {
         matches!(self, Self::WritableFolder(_))
     }
 
+    /// With the path at which plugins find the folder. That differs only on Windows, since WASI has no
+    /// drives: `C:\Users\Ada` is `/c/Users/Ada`, and `\\nas\papers` is `/unc/nas/papers`.
+    #[must_use]
+    pub fn in_sandbox(&self) -> Self {
+        match self {
+            Self::Folder(path) => Self::Folder(wasi_path(path)),
+            Self::WritableFolder(path) => Self::WritableFolder(wasi_path(path)),
+            Self::Domain(_) => self.clone(),
+        }
+    }
+
     /// Whether both name the same folder or host, so that granting one replaces the other.
     pub(crate) fn has_same_target(&self, other: &Self) -> bool {
         (self.folder(), self.domain()) == (other.folder(), other.domain())
     }
+}
+
+fn wasi_path(path: &Path) -> PathBuf {
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return path.into() };
+    let start = match prefix.kind() {
+        Prefix::Disk(letter) | Prefix::VerbatimDisk(letter) => {
+            format!("/{}", char::from(letter.to_ascii_lowercase()))
+        }
+        Prefix::UNC(server, share) | Prefix::VerbatimUNC(server, share) => {
+            format!("/unc/{}/{}", server.display(), share.display())
+        }
+        Prefix::Verbatim(volume) | Prefix::DeviceNS(volume) => format!("/{}", volume.display()),
+    };
+    let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+    names.fold(start, |path, name| format!("{path}/{}", name.as_os_str().display())).into()
 }
 
 impl fmt::Display for Access {
@@ -48,6 +74,22 @@ impl fmt::Display for Access {
                 write!(f, "the folder {} (read and write)", path.display())
             }
             Self::Domain(name) => write!(f, "the host {name}"),
+        }
+    }
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_drive_or_a_share_becomes_the_start_of_a_wasi_path() {
+        for (real, seen) in [
+            (r"\\?\C:\Users\Ada", "/c/Users/Ada"),
+            (r"D:\", "/d"),
+            (r"\\?\UNC\nas\papers\2027", "/unc/nas/papers/2027"),
+        ] {
+            assert_eq!(wasi_path(Path::new(real)).to_str(), Some(seen));
         }
     }
 }

@@ -105,7 +105,7 @@ impl Dispatcher {
 
 /// A model can name a file only if it knows where the plugin may look.
 fn with_folders(description: String, plugin: &Plugin) -> String {
-    let folders: Vec<_> = plugin.folders().map(ToString::to_string).collect();
+    let folders: Vec<_> = plugin.folders().map(|it| it.in_sandbox().to_string()).collect();
     if folders.is_empty() {
         return description;
     }

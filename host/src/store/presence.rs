@@ -35,7 +35,7 @@ impl Presence {
         let identify = |suffix| {
             let mut path = database.clone();
             path.as_mut_os_string().push(suffix);
-            fs::metadata(&path).map(|metadata| (path, FileId::of(&metadata)))
+            FileId::at(&path).map(|(id, _)| (path, id))
         };
         let files = ["", "-wal", "-shm"].into_iter().map(identify).collect::<Result<_, _>>()?;
         Ok(Self { files, opened: Instant::now(), trusted_until: AtomicU64::new(0) })
@@ -75,11 +75,11 @@ impl Store {
         let may_be_empty =
             |index| index == LOG && (logged.is_none() || logged != self.readers.mark_if_logged());
         for (index, (path, opened)) in files.iter().enumerate() {
-            let problem = match fs::metadata(path) {
+            let problem = match FileId::at(path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => "moved or deleted",
                 Err(error) => return Err(error.into()),
-                Ok(metadata) if FileId::of(&metadata) != *opened => "replaced",
-                Ok(metadata) if metadata.len() == 0 && !may_be_empty(index) => "emptied",
+                Ok((id, _)) if id != *opened => "replaced",
+                Ok((_, metadata)) if metadata.len() == 0 && !may_be_empty(index) => "emptied",
                 Ok(_) => continue,
             };
             self.presence.trusted_until.store(0, Relaxed);

@@ -1,6 +1,6 @@
 //! Wakes long-running hosts when any process changes the home, so that none has to poll.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -61,7 +61,7 @@ impl Watch {
     /// Watches the file anew if it has been replaced, and fails while it is missing. Either raises the
     /// signal too, so call this after every signal, and before looking for changes.
     pub(crate) fn renew(&mut self) -> io::Result<()> {
-        if fs::metadata(&self.file).is_ok_and(|it| Some(FileId::of(&it)) == self.watched) {
+        if FileId::at(&self.file).is_ok_and(|(id, _)| Some(id) == self.watched) {
             return Ok(());
         }
         // Making it here would get in the way of whoever is deleting the home.
@@ -69,7 +69,7 @@ impl Watch {
         // The system may have ended the old watch already.
         let _ = self.watcher.unwatch(&self.file);
         self.watcher.watch(&self.file, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
-        (self.watched, self.held) = (Some(FileId::of(&file.metadata()?)), Some(file));
+        (self.watched, self.held) = (Some(FileId::of(&file)?), Some(file));
         Ok(())
     }
 }

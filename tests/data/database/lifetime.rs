@@ -4,7 +4,7 @@ use chattree_host::{Capability, ErrorKind};
 use rusqlite::Connection;
 use serde_json::json;
 
-use super::{DATABASE, execute, integer, path, query, series, stored, transaction};
+use super::{DATABASE, execute, integer, path, query, series, transaction};
 use crate::support::{Probe, TestHost, assert_contains, eventually};
 
 /// The last connection to close removes the log.
@@ -94,6 +94,7 @@ async fn a_write_waits_for_another_process_until_the_deadline() {
     assert_eq!(integer(&probe, "SELECT sum(x) FROM t").await, 101);
 }
 
+#[cfg(unix)] // Windows does not delete a database that another host has open.
 #[tokio::test]
 async fn a_purge_and_reinstall_elsewhere_leads_to_the_new_file() {
     let host = TestHost::new();
@@ -104,7 +105,7 @@ async fn a_purge_and_reinstall_elsewhere_leads_to_the_new_file() {
     elsewhere.probe(DATABASE).await.ok(execute("CREATE TABLE theirs(x)")).await;
     probe.ok(execute("CREATE TABLE ours(x)")).await;
     assert_eq!(
-        stored::<String>(&host, &probe.id, "SELECT group_concat(name) FROM sqlite_schema"),
+        super::stored::<String>(&host, &probe.id, "SELECT group_concat(name) FROM sqlite_schema"),
         "theirs,ours"
     );
 }

@@ -1,11 +1,9 @@
 //! Nesting that multiplies, with the host's allocator hook and where the application has replaced it.
 
-use std::process::Command;
-
 use rusqlite::ffi;
 
 use super::{DATABASE, execute, integer, query};
-use crate::support::{Probe, TestHost, assert_contains};
+use crate::support::{Probe, TestHost, assert_contains, this_test};
 
 /// Set in the process that replaces SQLite's allocator.
 const CHILD: &str = "CHATTREE_TEST_OWN_ALLOCATOR";
@@ -88,13 +86,7 @@ fn with_own_allocator(prelude: &str, checks: &[fn()]) {
         assert_memory_is_not_limited();
         return checks.iter().for_each(|check| check());
     }
-    let child = Command::new("sh")
-        .args(["-c", &format!("{prelude}\nexec \"$@\""), "sh"])
-        .arg(std::env::current_exe().unwrap())
-        .args(["--exact", std::thread::current().name().unwrap()])
-        .env(CHILD, "1")
-        .output()
-        .unwrap();
+    let child = this_test(prelude).env(CHILD, "1").output().unwrap();
     let printed = String::from_utf8_lossy(&[child.stdout, child.stderr].concat()).into_owned();
     assert!(child.status.success(), "{}: {printed}", child.status);
     assert_contains(printed, "1 passed");

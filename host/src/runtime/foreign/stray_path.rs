@@ -14,10 +14,11 @@ const SEARCHED_BYTES: usize = 16 * 1024;
 /// If the input has such a path, the call's error will say so, should it fail.
 pub(super) fn note(caller: &Caller, trigger: &Trigger) {
     let (Trigger::Text(input) | Trigger::Arguments(input)) = trigger else { return };
-    let folders: Vec<_> = caller.plugin().folders().filter_map(Access::folder).collect();
+    let seen: Vec<_> = caller.plugin().folders().map(Access::in_sandbox).collect();
+    let folders: Vec<_> = seen.iter().filter_map(Access::folder).collect();
     let is_stray = |text: &&str| {
         let (path, is_one_line) = (Path::new(text), !text.contains(['\n', '\\']));
-        is_one_line && path.is_absolute() && !folders.iter().any(|folder| path.starts_with(folder))
+        is_one_line && path.has_root() && !folders.iter().any(|folder| path.starts_with(folder))
     };
     // Between the quotes are the strings of JSON, and without any there is all of the text.
     let Some(path) = prefix(input, SEARCHED_BYTES).split('"').find(is_stray) else { return };

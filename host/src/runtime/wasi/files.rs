@@ -210,7 +210,8 @@ pub(super) fn preopen<'a>(
             continue;
         };
         let permissions = if access.is_writable() { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
-        let name = path.to_string_lossy();
+        let seen = access.in_sandbox();
+        let name = seen.folder().unwrap_or(path).to_string_lossy();
         builder.preopened_dir(path, &name, permissions).map_err(|error| unopenable(path, error))?;
         if opened.is_empty() {
             builder.initial_cwd(&name);
@@ -228,8 +229,8 @@ pub(super) fn require_same(context: &mut WasiP1Ctx, checked: &[(&Path, File)]) -
         preopens::Host::get_directories(&mut view).map_err(|error| unopenable(first, error))?;
     for ((resource, _), (path, folder)) in given.into_iter().zip(checked) {
         let descriptor = view.table.delete(resource).map_err(|error| unopenable(path, error))?;
-        let metadata = |file: &File| file.metadata().map_err(|error| unopenable(path, error));
-        if FileId::of(&metadata(file_of(&descriptor))?) != FileId::of(&metadata(folder)?) {
+        let id = |file: &File| FileId::of(file).map_err(|error| unopenable(path, error));
+        if id(file_of(&descriptor))? != id(folder)? {
             return Err(unopenable(path, "it was replaced just now"));
         }
     }

@@ -135,7 +135,7 @@ async fn set_times(
 }
 
 async fn list(wasi: &mut Wasi, fd: Fd) -> FsResult<Resource<ReaddirIterator>> {
-    let folder = FileId::of(&file(wasi, &fd)?.metadata()?);
+    let folder = FileId::of(&*file(wasi, &fd)?)?;
     let mut view = wasi.context.filesystem();
     wasi.listings.retain(|index, _| {
         view.table.get_any_mut(*index).is_ok_and(|it| it.is::<ReaddirIterator>())

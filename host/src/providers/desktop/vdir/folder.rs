@@ -150,6 +150,8 @@ impl<T: Format> Files<T> {
                 "another program is changing its file; try again".into(),
             ));
         }
+        // Windows does not replace a file that is being read.
+        let _readers = cfg!(windows).then(|| self.cache.lock());
         match temporary_file {
             Some(temporary_file) => {
                 temporary_file.as_file().set_permissions(before.permissions).map_err(failed)?;

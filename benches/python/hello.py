@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 import chattree
-import extism
+from extism.extism import CompiledPlugin, Plugin
 
 ROUNDS, CALLS = 31, 200
 GREETING = "Hello, World"
@@ -28,11 +28,11 @@ def main(home: str, runner: asyncio.Runner) -> None:
     async_host = runner.run(chattree.AsyncHost(home).__aenter__())
     # It is compiled once, as ours is. This SDK can set a deadline, but no fuel.
     with open("benches/extism/src/guest.wat", "rb") as guest:
-        compiled = extism.CompiledPlugin({"wasm": [{"data": guest.read()}], "timeout_ms": 5000})
+        compiled = CompiledPlugin({"wasm": [{"data": guest.read()}], "timeout_ms": 5000})
 
     def theirs() -> None:
         for _ in range(CALLS):
-            with extism.Plugin(compiled) as plugin:
+            with Plugin(compiled) as plugin:
                 assert plugin.call("hello", "World").decode() == GREETING
 
     def ours() -> None:

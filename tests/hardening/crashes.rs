@@ -168,11 +168,9 @@ fn run_child(
         child.kill().unwrap();
     }
     acknowledged.extend(writes);
-    assert_eq!(
-        child.wait().unwrap().code(),
-        lifetime.is_none().then_some(0),
-        "it must end only as planned"
-    );
+    // A killed process has no code, except on Windows.
+    let planned = if lifetime.is_none() { Some(0) } else { cfg!(windows).then_some(1) };
+    assert_eq!(child.wait().unwrap().code(), planned, "it must end only as planned");
 }
 
 #[tokio::test]

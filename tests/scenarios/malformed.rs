@@ -1,5 +1,7 @@
 //! Files with mistakes, and files as editors save them.
 
+use std::path::MAIN_SEPARATOR;
+
 use super::Author;
 use crate::support::{assert_contains, repository};
 
@@ -53,9 +55,10 @@ fn every_files_mistake_is_reported_with_its_line_and_remedy() {
     author.write("echo/tests/utf-16.toml", [0xff, 0xfe, b'#', 0]);
     let message = author.error(&["test", "echo"], 2, "usage");
     for (index, (_, problem)) in cases.iter().enumerate() {
+        let expected = format!("echo/tests/{index}.toml:{problem}");
         assert_contains(
-            &message,
-            &format!("echo{SEPARATOR}tests{SEPARATOR}{index}.toml:{problem}"),
+            message.replace(MAIN_SEPARATOR, "/"),
+            &expected.replace(MAIN_SEPARATOR, "/"),
         );
     }
     assert_contains(&message, "utf-16.toml: it is not UTF-8 text; save it as UTF-8");

@@ -94,7 +94,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: cargo build --locked --release
+      - run: cargo build --locked --release -p chattree -p chattree-c
       - run: target/release/chattree run examples/hello World
       - run: |
           cp LICENSE bindings/c/include/chattree.h target/release

@@ -31,7 +31,11 @@ class NativeFiles(BuildHookInterface[Any]):
 
 
 def build(workspace: Path) -> Path:
-    subprocess.run(["cargo", "build", "--locked", "--release"], cwd=workspace, check=True)
+    # Built beside the plugins' SDK, the library would export a function of that on macOS and Windows.
+    packages = ["-p", "chattree", "-p", "chattree-c"]
+    subprocess.run(
+        ["cargo", "build", "--locked", "--release", *packages], cwd=workspace, check=True
+    )
     metadata = ["cargo", "metadata", "--no-deps", "--format-version", "1"]
     target = json.loads(subprocess.check_output(metadata, cwd=workspace))["target_directory"]
     return Path(target, "release")

@@ -140,6 +140,7 @@ impl Chattree {
     }
 
     /// Installs `/echo`, with room for [`dense_json`].
+    #[cfg(target_os = "linux")]
     pub(crate) fn add_large_echo(&self) {
         let code = super::ECHO.replace("64)", "128)").replace("0x200000", "0x400000");
         self.add("echo", code, json!({"entrypoint": "run", "outputOffset": 0x40_0000}));
@@ -167,11 +168,13 @@ impl Chattree {
 }
 
 /// 3 MB of the JSON that takes the most memory when it is parsed.
+#[cfg(target_os = "linux")]
 pub(crate) fn dense_json() -> String {
     format!("[{}[0]]", "[0],".repeat(750_000))
 }
 
 /// The most memory that a process has had.
+#[cfg(target_os = "linux")]
 pub(crate) fn peak_bytes(process: u32) -> usize {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
     let kib = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
@@ -179,6 +182,7 @@ pub(crate) fn peak_bytes(process: u32) -> usize {
 }
 
 /// `call` passes [`dense_json`] to the process, and gets it back.
+#[cfg(target_os = "linux")]
 pub(crate) fn assert_memory_follows(process: u32, call: impl FnOnce()) {
     let (before, passed) = (peak_bytes(process), 2 * dense_json().len());
     call();

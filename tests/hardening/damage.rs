@@ -7,7 +7,9 @@ use chattree_host::{Capability, ErrorKind, Host, HostEvent};
 use rusqlite::Connection;
 use serde_json::json;
 
-use crate::cli::{BINARY, Chattree, finish, request};
+use crate::cli::Chattree;
+#[cfg(target_os = "linux")]
+use crate::cli::{BINARY, finish, request};
 use crate::support::{TestHost, assert_contains, eventually};
 
 type Damage = fn(&Path);

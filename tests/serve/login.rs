@@ -1,13 +1,11 @@
 //! The console's cookie, and its one-time link.
 
 use std::net::TcpStream;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Client, Server, serve_command};
+use super::{Answer, Client, Server};
 use crate::cli::Chattree;
-use crate::cli::resident::{Resident, until};
 use crate::support::assert_contains;
 
 const ORIGIN: &str = "Origin: https://chat.example\r\n";
@@ -106,6 +104,11 @@ fn a_users_cookie_reaches_what_their_token_does_and_ends_with_it() {
 #[test]
 #[cfg(target_os = "linux")]
 fn open_gives_the_browser_a_link_that_signs_in_once() {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::serve_command;
+    use crate::cli::resident::{Resident, until};
+
     let cli = Chattree::new();
     cli.write("bin/xdg-open", "#!/bin/sh\necho \"$1\" > opened");
     std::fs::set_permissions(cli.path("bin/xdg-open"), PermissionsExt::from_mode(0o700)).unwrap();

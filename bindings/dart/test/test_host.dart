@@ -403,13 +403,28 @@ Future<void> tellsAPluginOfAProviderExceptionAndNoOther() async {
   );
 }
 
+/// Each has one thread for callbacks.
+int openHosts() =>
+    Directory('/proc/self/task').listSync().where((thread) {
+      try {
+        return File('${thread.path}/comm').readAsStringSync() == 'chattree-reply\n';
+      } on FileSystemException {
+        return false;
+      }
+    }).length;
+
 /// As at a hot restart of Flutter.
 Future<void> outlivesAnIsolateThatEndsWithACallInProgress() async {
   await Isolate.run(() async {
     final host = await Host.open('home', consent: (_) => Answer.no);
-    host.invoke(steps(['spin']), session: {'id': 'abandoned'}).ignore();
+    host.invoke(steps(['spin'])).ignore();
     await host.plugins();
+    expect(openHosts(), 1);
   });
+  for (var waits = 0; openHosts() > 0; waits++) {
+    expect(waits < 1000, true);
+    await Future<void>.delayed(const Duration(milliseconds: 100));
+  }
   final host = await Host.open('home');
   expect((await host.invoke('/hello again')).text, 'Hello, again');
   await host.close();

@@ -42,6 +42,7 @@ impl Service for Calendar {
 }
 
 impl Calendar {
+    /// Take it once for an operation, since another may be attached meanwhile.
     fn provider(&self) -> Result<Arc<dyn CalendarProvider>> {
         let message = "this host has no calendars; its application must provide them";
         self.providers
@@ -50,12 +51,7 @@ impl Calendar {
     }
 
     async fn calendars(&self, caller: &Caller) -> Result<Vec<CalendarInfo>> {
-        let provider = self.provider()?;
-        let mut calendars = provider.calendars(caller).await?;
-        if !provider.keeps_its_order() {
-            calendars.sort_by_key(|calendar| !calendar.is_default);
-        }
-        Ok(calendars)
+        in_order(&*self.provider()?, caller).await
     }
 
     async fn events(
@@ -66,10 +62,11 @@ impl Calendar {
         end: i64,
     ) -> Result<Vec<CalendarEvent>> {
         check_order(start, end)?;
-        let calendar = self.find(caller, calendar_id).await?;
+        let provider = self.provider()?;
+        let calendar = find(&*provider, caller, calendar_id).await?;
         let [start, end] = [start, end].map(|time| time.clamp(*TIMES.start(), *TIMES.end()));
         let query = EventQuery { start, end, limit: self.max_events };
-        let mut events = self.provider()?.events(caller, &self.zone, &calendar.id, query).await?;
+        let mut events = provider.events(caller, &self.zone, &calendar.id, query).await?;
         if events.len() > self.max_events {
             return Err(ServiceError::LimitExceeded(format!(
                 "the range has more than {} events; ask for a shorter one",
@@ -91,8 +88,8 @@ impl Calendar {
         if event.all_day {
             (event.start, event.end) = whole_days(event.start, event.end, &self.zone.0)?;
         }
-        let calendar = self.writable(caller, calendar_id).await?;
         let provider = self.provider()?;
+        let calendar = writable(&*provider, caller, calendar_id).await?;
         let create = provider.create(caller, &self.zone, &calendar, event);
         self.creations.count(caller, create, |event| &event.id).await
     }
@@ -106,8 +103,9 @@ impl Calendar {
     ) -> Result<()> {
         self.check_text(changes.title.as_deref(), &changes.description, &changes.location)?;
         check_times(changes.start, changes.end)?;
-        let calendar = self.writable(caller, calendar_id).await?;
-        self.provider()?.update(caller, &self.zone, &calendar, &event_id, changes).await
+        let provider = self.provider()?;
+        let calendar = writable(&*provider, caller, calendar_id).await?;
+        provider.update(caller, &self.zone, &calendar, &event_id, changes).await
     }
 
     async fn delete(
@@ -116,31 +114,10 @@ impl Calendar {
         calendar_id: Option<String>,
         event_id: String,
     ) -> Result<()> {
-        let calendar = self.writable(caller, calendar_id).await?;
-        self.provider()?.delete(caller, &self.zone, &calendar, &event_id).await?;
+        let provider = self.provider()?;
+        let calendar = writable(&*provider, caller, calendar_id).await?;
+        provider.delete(caller, &self.zone, &calendar, &event_id).await?;
         self.creations.forget(&event_id).await
-    }
-
-    async fn find(&self, caller: &Caller, id: Option<String>) -> Result<CalendarInfo> {
-        let calendars = self.calendars(caller).await?.into_iter();
-        let named = calendars.filter(|it| id.as_ref().is_none_or(|id| *id == it.id));
-        named.min_by_key(|calendar| !calendar.is_default).ok_or_else(|| {
-            ServiceError::NotFound(match id {
-                Some(id) => format!("no calendar has the id {}; list the calendars", quoted(&id)),
-                None => "the user has no calendar; add one first".into(),
-            })
-        })
-    }
-
-    async fn writable(&self, caller: &Caller, id: Option<String>) -> Result<String> {
-        let calendar = self.find(caller, id).await?;
-        match calendar.is_read_only {
-            false => Ok(calendar.id),
-            true => Err(ServiceError::Blocked(format!(
-                "the calendar {} is read-only; choose another",
-                quoted(&calendar.id)
-            ))),
-        }
     }
 
     fn check_text(
@@ -158,5 +135,43 @@ impl Calendar {
         ]
         .into_iter()
         .try_for_each(|(what, text, max)| check::chars(what, text.unwrap_or_default(), max))
+    }
+}
+
+async fn in_order(provider: &dyn CalendarProvider, caller: &Caller) -> Result<Vec<CalendarInfo>> {
+    let mut calendars = provider.calendars(caller).await?;
+    if !provider.keeps_its_order() {
+        calendars.sort_by_key(|calendar| !calendar.is_default);
+    }
+    Ok(calendars)
+}
+
+async fn find(
+    provider: &dyn CalendarProvider,
+    caller: &Caller,
+    id: Option<String>,
+) -> Result<CalendarInfo> {
+    let calendars = in_order(provider, caller).await?.into_iter();
+    let named = calendars.filter(|it| id.as_ref().is_none_or(|id| *id == it.id));
+    named.min_by_key(|calendar| !calendar.is_default).ok_or_else(|| {
+        ServiceError::NotFound(match id {
+            Some(id) => format!("no calendar has the id {}; list the calendars", quoted(&id)),
+            None => "the user has no calendar; add one first".into(),
+        })
+    })
+}
+
+async fn writable(
+    provider: &dyn CalendarProvider,
+    caller: &Caller,
+    id: Option<String>,
+) -> Result<String> {
+    let calendar = find(provider, caller, id).await?;
+    match calendar.is_read_only {
+        false => Ok(calendar.id),
+        true => Err(ServiceError::Blocked(format!(
+            "the calendar {} is read-only; choose another",
+            quoted(&calendar.id)
+        ))),
     }
 }

@@ -37,27 +37,26 @@ impl Answer {
         Self::whole(204, Vec::new())
     }
 
-    /// In the shape of the API's own failures.
-    fn failure(status: u16, code: &str, message: &str) -> Self {
-        let failure = json!({"type": "error", "error": {"code": code, "message": message}});
-        Self::whole(status, failure.to_string().into())
+    fn failure(status: u16, failure: Failure) -> Self {
+        Self::whole(status, json!(failure).to_string().into())
     }
 
-    pub(crate) fn usage(message: impl AsRef<str>) -> Self {
-        Self::failure(400, "usage", message.as_ref())
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        Self::failure(400, Failure::new("usage", message.into()))
     }
 
-    pub(crate) fn internal(message: impl AsRef<str>) -> Self {
-        Self::failure(500, "internal", message.as_ref())
+    pub(crate) fn internal(message: impl Into<String>) -> Self {
+        Self::failure(500, Failure::new("internal", message.into()))
     }
 
     /// 499 is what nginx logs for a request that its client gave up.
     pub(crate) fn cancelled() -> Self {
-        Self::failure(499, "cancelled", "the call was cancelled or is over, or its host was closed")
+        let message = "the call was cancelled or is over, or its host was closed";
+        Self::failure(499, Failure::new("cancelled", message.into()))
     }
 
     pub(crate) fn closed() -> Self {
-        Self::failure(410, "closed", "the host is closed; open it again")
+        Self::failure(410, Failure::new("closed", "the host is closed; open it again".into()))
     }
 
     pub(crate) fn panicked(panic: Box<dyn Any + Send>) -> Self {
@@ -73,6 +72,6 @@ impl Answer {
 impl From<Error> for Answer {
     fn from(error: Error) -> Self {
         let status = if error.kind() == ErrorKind::Usage { 400 } else { 500 };
-        Self::whole(status, json!(Failure::from(&error)).to_string().into())
+        Self::failure(status, Failure::from(&error))
     }
 }

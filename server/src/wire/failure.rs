@@ -79,7 +79,7 @@ impl Denials {
 
 impl Failure {
     /// For a code that is not one of the host's.
-    pub(crate) fn new(code: &'static str, message: String) -> Self {
+    pub fn new(code: &'static str, message: String) -> Self {
         Self::error(ErrorDetail { code, message }, Denials::new(&[]))
     }
 

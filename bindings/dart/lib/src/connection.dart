@@ -36,7 +36,7 @@ final class Connection implements Finalizable {
   /// Starts tasks and extensions, once the streams that serve them are open.
   Future<void> start() async {
     await Future.wait(_opening);
-    _library.start(_host);
+    await _startElsewhere(_library.path, _host);
   }
 
   Future<void> close() =>
@@ -109,6 +109,10 @@ final class Connection implements Finalizable {
   }
 }
 
-/// Apart from the class, so that its closure takes nothing else to the other isolate.
+// These are apart from the class, so that their closures take nothing else to the other isolate.
+
+Future<void> _startElsewhere(String library, int host) =>
+    Isolate.run(() => Library(library).start(host));
+
 Future<void> _closeElsewhere(String library, int host) =>
     Isolate.run(() => Library(library).close(host));

@@ -1,4 +1,4 @@
-/// The C library's functions. Only [Library.open] and [Library.close] block.
+/// The C library's functions. Only [Library.open], [Library.start] and [Library.close] block.
 library;
 
 import 'dart:convert';

@@ -1,149 +1,90 @@
-//! Calls, and the host calls within them.
-
-use std::sync::{Arc, Mutex};
+//! Whole calls through the public API.
 
 use chattree_host::Limits;
-use rusqlite::Connection;
-use serde_json::json;
 
-use crate::floor::{BareComponent, BareModule, VALUE};
-use crate::plugins::{ECHO, HELLO, Installation, READER};
-use crate::stopwatch::{TOKIO, Time, time, time_in_pairs, time_in_turns};
-use crate::{Row, guests};
+use crate::floor::{BareComponent, BareModule};
+use crate::plugins::{ECHO, GREETING, HELLO, Installation};
+use crate::stopwatch::{Ratio, Work, compare, giving, in_pairs, take_turns};
+use crate::{Row, extism, guests};
 
-const GREETING: &str = "Hello, World";
-/// Host calls in one call, so that starting the call hardly counts.
-const STEPS: u32 = 1000;
-
-fn row(work: &'static str, ours: Time, beside: &[String], target: &'static str) -> Row {
-    Row { work, ours: ours.to_string(), beside: beside.join("; "), target }
-}
+const FLOOR: &str = "the floor";
 
 pub(crate) fn fresh() -> Vec<Row> {
-    let plugins = Installation::new();
-    plugins.add_hellos();
-    let (module, component) =
-        (BareModule::new(HELLO), BareComponent::new(guests::wasm("hello-component")));
-    let legacy = time("legacy-call/ours", GREETING, async || plugins.call("hello", "World").await);
-    let legacy_floor = time("legacy-call/floor", GREETING, async || module.call("World").await);
-    let typed =
-        time("component-call/ours", GREETING, async || plugins.call("greet", "World").await);
-    let typed_floor =
-        time("component-call/floor", GREETING, async || component.call("greet", "World").await);
-    let beside = [legacy.against("floor", legacy_floor), legacy.against_extism("legacy-call", 1)];
-
     let mut limits = Limits::default();
     limits.log.calls = 0;
-    let unrecorded = Installation::with_limits(limits);
+    let (plugins, unrecorded) = (Installation::new(), Installation::with_limits(limits));
+    plugins.add_hellos();
     unrecorded.add_hellos();
-    let recording_cost = |work, command| {
-        assert_eq!(TOKIO.block_on(unrecorded.call(command, "World")), GREETING);
-        let hosts = [&plugins, &unrecorded];
-        let [with, without] = time_in_turns(async |it| hosts[it].call(command, "World").await);
-        row(work, with, &[with.against("without", without)], "1.25×")
-    };
-    vec![
-        row("Fresh call, legacy", legacy, &beside, "3×; 25× as fast"),
-        row("Fresh call, SDK component", typed, &[typed.against("floor", typed_floor)], "3×"),
-        recording_cost("With the record of calls, legacy", "hello"),
-        recording_cost("With the record of calls, SDK component", "greet"),
-    ]
+    let (module, component) =
+        (BareModule::new(HELLO), BareComponent::new(guests::wasm("hello-component")));
+    let (legacy, typed) = (|| plugins.greeting("hello"), || plugins.greeting("greet"));
+    let legacy_floor = giving(GREETING, async || module.call("World").await);
+    let typed_floor = giving(GREETING, async || component.call("greet", "World").await);
+
+    let (of_legacy, of_typed) = ("Fresh call, legacy", "Fresh call, SDK component");
+    let mut rows = vec![Row::within(of_legacy, 3.0, FLOOR, compare(legacy(), legacy_floor))];
+    let against_extism = extism::work("fresh").map(|extism| compare(legacy(), extism));
+    rows.extend(against_extism.map(|times| Row::faster(of_legacy, 25.0, "Extism", times)));
+    let without = "one that is not recorded";
+    rows.extend([
+        Row::within(of_legacy, 1.25, without, compare(legacy(), unrecorded.greeting("hello"))),
+        Row::within(of_typed, 2.5, "a legacy call", compare(typed(), legacy())),
+        Row::within(of_typed, 3.0, FLOOR, compare(typed(), typed_floor)),
+        Row::within(of_typed, 1.25, without, compare(typed(), unrecorded.greeting("greet"))),
+    ]);
+    rows
 }
 
 pub(crate) fn resident() -> Vec<Row> {
     let plugins = Installation::new();
-    plugins.add(
-        "extension",
-        guests::wasm("bench-resident"),
-        json!({"capabilities": ["commands.register"]}),
-    );
-    let ours =
-        time("resident-call/ours", GREETING, async || plugins.call("resident", "World").await);
-    vec![row(
-        "Tool call, resident extension",
-        ours,
-        &[ours.against_extism("resident-call", 1)],
-        "as fast",
-    )]
+    plugins.add_resident();
+    let times = extism::work("resident").map(|it| compare(plugins.greeting("resident"), it));
+    Vec::from_iter(times.map(|times| Row::faster("Resident call", 2.0, "Extism", times)))
 }
 
-pub(crate) fn storage_get() -> Vec<Row> {
-    let (plugins, steps) = (Installation::new(), STEPS.to_string());
-    plugins.add_worker().add_legacy("reader", READER);
-    TOKIO.block_on(async {
-        (plugins.call("set", "2").await, plugins.call("reader", "store").await)
-    });
+pub(crate) fn two_threads() -> Vec<Row> {
+    fn alone_and_paired<'a>(step: impl AsyncFn() -> String + Sync + Copy + 'a) -> [Work<'a>; 2] {
+        [giving(GREETING, step), in_pairs(step)]
+    }
+    let plugins = Installation::new();
+    plugins.add_hellos();
     let (module, component) =
-        (BareModule::new(READER), BareComponent::new(guests::wasm("bench-worker")));
-    let reply = format!("={}", json!({"success": true, "data": {"value": VALUE, "exists": true}}));
+        (BareModule::new(HELLO), BareComponent::new(guests::wasm("hello-component")));
+    let legacy = || alone_and_paired(async || plugins.call("hello", "World").await);
+    let typed = || alone_and_paired(async || plugins.call("greet", "World").await);
+    let legacy_floor = alone_and_paired(async || module.call("World").await);
+    let typed_floor = alone_and_paired(async || component.call("greet", "World").await);
 
-    let typed =
-        time("typed-get/ours", VALUE, async || plugins.call("get", &steps).await).per(STEPS);
-    let typed_floor =
-        time("typed-get/floor", VALUE, async || component.call("get", &steps).await).per(STEPS);
-    let legacy =
-        time("legacy-get/ours", &reply, async || plugins.call("reader", "").await).per(STEPS);
-    let legacy_floor = time("legacy-get/floor", &reply, async || module.call("").await).per(STEPS);
-    let beside =
-        |ours: Time, floor| [ours.against("floor", floor), ours.against_extism("typed-get", STEPS)];
+    let row = |work, other, [alone, paired]: [Work<'_>; 2], [its_alone, its_paired]: [Work<'_>; 2]| {
+        let rounds = take_turns([alone, paired, its_alone, its_paired]);
+        let gain = Ratio::over(&rounds, |times| 2.0 * times[0] / times[1]).median;
+        let share = Ratio::over(&rounds, |times| (times[0] / times[1]) / (times[2] / times[3]));
+        Row::reaches(work, 90.0, other, format!("{gain:.2}× one"), share)
+    };
     vec![
-        row("`storage.get`, typed", typed, &beside(typed, typed_floor), "1.5×; 12× as fast"),
-        row("`storage.get`, legacy", legacy, &beside(legacy, legacy_floor), "1.5×; 7× as fast"),
+        row("Two threads, legacy", "the floor's gain", legacy(), legacy_floor),
+        row("Two threads, SDK component", "a legacy call's gain", typed(), legacy()),
+        row("Two threads, SDK component", "the floor's gain", typed(), typed_floor),
     ]
 }
 
-pub(crate) fn sqlite() -> Vec<Row> {
-    const ITEMS: &str = "CREATE TABLE items(id INTEGER PRIMARY KEY, name TEXT);
-        WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) INSERT INTO items SELECT i, 'item ' || i FROM n";
-    let (plugins, steps) = (Installation::new(), STEPS.to_string());
-    TOKIO.block_on(plugins.add_worker().call("sql", ITEMS));
-    let db = Connection::open(plugins.home.path().join("bare.sqlite")).unwrap();
-    db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL").unwrap();
-    db.execute_batch(
-        "CREATE TABLE storage(plugin, key, value, PRIMARY KEY(plugin, key)) WITHOUT ROWID",
-    )
-    .unwrap();
-    db.execute_batch(ITEMS).unwrap();
+pub(crate) fn sort() -> Vec<Row> {
+    const ROWS: u32 = 200_000;
+    // Every score differs, so the row in the middle is known.
+    let mut scores = Vec::from_iter(0..ROWS);
+    fastrand::Rng::with_seed(1).shuffle(&mut scores);
+    let middle = scores.iter().position(|score| *score == ROWS / 2).unwrap().to_string();
+    let line = |(id, score)| format!("{id},customer {},{}.{:02}\n", id % 977, score / 100, score % 100);
+    let csv = String::from_iter(scores.iter().enumerate().map(line));
 
-    let set = time("set/ours", "", async || plugins.call("set", &steps).await).per(STEPS);
-    let set_floor = time("set/floor", "", async || {
-        let mut upsert = db
-            .prepare_cached(
-                "INSERT INTO storage VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = ?3",
-            )
-            .unwrap();
-        for value in ["another of 16 B.", VALUE].into_iter().cycle().take(STEPS as usize) {
-            upsert.execute(["org.example.worker", "some-key", value]).unwrap();
-        }
-        String::new()
-    });
-
-    let query =
-        time("query/ours", "item 1000", async || plugins.call("query", &steps).await).per(STEPS);
-    let db = Arc::new(Mutex::new(db));
-    let query_floor = time("query/floor", "item 1000", async || {
-        let mut name = String::new();
-        for id in 1..=STEPS {
-            let db = db.clone();
-            let select = move || {
-                db.lock()
-                    .unwrap()
-                    .prepare_cached("SELECT name FROM items WHERE id = ?")?
-                    .query_row([id], |row| row.get(0))
-            };
-            name = tokio::task::spawn_blocking(select).await.unwrap().unwrap();
-        }
-        name
-    });
-    vec![
-        row("`storage.set`", set, &[set.against("rusqlite", set_floor.per(STEPS))], "2×"),
-        row(
-            "SQL point query",
-            query,
-            &[query.against("rusqlite with a thread hop", query_floor.per(STEPS))],
-            "2×",
-        ),
-    ]
+    let plugins = Installation::new();
+    plugins.add_worker();
+    let bare = BareComponent::unmetered(guests::wasm("bench-worker"));
+    let times = compare(
+        giving(&middle, async || plugins.call("sort", &csv).await),
+        giving(&middle, async || bare.call("sort", &csv).await),
+    );
+    vec![Row::within("Parsing and sorting 200,000 rows", 1.4, "unmetered wasmtime", times)]
 }
 
 pub(crate) fn payload() -> Vec<Row> {
@@ -151,43 +92,16 @@ pub(crate) fn payload() -> Vec<Row> {
     plugins.add_worker().add_legacy("repeat", ECHO);
     let (module, component) =
         (BareModule::new(ECHO), BareComponent::new(guests::wasm("bench-worker")));
-    let legacy = time("legacy-payload/ours", &text, async || plugins.call("repeat", &text).await);
-    let legacy_floor = time("legacy-payload/floor", &text, async || module.call(&text).await);
-    let typed = time("component-payload/ours", &text, async || plugins.call("echo", &text).await);
-    let typed_floor =
-        time("component-payload/floor", &text, async || component.call("echo", &text).await);
+    let legacy = compare(
+        giving(&text, async || plugins.call("repeat", &text).await),
+        giving(&text, async || module.call(&text).await),
+    );
+    let typed = compare(
+        giving(&text, async || plugins.call("echo", &text).await),
+        giving(&text, async || component.call("echo", &text).await),
+    );
     vec![
-        row("8 MiB in and out, ABI v2", legacy, &[legacy.against("floor", legacy_floor)], "2×"),
-        row("8 MiB in and out, component", typed, &[typed.against("floor", typed_floor)], "2×"),
-    ]
-}
-
-pub(crate) fn two_threads() -> Vec<Row> {
-    /// How many times as many calls two threads make as one.
-    fn scaling(name: &str, work: impl AsyncFn() -> String + Sync + Copy) -> f64 {
-        2.0 * time(&format!("{name}-alone"), GREETING, work).0
-            / time_in_pairs(&format!("{name}-paired"), work).0
-    }
-    let plugins = Installation::new();
-    plugins.add_hellos();
-    let (module, component) =
-        (BareModule::new(HELLO), BareComponent::new(guests::wasm("hello-component")));
-    let row = |work, ours: f64, floor: f64| Row {
-        work,
-        ours: format!("{ours:.2}× one"),
-        beside: format!("floor {floor:.2}×: **{:.0}%**", 100.0 * ours / floor),
-        target: "90%",
-    };
-    vec![
-        row(
-            "Two threads, legacy",
-            scaling("legacy-threads/ours", async || plugins.call("hello", "World").await),
-            scaling("legacy-threads/floor", async || module.call("World").await),
-        ),
-        row(
-            "Two threads, component",
-            scaling("component-threads/ours", async || plugins.call("greet", "World").await),
-            scaling("component-threads/floor", async || component.call("greet", "World").await),
-        ),
+        Row::within("8 MiB in and out, ABI v2", 2.0, FLOOR, legacy),
+        Row::within("8 MiB in and out, component", 2.0, FLOOR, typed),
     ]
 }

@@ -1,4 +1,4 @@
-//! Bare wasmtime: pooled, asynchronous, with fuel and epoch checks, and nothing else.
+//! Bare wasmtime: pooled, asynchronous, metered as the host is, and nothing else.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -17,25 +17,30 @@ pub(crate) const VALUE: &str = "a value of 16 B.";
 static STORAGE: LazyLock<HashMap<String, String>> =
     LazyLock::new(|| HashMap::from([("some-key".into(), VALUE.into())]));
 
+static METERED: LazyLock<Engine> = LazyLock::new(|| engine(true));
+static UNMETERED: LazyLock<Engine> = LazyLock::new(|| engine(false));
+
 /// With the host's settings wherever those are faster than wasmtime's defaults.
-static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
+fn engine(is_metered: bool) -> Engine {
     let mut pool = PoolingAllocationConfig::new();
     pool.linear_memory_keep_resident(128 << 10).table_keep_resident(16 << 10);
     let mut config = Config::new();
     config
-        .consume_fuel(true)
-        .epoch_interruption(true)
+        .consume_fuel(is_metered)
+        .epoch_interruption(is_metered)
         .gc_support(false)
         .wasm_exceptions(false)
         .concurrency_support(false)
         .allocation_strategy(pool);
     Engine::new(&config).unwrap()
-});
+}
 
-fn store<T>(data: T) -> Store<T> {
-    let mut store = Store::new(&ENGINE, data);
-    store.set_fuel(u64::MAX).unwrap();
-    store.set_epoch_deadline(1);
+fn store<T>(engine: &Engine, data: T) -> Store<T> {
+    let mut store = Store::new(engine, data);
+    if engine.get_consume_fuel() {
+        store.set_fuel(u64::MAX).unwrap();
+        store.set_epoch_deadline(1);
+    }
     store
 }
 
@@ -47,8 +52,8 @@ pub(crate) struct BareModule {
 
 impl BareModule {
     pub(crate) fn new(wat: &str) -> Self {
-        let module = Module::new(&ENGINE, wat::parse_str(wat).unwrap()).unwrap();
-        let mut linker = Linker::new(&ENGINE);
+        let module = Module::new(&METERED, wat::parse_str(wat).unwrap()).unwrap();
+        let mut linker = Linker::new(&METERED);
         linker.func_wrap("chattree", "host_call", get_as_json).unwrap();
         let names = ["memory", "hello", "chattree_allocate", "chattree_dispatch"];
         let exports = names.into_iter().filter_map(|name| module.get_export_index(name)).collect();
@@ -56,7 +61,7 @@ impl BareModule {
     }
 
     pub(crate) async fn call(&self, input: &str) -> String {
-        let mut store = store(None);
+        let mut store = store(&METERED, None);
         let instance = self.pre.instantiate_async(&mut store).await.unwrap();
         let export = |store: &mut Store<_>, index| {
             instance.get_module_export(store, &self.exports[index]).unwrap()
@@ -133,8 +138,17 @@ pub(crate) struct BareComponent {
 
 impl BareComponent {
     pub(crate) fn new(wasm: &[u8]) -> Self {
-        let component = component::Component::new(&ENGINE, wasm).unwrap();
-        let mut linker = component::Linker::new(&ENGINE);
+        Self::on(&METERED, wasm)
+    }
+
+    /// With no fuel and no epochs.
+    pub(crate) fn unmetered(wasm: &[u8]) -> Self {
+        Self::on(&UNMETERED, wasm)
+    }
+
+    fn on(engine: &Engine, wasm: &[u8]) -> Self {
+        let component = component::Component::new(engine, wasm).unwrap();
+        let mut linker = component::Linker::new(engine);
         let mut storage = linker.instance("chattree:plugin/storage@1.1.0").unwrap();
         storage
             .func_wrap("get", |_, (key,): (String,)| {
@@ -165,7 +179,7 @@ impl BareComponent {
             language: None,
             time_zone: String::new(),
         };
-        let mut store = store(());
+        let mut store = store(self.pre.engine(), ());
         let instance = self.pre.instantiate_async(&mut store).await.unwrap();
         let output =
             self.handler.load(&mut store, &instance).unwrap().call_invoke(&mut store, &call).await;

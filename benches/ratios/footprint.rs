@@ -53,20 +53,17 @@ pub(crate) fn waiting_calls() -> Vec<Row> {
         assert_eq!(TOKIO.block_on(call).unwrap(), "done");
     }
     vec![Row {
-        work: "1,000 calls waiting for a server",
-        ours: format!("**{} KiB** each", memory / CALLS),
-        beside: format!("all finish; {threads} more threads"),
-        target: "300 KiB",
+        work: "1,000 calls waiting for a server".into(),
+        ours: format!("{threads} more threads"),
+        result: format!("{} KiB each", memory / CALLS),
+        target: "300 KiB".into(),
+        is_met: memory / CALLS <= 300,
     }]
 }
 
 pub(crate) fn million_calls() -> Vec<Row> {
     let plugins = Installation::new();
-    plugins.add_hellos().add(
-        "extension",
-        guests::wasm("bench-resident"),
-        json!({"capabilities": ["commands.register"]}),
-    );
+    plugins.add_hellos().add_resident();
     let _background = TOKIO.block_on(async { plugins.host.start().unwrap() });
     let memory_after = |calls| {
         TOKIO.block_on(async {
@@ -88,19 +85,21 @@ pub(crate) fn million_calls() -> Vec<Row> {
     };
     let before = wake_ups();
     std::thread::sleep(Duration::from_secs(10));
-    let idle = format!("**{}** wake-ups", wake_ups() - before);
+    let idle = wake_ups() - before;
     vec![
         Row {
-            work: "A million calls",
-            ours: format!("**{growth:+} KiB**"),
-            beside: format!("{} MiB after warm-up", warm >> 10),
-            target: "flat",
+            work: "A million calls".into(),
+            ours: format!("{} MiB when warm", warm >> 10),
+            result: format!("{growth:+} KiB"),
+            target: "+1 MiB".into(),
+            is_met: growth <= 1024,
         },
         Row {
-            work: "Idle for 10 s",
-            ours: idle,
-            beside: "background work and an extension running".into(),
-            target: "none",
+            work: "Idle for 10 s, with an extension running".into(),
+            ours: String::new(),
+            result: format!("{idle} wake-ups"),
+            target: "none".into(),
+            is_met: idle == 0,
         },
     ]
 }

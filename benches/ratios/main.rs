@@ -1,55 +1,63 @@
-//! Measures the public API with default settings, beside bare wasmtime and SQLite doing the same
-//! work, and prints the ratios. `scripts/bench` runs this after Extism's side.
+//! Measures the public API with default settings, beside bare wasmtime, SQLite, Extism and a Python MCP
+//! server doing the same work, and prints the ratios. `scripts/bench` prepares those and runs this.
 //!
-//! An argument picks the measurements whose names contain it.
+//! Arguments pick measurements by name.
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot be set up should stop")]
 
 mod calls;
+mod extism;
 mod floor;
 mod footprint;
 #[path = "../../tests/support/guests.rs"]
 mod guests;
+mod host_calls;
+mod http;
+mod interpreted;
+mod mcp;
 mod plugins;
 mod process;
+mod row;
+mod server;
 mod stopwatch;
 mod users;
 
 use std::path::Path;
 
-/// A line of the table.
-struct Row {
-    work: &'static str,
-    ours: String,
-    beside: String,
-    target: &'static str,
-}
+use row::Row;
 
 type Measurement = fn() -> Vec<Row>;
+
+const MEASUREMENTS: [(&str, Measurement); 15] = [
+    // First, while the pool and the heap have nothing to reuse.
+    ("waiting", footprint::waiting_calls),
+    ("million", footprint::million_calls),
+    ("fresh", calls::fresh),
+    ("resident", calls::resident),
+    ("threads", calls::two_threads),
+    ("sort", calls::sort),
+    ("payload", calls::payload),
+    ("get", host_calls::storage_get),
+    ("sqlite", host_calls::sqlite),
+    ("http", http::invoke),
+    ("mcp", mcp::round_trips),
+    ("start", process::start),
+    ("python", interpreted::first_call),
+    ("install", interpreted::second_install),
+    ("users", users::ten_thousand),
+];
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
 fn main() {
-    let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    let measurements: [(&str, Measurement); 11] = [
-        // First, while the pool and the heap have nothing to reuse.
-        ("waiting", footprint::waiting_calls),
-        ("million", footprint::million_calls),
-        ("fresh", calls::fresh),
-        ("resident", calls::resident),
-        ("get", calls::storage_get),
-        ("sqlite", calls::sqlite),
-        ("payload", calls::payload),
-        ("threads", calls::two_threads),
-        ("start", process::start),
-        ("users", users::ten_thousand),
-        ("python", process::python),
-    ];
-    let chosen = measurements.into_iter().filter(|(name, _)| name.contains(&filter));
-    let rows: Vec<_> = chosen.flat_map(|(_, measure)| measure()).collect();
-    println!("\n| Work | Ours | Beside it | Target |\n|---|---|---|---|");
-    for Row { work, ours, beside, target } in rows {
-        println!("| {work} | {ours} | {beside} | {target} |");
+    let wanted = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
+    let names = MEASUREMENTS.map(|(name, _)| name);
+    assert!(wanted.iter().all(|name| names.contains(&&**name)), "choose from {names:?}");
+    println!("| Work | Ours | Result | Target |\n|---|---|---|---|");
+    for (name, measure) in MEASUREMENTS {
+        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+            measure().iter().for_each(|row| println!("{row}"));
+        }
     }
 }

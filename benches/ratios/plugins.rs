@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::guests;
-use crate::stopwatch::TOKIO;
+use crate::stopwatch::{TOKIO, Work, giving};
 
+pub(crate) const GREETING: &str = "Hello, World";
 pub(crate) const HELLO: &str = include_str!("../../examples/hello/plugin.wat");
 pub(crate) const READER: &str = include_str!("../guests/reader.wat");
 pub(crate) const ECHO: &str = include_str!("../guests/echo.wat");
@@ -44,9 +45,14 @@ impl Installation {
         self.add_legacy("hello", HELLO)
     }
 
+    pub(crate) fn add_resident(&self) -> &Self {
+        let manifest = json!({"capabilities": ["commands.register"]});
+        self.add("extension", guests::wasm("bench-resident"), manifest)
+    }
+
     pub(crate) fn add_worker(&self) -> &Self {
         let tools =
-            ["echo", "sql", "get", "set", "query"].map(|command| json!({"command": command}));
+            ["echo", "sql", "get", "set", "query", "sort"].map(|command| json!({"command": command}));
         self.add(
             "worker",
             guests::wasm("bench-worker"),
@@ -57,6 +63,10 @@ impl Installation {
     /// Leaves the home to other processes. The last one to close a database has more to do.
     pub(crate) fn close(self) -> TempDir {
         self.home
+    }
+
+    pub(crate) fn greeting(&self, command: &'static str) -> Work<'_> {
+        giving(GREETING, async move || self.call(command, "World").await)
     }
 
     pub(crate) async fn call(&self, command: &str, text: &str) -> String {

@@ -1,38 +1,22 @@
-//! Runs Criterion, and reads its medians back.
+//! Times pieces of work in short turns, so that a machine whose speed drifts slows all of them alike.
 
 use std::fmt;
-use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Barrier, LazyLock};
 use std::time::{Duration, Instant};
 
-use criterion::Criterion;
 use tokio::runtime::Runtime;
 
 pub(crate) static TOKIO: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
-/// A median, in nanoseconds.
+const TURN: Duration = Duration::from_millis(20);
+const ROUNDS: usize = 51;
+
+/// Does something the given number of times, and says how long that took.
+pub(crate) type Work<'a> = Box<dyn FnMut(u32) -> Duration + 'a>;
+
+/// In nanoseconds.
 #[derive(Clone, Copy)]
 pub(crate) struct Time(pub(crate) f64);
-
-impl Time {
-    /// The time of one step of `steps`.
-    pub(crate) fn per(self, steps: u32) -> Self {
-        Self(self.0 / f64::from(steps))
-    }
-
-    /// How this compares with `other`, as in `floor 4.0 µs, 1.50×`.
-    pub(crate) fn against(self, name: &str, other: Self) -> String {
-        format!("{name} {other}: **{:.2}×**", self.0 / other.0)
-    }
-
-    /// How this compares with a benchmark of `benches/extism` that has so many steps.
-    pub(crate) fn against_extism(self, name: &str, steps: u32) -> String {
-        match median(&format!("{name}/extism")).map(|time| time.per(steps)) {
-            Some(extism) => format!("Extism {extism}: **{:.1}× as fast**", extism.0 / self.0),
-            None => "Extism not measured".into(),
-        }
-    }
-}
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -45,69 +29,112 @@ impl fmt::Display for Time {
     }
 }
 
-fn results() -> PathBuf {
-    crate::repository().join("target/criterion")
+/// The quartiles of a figure that each round gives.
+#[derive(Clone, Copy)]
+pub(crate) struct Ratio {
+    pub(crate) low: f64,
+    pub(crate) median: f64,
+    pub(crate) high: f64,
 }
 
-fn median(name: &str) -> Option<Time> {
-    let text =
-        std::fs::read(results().join(name.replace('/', "_")).join("new/estimates.json")).ok()?;
-    let estimates: serde_json::Value = serde_json::from_slice(&text).unwrap();
-    estimates["median"]["point_estimate"].as_f64().map(Time)
+impl Ratio {
+    pub(crate) fn over<R>(rounds: &[R], figure: impl Fn(&R) -> f64) -> Self {
+        let mut figures = Vec::from_iter(rounds.iter().map(figure));
+        figures.sort_by(f64::total_cmp);
+        let [low, median, high] = [1, 2, 3].map(|quarter| figures[figures.len() * quarter / 4]);
+        Self { low, median, high }
+    }
+
+    pub(crate) fn inverse(self) -> Self {
+        Self { low: self.high.recip(), median: self.median.recip(), high: self.low.recip() }
+    }
 }
 
-/// Measures `run`, which does its work the given number of times.
-fn measure(name: &str, run: impl Fn(u64)) -> Time {
-    let criterion = Criterion::default().output_directory(&results()).sample_size(30);
-    let mut criterion =
-        criterion.warm_up_time(Duration::from_secs(1)).measurement_time(Duration::from_secs(3));
-    criterion.bench_function(name, |bencher| {
-        bencher.iter_custom(|times| {
-            let start = Instant::now();
-            run(times);
-            start.elapsed()
-        });
-    });
-    median(name).unwrap()
+#[derive(Clone, Copy)]
+pub(crate) struct Comparison {
+    pub(crate) ours: Time,
+    /// Our time over the other's.
+    pub(crate) ratio: Ratio,
 }
 
-fn repeat<T>(times: u64, work: &impl AsyncFn() -> T) {
-    TOKIO.block_on(async {
-        for _ in 0..times {
-            std::hint::black_box(work().await);
+impl Comparison {
+    /// Each round has our time and the other's.
+    pub(crate) fn of(rounds: &[[f64; 2]]) -> Self {
+        Self {
+            ours: Time(Ratio::over(rounds, |[ours, _]| *ours).median),
+            ratio: Ratio::over(rounds, |[ours, other]| ours / other),
         }
-    });
+    }
+
+    /// For one step of `steps`.
+    pub(crate) fn per(self, steps: u32) -> Self {
+        Self { ours: Time(self.ours.0 / f64::from(steps)), ..self }
+    }
 }
 
-/// The time of `work`, after checking what it gives.
-pub(crate) fn time(name: &str, expected: &str, work: impl AsyncFn() -> String) -> Time {
-    let answer = TOKIO.block_on(work());
-    assert!(answer == expected, "{name} gave {answer:.200}");
-    measure(name, |times| repeat(times, &work))
+pub(crate) fn compare(ours: Work<'_>, other: Work<'_>) -> Comparison {
+    Comparison::of(&take_turns([ours, other]))
 }
 
-/// The time of `work` while a second thread does the same.
-pub(crate) fn time_in_pairs(name: &str, work: impl AsyncFn() -> String + Sync) -> Time {
-    measure(name, |times| {
+/// For each round, the nanoseconds that each piece of work took once.
+pub(crate) fn take_turns<const N: usize>(works: [Work<'_>; N]) -> Vec<[f64; N]> {
+    let mut turns = works.map(|mut work| (times_in_a_turn(&mut work), work));
+    let turn = |(times, work): &mut (u32, Work<'_>)| work(*times).as_nanos() as f64 / f64::from(*times);
+    (0..ROUNDS).map(|_| turns.each_mut().map(turn)).collect()
+}
+
+/// Finding this out also warms the work up.
+fn times_in_a_turn(work: &mut Work<'_>) -> u32 {
+    work(1);
+    let mut times = 1;
+    loop {
+        let took = work(times);
+        if took >= TURN {
+            return (f64::from(times) * TURN.div_duration_f64(took)).ceil() as u32;
+        }
+        times *= 2;
+    }
+}
+
+/// Work that checks its own results.
+pub(crate) fn blocking<'a>(mut step: impl FnMut() + 'a) -> Work<'a> {
+    Box::new(move |times| timed(|| (0..times).for_each(|_| step())))
+}
+
+/// Work that must give `expected`.
+pub(crate) fn giving<'a>(expected: &str, step: impl AsyncFn() -> String + 'a) -> Work<'a> {
+    let answer = TOKIO.block_on(step());
+    assert!(answer == expected, "expected {expected:.200}, and got {answer:.200}");
+    Box::new(move |times| timed(|| repeat(times, &step)))
+}
+
+/// Work that a second thread does at the same time.
+pub(crate) fn in_pairs<'a>(step: impl AsyncFn() -> String + Sync + 'a) -> Work<'a> {
+    Box::new(move |times| {
+        let both = Barrier::new(2);
+        // A new thread's first call sets up its stack for signals.
+        let run = || {
+            repeat(1, &step);
+            both.wait();
+            timed(|| repeat(times, &step))
+        };
         std::thread::scope(|scope| {
-            scope.spawn(|| repeat(times, &work));
-            repeat(times, &work);
-        });
+            let second = scope.spawn(run);
+            run().max(second.join().unwrap())
+        })
     })
 }
 
-/// The mean times of `work(0)` and `work(1)`. They take short turns, so that a machine whose speed drifts
-/// slows both alike.
-pub(crate) fn time_in_turns(work: impl AsyncFn(usize) -> String) -> [Time; 2] {
-    const TURN: u32 = 200;
-    let (mut totals, mut rounds, begun) = ([Duration::ZERO; 2], 0, Instant::now());
-    while begun.elapsed() < Duration::from_secs(5) {
-        for (which, total) in totals.iter_mut().enumerate() {
-            let start = Instant::now();
-            repeat(TURN.into(), &async || work(which).await);
-            *total += start.elapsed();
+pub(crate) fn timed(run: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    run();
+    start.elapsed()
+}
+
+fn repeat(times: u32, step: &impl AsyncFn() -> String) {
+    TOKIO.block_on(async {
+        for _ in 0..times {
+            std::hint::black_box(step().await);
         }
-        rounds += 1;
-    }
-    totals.map(|total| Time(total.as_nanos() as f64).per(rounds * TURN))
+    });
 }

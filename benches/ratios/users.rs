@@ -1,49 +1,29 @@
 //! One `chattree serve` with 10,000 users, under a limit of 1,024 descriptors.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+use std::io::Write;
 use std::time::{Duration, Instant, SystemTime};
 
 use chattree_host::InstallOptions;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use crate::footprint::status;
 use crate::plugins::{Installation, package};
-use crate::process::time_version;
-use crate::stopwatch::{TOKIO, Time};
+use crate::process::version;
+use crate::server::Server;
+use crate::stopwatch::{TOKIO, blocking, compare};
 use crate::{Row, guests};
 
 const USERS: usize = 10_000;
 const CLIENTS: usize = 8;
-const TOKEN: &str = "the-benchmarks-token";
 const FIRED: &str =
     r#"chattree_calls_total{outcome="ok",plugin="org.example.probe",trigger="task"} "#;
 
-struct Server {
-    process: Child,
-    address: String,
-}
-
 impl Server {
-    fn start(home: &TempDir) -> Self {
-        let mut serve = Command::new("sh");
-        serve.args(["-c", r#"ulimit -n 1024 && exec "$0" serve --json --listen 127.0.0.1:0"#]);
-        serve.arg(env!("CARGO_BIN_EXE_chattree")).stdout(Stdio::piped());
-        serve.env("CHATTREE_HOME", home.path()).env("CHATTREE_API_TOKEN", TOKEN);
-        let mut process = serve.spawn().unwrap();
-        let started = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap();
-        let started: Value = serde_json::from_str(&started.unwrap()).unwrap();
-        Self { process, address: started["url"].as_str().unwrap().replace("http://", "") }
-    }
-
     /// The body of the answer to a request that must succeed, on a new connection.
     fn request(&self, method: &str, path: &str, body: &str) -> String {
-        let headers = format!("Authorization: Bearer {TOKEN}\r\nContent-Length: {}", body.len());
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let request = format!("{method} {path} HTTP/1.0\r\n{headers}\r\n\r\n{body}");
-        stream.write_all(request.as_bytes()).unwrap();
+        let mut stream = self.connect();
+        let message = self.message(&format!("{method} {path} HTTP/1.0"), body);
+        stream.write_all(message.as_bytes()).unwrap();
         let answer = std::io::read_to_string(stream).unwrap();
         assert!(answer.starts_with("HTTP/1.0 200"), "{path}: {answer}");
         answer.split_once("\r\n\r\n").unwrap().1.to_owned()
@@ -60,12 +40,6 @@ impl Server {
     fn tasks_fired(&self) -> usize {
         let metrics = self.request("GET", "/metrics", "");
         metrics.lines().find_map(|line| line.strip_prefix(FIRED)?.parse().ok()).unwrap_or(0)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
     }
 }
 
@@ -117,27 +91,21 @@ pub(crate) fn ten_thousand() -> Vec<Row> {
     });
 
     // The homes that are open belong to the last users.
-    let mut first_calls = Vec::from_iter((0..1000).map(path_of).map(|user| {
-        let start = Instant::now();
+    let mut closed = (0..USERS).map(path_of);
+    let first_call = blocking(|| {
+        let user = closed.next().unwrap();
         assert_eq!(server.step(&user, json!(["storage.get", "name"])), user);
-        start.elapsed()
-    }));
-    first_calls.sort_unstable();
-    let [median, slow] = [500, 990].map(|rank| Time(first_calls[rank].as_nanos() as f64));
+    });
+    let first_call = compare(first_call, version(&home));
     let peak_mib = status(format!("/proc/{}", server.process.id()), "VmHWM") >> 10;
-    drop(server);
     vec![
         Row {
-            work: "10,000 users, with 1,024 descriptors",
-            ours: format!("**{peak_mib} MiB** at the peak"),
-            beside: format!("all added and served in {adding:.0?}, and fired once in {firing:.0?}"),
-            target: "500 MiB",
+            work: "10,000 users".into(),
+            ours: format!("added in {adding:.0?}; all tasks fired in {firing:.0?}"),
+            result: format!("{peak_mib} MiB at the peak"),
+            target: "500 MiB".into(),
+            is_met: peak_mib <= 500,
         },
-        Row {
-            work: "A closed user's first call",
-            ours: format!("{median}; 99% within {slow}"),
-            beside: median.against("`--version`", time_version(&home)),
-            target: "3×",
-        },
+        Row::within("A closed user's first call", 3.0, "`--version`", first_call),
     ]
 }

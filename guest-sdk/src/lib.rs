@@ -34,12 +34,16 @@
 //!   `folders` with the cargo feature of that name.
 //! - Each call gets a fresh instance, so statics do not last. An [extension](mod@extension) stays
 //!   resident, and adds hooks, widgets, channels and more.
+//! - The cargo feature `first-heap`, which new projects have, makes small calls faster. It sets the
+//!   global allocator, so turn it off to use your own.
 //!
 //! Host functions panic outside WebAssembly. Test pure logic with `cargo test`, and the rest with
 //! `chattree test`.
 
 #[cfg(feature = "guest")]
 pub mod extension;
+#[cfg(any(test, all(feature = "first-heap", target_family = "wasm", target_os = "unknown")))]
+mod first_heap;
 #[cfg(feature = "folders")]
 pub mod folders;
 #[cfg(feature = "guest")]

@@ -29,7 +29,7 @@ KINDS: dict[type[errors.Error], Callable[[str], types.Error]] = {
     errors.Error: types.Error_Failed,
 }
 
-_hints_of: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
+Checker = Callable[[Any, str], None]
 
 
 def install() -> None:
@@ -39,11 +39,14 @@ def install() -> None:
                 if inspect.isfunction(value) and value.__module__ == name:
                     setattr(module, key, _guarded(f"{name.rpartition('.')[2]}.{key}", value))
                 elif dataclasses.is_dataclass(value):
-                    _hints_of(value)
+                    _checker(value)
 
 
 def _guarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    signature, hints = inspect.signature(function), _hints_of(function)
+    signature, hints = inspect.signature(function), typing.get_type_hints(function)
+    keys = tuple(signature.parameters)
+    for key in keys:
+        _checker(hints[key])
 
     @functools.wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
@@ -51,10 +54,12 @@ def _guarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
             raise RuntimeError(
                 f"{name} cannot be called while a module is imported; call it in a tool"
             )
-        for key, value in signature.bind(*arguments, **named).arguments.items():
+        if named or len(arguments) != len(keys):
+            arguments = signature.bind(*arguments, **named).args
+        for key, value in zip(keys, arguments, strict=True):
             check(value, hints[key], f"`{key}` of {name}")
         try:
-            return function(*arguments, **named)
+            return function(*arguments)
         except Err as error:
             cause = error.value
         if isinstance(cause, types.Error_PermissionDenied):
@@ -66,19 +71,39 @@ def _guarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 def check(value: Any, hint: Any, what: str) -> None:
     """Raises unless the bindings can pass `value` as the type that `hint` names."""
-    members = typing.get_args(hint)
-    if typing.get_origin(hint) is list and isinstance(value, list):
-        for item in value:
-            check(item, members[0], what)
-        return
-    if typing.get_origin(hint) is typing.Union:
-        matching = (it for it in members if isinstance(value, typing.get_origin(it) or it))
-        return check(value, next(matching, members[0]), what)
-    kind = typing.get_origin(hint) or hint
-    if not isinstance(value, int | float if kind is float else kind):
-        raise TypeError(f"{what} must be a {kind.__name__}, and is {repr(value)[:100]}")
-    if isinstance(value, str) and not value.isascii():
-        value.encode()  # A lone surrogate raises.
-    elif dataclasses.is_dataclass(value):
-        for key, member in _hints_of(kind).items():
-            check(getattr(value, key), member, what)
+    _checker(hint)(value, what)
+
+
+# Reading a hint takes longer than a host call, so the build reads them all.
+@functools.cache
+def _checker(hint: Any) -> Checker:
+    kind, members = typing.get_origin(hint) or hint, typing.get_args(hint)
+    if kind is typing.Union:
+        return _union_checker([(typing.get_origin(it) or it, _checker(it)) for it in members])
+    accepted = int | float if kind is float else kind
+    check_item = _checker(members[0]) if kind is list else None
+    hints = typing.get_type_hints(kind) if dataclasses.is_dataclass(kind) else {}
+    fields = [(key, _checker(member)) for key, member in hints.items()]
+
+    def check_value(value: Any, what: str) -> None:
+        if not isinstance(value, accepted):
+            raise TypeError(f"{what} must be a {kind.__name__}, and is {repr(value)[:100]}")
+        if isinstance(value, str) and not value.isascii():
+            value.encode()  # A lone surrogate raises.
+        if check_item:
+            for item in value:
+                check_item(item, what)
+        for key, check_field in fields:
+            check_field(getattr(value, key), what)
+
+    return check_value
+
+
+def _union_checker(cases: list[tuple[type, Checker]]) -> Checker:
+    def check_case(value: Any, what: str) -> None:
+        for kind, check_value in cases:
+            if isinstance(value, kind):
+                return check_value(value, what)
+        cases[0][1](value, what)
+
+    return check_case

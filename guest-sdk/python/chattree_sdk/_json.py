@@ -11,9 +11,7 @@ from uuid import UUID
 
 
 def dumps(value: object) -> str:
-    return json.dumps(
-        value, default=plain, ensure_ascii=False, allow_nan=False, separators=(",", ":")
-    )
+    return _ENCODER.encode(value)
 
 
 def plain(value: object) -> object:
@@ -31,6 +29,11 @@ def plain(value: object) -> object:
     if isinstance(value, set | frozenset | Iterator | KeysView | ValuesView | ItemsView):
         return list(value)
     raise TypeError(f"a {type(value).__name__} has no form in JSON; convert it first")
+
+
+_ENCODER = json.JSONEncoder(
+    default=plain, ensure_ascii=False, allow_nan=False, separators=(",", ":")
+)
 
 
 def from_timestamp(milliseconds: int) -> datetime:

@@ -1,7 +1,8 @@
 // What the component exports. Evaluating this is the build.
 
-// First, since a package may keep its own reference to `fetch`.
+// First, since packages read these as they load.
 import "./fetch";
+import "./zod";
 
 import type { Call, Output } from "chattree:plugin/calls@1.1.0";
 

@@ -10,7 +10,7 @@ use crate::fault::{AbiTrap, quoted};
 use crate::memory::{self, ReplyBuffer};
 use crate::operations::{self, Request};
 use crate::payload::each_member;
-use crate::{View, json};
+use crate::{View, json, plain};
 
 /// Holds the largest thing that a service takes, a 16 MiB message, as base64.
 const MAX_REQUEST_BYTES: usize = 24 << 20;
@@ -118,6 +118,9 @@ fn request_text(
 }
 
 fn parse(text: &str) -> Option<Request<'_>> {
+    if let Some([api, operation, payload]) = plain::request(text).map(|it| it.map(Cow::Borrowed)) {
+        return Some(Request { api, operation, payload });
+    }
     let (mut api, mut operation, mut payload) = ("", "", "");
     each_member(text, |key, json| match &*key {
         "api" => api = json,

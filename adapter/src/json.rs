@@ -6,6 +6,8 @@ use std::{fmt, iter};
 use serde::Serialize;
 use serde::de::{Deserializer as _, Visitor};
 
+use crate::plain;
+
 /// Leaves room for a few envelopes below the 128 levels at which serde_json stops reading.
 pub(crate) const MAX_DEPTH: usize = 100;
 
@@ -102,7 +104,10 @@ impl Writer {
     #[inline]
     fn key(self, key: &str) -> Self {
         let mut writer = self.separate();
-        write(&mut writer.bytes, key);
+        match plain::needs_no_escape(key) {
+            true => ["\"", key, "\""].iter().for_each(|it| writer.bytes.extend(it.as_bytes())),
+            false => write(&mut writer.bytes, key),
+        }
         writer.bytes.push(b':');
         writer
     }

@@ -25,6 +25,7 @@ mod operations;
 mod outline;
 mod output;
 mod payload;
+mod plain;
 mod reply;
 mod resume;
 mod time;

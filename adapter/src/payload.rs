@@ -8,7 +8,7 @@ use serde::de::{self, Deserializer as _, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::fault::quoted;
-use crate::json;
+use crate::{json, plain};
 
 // Two bytes of JSON can become tens of bytes here, so a request's size alone is too loose a bound.
 const MAX_MEMBERS: usize = 4096;
@@ -23,7 +23,10 @@ pub(crate) struct Object<'a> {
 impl<'a> Object<'a> {
     pub(crate) fn parse(json: &'a str) -> serde_json::Result<Self> {
         let mut members = Vec::new();
-        each_member(json, |key, value| members.push((key, value)))?;
+        if plain::each_member(json, |key, value| members.push((key.into(), value))).is_none() {
+            members.clear();
+            each_member(json, |key, value| members.push((key, value)))?;
+        }
         Ok(Self { members })
     }
 

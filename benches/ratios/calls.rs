@@ -2,9 +2,9 @@
 
 use chattree_host::Limits;
 
-use crate::floor::{BareComponent, BareModule};
+use crate::floor::{BareComponent, BareModule, Meter};
 use crate::plugins::{ECHO, GREETING, HELLO, Installation};
-use crate::stopwatch::{Ratio, Work, compare, giving, in_pairs, take_turns};
+use crate::stopwatch::{Ratio, TOKIO, Work, compare, giving, in_pairs, take_turns};
 use crate::{Row, extism, guests};
 
 const FLOOR: &str = "the floor";
@@ -38,8 +38,14 @@ pub(crate) fn fresh() -> Vec<Row> {
 pub(crate) fn resident() -> Vec<Row> {
     let plugins = Installation::new();
     plugins.add_resident();
-    let times = extism::work("resident").map(|it| compare(plugins.greeting("resident"), it));
-    Vec::from_iter(times.map(|times| Row::faster("Resident call", 2.0, "Extism", times)))
+    let component = BareComponent::new(guests::wasm("hello-component"));
+    let mut instance = TOKIO.block_on(component.instantiate());
+    let floor = giving(GREETING, async || instance.call("greet", "World").await);
+    let against_extism = |(work, ours)| {
+        Some(Row::faster(work, 2.0, "Extism", compare(ours, extism::work("resident")?)))
+    };
+    let works = [("Resident call", plugins.greeting("resident")), ("Its floor", floor)];
+    works.into_iter().filter_map(against_extism).collect()
 }
 
 pub(crate) fn two_threads() -> Vec<Row> {
@@ -55,12 +61,13 @@ pub(crate) fn two_threads() -> Vec<Row> {
     let legacy_floor = alone_and_paired(async || module.call("World").await);
     let typed_floor = alone_and_paired(async || component.call("greet", "World").await);
 
-    let row = |work, other, [alone, paired]: [Work<'_>; 2], [its_alone, its_paired]: [Work<'_>; 2]| {
-        let rounds = take_turns([alone, paired, its_alone, its_paired]);
-        let gain = Ratio::over(&rounds, |times| 2.0 * times[0] / times[1]).median;
-        let share = Ratio::over(&rounds, |times| (times[0] / times[1]) / (times[2] / times[3]));
-        Row::reaches(work, 90.0, other, format!("{gain:.2}× one"), share)
-    };
+    let row =
+        |work, other, [alone, paired]: [Work<'_>; 2], [its_alone, its_paired]: [Work<'_>; 2]| {
+            let rounds = take_turns([alone, paired, its_alone, its_paired]);
+            let gain = Ratio::over(&rounds, |times| 2.0 * times[0] / times[1]).median;
+            let share = Ratio::over(&rounds, |times| (times[0] / times[1]) / (times[2] / times[3]));
+            Row::reaches(work, 90.0, other, format!("{gain:.2}× one"), share)
+        };
     vec![
         row("Two threads, legacy", "the floor's gain", legacy(), legacy_floor),
         row("Two threads, SDK component", "a legacy call's gain", typed(), legacy()),
@@ -74,17 +81,29 @@ pub(crate) fn sort() -> Vec<Row> {
     let mut scores = Vec::from_iter(0..ROWS);
     fastrand::Rng::with_seed(1).shuffle(&mut scores);
     let middle = scores.iter().position(|score| *score == ROWS / 2).unwrap().to_string();
-    let line = |(id, score)| format!("{id},customer {},{}.{:02}\n", id % 977, score / 100, score % 100);
+    let line =
+        |(id, score)| format!("{id},customer {},{}.{:02}\n", id % 977, score / 100, score % 100);
     let csv = String::from_iter(scores.iter().enumerate().map(line));
 
     let plugins = Installation::new();
     plugins.add_worker();
-    let bare = BareComponent::unmetered(guests::wasm("bench-worker"));
-    let times = compare(
-        giving(&middle, async || plugins.call("sort", &csv).await),
-        giving(&middle, async || bare.call("sort", &csv).await),
-    );
-    vec![Row::within("Parsing and sorting 200,000 rows", 1.4, "unmetered wasmtime", times)]
+    let row = |work, ours| {
+        let bare = BareComponent::metered_by(Meter::Nothing, guests::wasm("bench-worker"));
+        let times = compare(ours, giving(&middle, async || bare.call("sort", &csv).await));
+        Row::within(work, 1.4, "unmetered wasmtime", times)
+    };
+    let floor = |meter| {
+        let (bare, csv) = (BareComponent::metered_by(meter, guests::wasm("bench-worker")), &csv);
+        giving(&middle, async move || bare.call("sort", csv).await)
+    };
+    vec![
+        row(
+            "Parsing and sorting 200,000 rows",
+            giving(&middle, async || plugins.call("sort", &csv).await),
+        ),
+        row("Its floor", floor(Meter::Both)),
+        row("Its floor with fuel alone", floor(Meter::Fuel)),
+    ]
 }
 
 pub(crate) fn payload() -> Vec<Row> {

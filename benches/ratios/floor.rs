@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use chattree_wit::host::calls::{Call, Content, Trigger};
-use chattree_wit::host::handler::GuestIndices;
+use chattree_wit::host::handler::{Guest, GuestIndices};
 use chattree_wit::host::types::{Error, Session};
 use serde::{Deserialize, Serialize};
 use wasmtime::{
@@ -17,17 +17,27 @@ pub(crate) const VALUE: &str = "a value of 16 B.";
 static STORAGE: LazyLock<HashMap<String, String>> =
     LazyLock::new(|| HashMap::from([("some-key".into(), VALUE.into())]));
 
-static METERED: LazyLock<Engine> = LazyLock::new(|| engine(true));
-static UNMETERED: LazyLock<Engine> = LazyLock::new(|| engine(false));
+static METERED: LazyLock<Engine> = LazyLock::new(|| engine(Meter::Both));
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Meter {
+    Nothing,
+    Fuel,
+    /// Fuel and epochs, as the host has.
+    Both,
+}
 
 /// With the host's settings wherever those are faster than wasmtime's defaults.
-fn engine(is_metered: bool) -> Engine {
+fn engine(meter: Meter) -> Engine {
     let mut pool = PoolingAllocationConfig::new();
     pool.linear_memory_keep_resident(128 << 10).table_keep_resident(16 << 10);
+    if crate::has_pagemap_scan() {
+        pool.pagemap_scan(wasmtime::Enabled::Yes).linear_memory_keep_resident(4 << 20);
+    }
     let mut config = Config::new();
     config
-        .consume_fuel(is_metered)
-        .epoch_interruption(is_metered)
+        .consume_fuel(meter != Meter::Nothing)
+        .epoch_interruption(meter == Meter::Both)
         .gc_support(false)
         .wasm_exceptions(false)
         .concurrency_support(false)
@@ -141,9 +151,8 @@ impl BareComponent {
         Self::on(&METERED, wasm)
     }
 
-    /// With no fuel and no epochs.
-    pub(crate) fn unmetered(wasm: &[u8]) -> Self {
-        Self::on(&UNMETERED, wasm)
+    pub(crate) fn metered_by(meter: Meter, wasm: &[u8]) -> Self {
+        Self::on(&engine(meter), wasm)
     }
 
     fn on(engine: &Engine, wasm: &[u8]) -> Self {
@@ -161,6 +170,23 @@ impl BareComponent {
     }
 
     pub(crate) async fn call(&self, command: &str, text: &str) -> String {
+        self.instantiate().await.call(command, text).await
+    }
+
+    pub(crate) async fn instantiate(&self) -> BareInstance {
+        let mut store = store(self.pre.engine(), ());
+        let instance = self.pre.instantiate_async(&mut store).await.unwrap();
+        BareInstance { handler: self.handler.load(&mut store, &instance).unwrap(), store }
+    }
+}
+
+pub(crate) struct BareInstance {
+    store: Store<()>,
+    handler: Guest,
+}
+
+impl BareInstance {
+    pub(crate) async fn call(&mut self, command: &str, text: &str) -> String {
         let session = Session {
             id: String::new(),
             working_dir: None,
@@ -179,10 +205,7 @@ impl BareComponent {
             language: None,
             time_zone: String::new(),
         };
-        let mut store = store(self.pre.engine(), ());
-        let instance = self.pre.instantiate_async(&mut store).await.unwrap();
-        let output =
-            self.handler.load(&mut store, &instance).unwrap().call_invoke(&mut store, &call).await;
+        let output = self.handler.call_invoke(&mut self.store, &call).await;
         let Content::Text(text) = output.unwrap().unwrap().content else { panic!("not text") };
         text
     }

@@ -27,8 +27,9 @@ pub(crate) fn storage_get() -> Vec<Row> {
     let typed_floor = giving(VALUE, async || component.call("get", &steps).await);
     let legacy_floor = giving(&reply, async || module.call("").await);
 
-    let against_floor =
-        |work, ours, floor| Some(Row::within(work, 1.5, "the floor", compare(ours, floor).per(STEPS)));
+    let against_floor = |work, ours, floor| {
+        Some(Row::within(work, 1.5, "the floor", compare(ours, floor).per(STEPS)))
+    };
     let against_extism = |work, factor, ours| {
         Some(Row::faster(work, factor, "Extism", compare(ours, extism::work("get")?).per(STEPS)))
     };
@@ -82,7 +83,8 @@ pub(crate) fn sqlite() -> Vec<Row> {
         }
         name
     });
-    let query = compare(giving("item 1000", async || plugins.call("query", &steps).await), query_floor);
+    let query =
+        compare(giving("item 1000", async || plugins.call("query", &steps).await), query_floor);
     vec![
         Row::within("`storage.set`", 2.0, "rusqlite", set.per(STEPS)),
         Row::within("SQL point query", 2.0, "rusqlite with a thread hop", query.per(STEPS)),

@@ -36,12 +36,16 @@ pub(crate) const LANGUAGES: [Language; 2] = [
 impl Language {
     /// The template's plugin, which greets and keeps the name in its storage.
     pub(crate) fn greeter(&self) -> PathBuf {
-        self.project(self.template, &format!("chattree create plugin {0} --template {0}", self.template))
+        self.project(
+            self.template,
+            &format!("chattree create plugin {0} --template {0}", self.template),
+        )
     }
 
     fn example(&self) -> PathBuf {
         let source = repository().join("examples").join(self.example);
-        let copy = format!("cp -R '{}' . && cd {} && chattree create sdk", source.display(), self.example);
+        let copy =
+            format!("cp -R '{}' . && cd {} && chattree create sdk", source.display(), self.example);
         self.project(self.example, &copy)
     }
 

@@ -1,7 +1,7 @@
 //! Measures the public API with default settings, beside bare wasmtime, SQLite, Extism and a Python MCP
 //! server doing the same work, and prints the ratios. `scripts/bench` prepares those and runs this.
 //!
-//! Arguments pick measurements by name.
+//! Arguments pick measurements by name, and `--pagemap-scan` turns that setting on.
 #![allow(clippy::unwrap_used, reason = "a benchmark that cannot be set up should stop")]
 
 mod calls;
@@ -48,6 +48,10 @@ const MEASUREMENTS: [(&str, Measurement); 15] = [
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn has_pagemap_scan() -> bool {
+    std::env::args().any(|word| word == "--pagemap-scan")
 }
 
 fn main() {

@@ -23,7 +23,8 @@ impl Session {
         let answers = BufReader::new(server.stdout.take().unwrap());
         let mut session = Self { server, answers, requests: 0 };
         let client = json!({"name": "ratios", "version": "1"});
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let hello =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
         session.request("initialize", &hello.to_string());
         session.send(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#.into());
         session.request("tools/list", "{}");
@@ -37,7 +38,9 @@ impl Session {
     fn request(&mut self, method: &str, params: &str) -> String {
         self.requests += 1;
         let id = self.requests;
-        self.send(format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#));
+        self.send(format!(
+            r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#
+        ));
         let mut answer = String::new();
         self.answers.read_line(&mut answer).unwrap();
         answer

@@ -1,6 +1,6 @@
 //! A host as an embedder gets it, and the plugins that are measured.
 
-use chattree_host::{Capability, Content, Host, InstallOptions, Limits, Package, Request};
+use chattree_host::{Capability, Content, Host, InstallOptions, Limits, Package, Request, Runtime};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -25,7 +25,12 @@ impl Installation {
     pub(crate) fn with_limits(limits: Limits) -> Self {
         // The system's temporary folder may be in memory.
         let home = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        Self { host: Host::builder(&home).limits(limits).build().unwrap(), home }
+        let mut host = Host::builder(&home).limits(limits);
+        if crate::has_pagemap_scan() {
+            std::fs::write(home.path().join("config.toml"), "runtime.pagemap_scan = true").unwrap();
+            host = host.runtime(&Runtime::builder().pagemap_scan(true).build().unwrap());
+        }
+        Self { host: host.build().unwrap(), home }
     }
 
     /// Installs a [`package`] with all that it declares.
@@ -51,8 +56,8 @@ impl Installation {
     }
 
     pub(crate) fn add_worker(&self) -> &Self {
-        let tools =
-            ["echo", "sql", "get", "set", "query", "sort"].map(|command| json!({"command": command}));
+        let tools = ["echo", "sql", "get", "set", "query", "sort"]
+            .map(|command| json!({"command": command}));
         self.add(
             "worker",
             guests::wasm("bench-worker"),

@@ -24,7 +24,9 @@ pub(crate) fn output_of(command: &mut Command) -> String {
 }
 
 pub(crate) fn greeting<'a>(home: &'a TempDir, command: &'a str) -> Work<'a> {
-    blocking(move || assert_eq!(output_of(chattree(home).args(["run", command, "World"])), GREETING))
+    blocking(move || {
+        assert_eq!(output_of(chattree(home).args(["run", command, "World"])), GREETING)
+    })
 }
 
 pub(crate) fn version(home: &TempDir) -> Work<'_> {

@@ -20,7 +20,8 @@ impl Row {
             work: work.into(),
             ours: times.ours.to_string(),
             result: format!("{median:.2}× {other} ({low:.2}–{high:.2})"),
-            target: format!("{factor:.2}").trim_end_matches('0').trim_end_matches('.').to_owned() + "×",
+            target: format!("{factor:.2}").trim_end_matches('0').trim_end_matches('.').to_owned()
+                + "×",
             is_met: median <= factor,
         }
     }
@@ -38,7 +39,13 @@ impl Row {
     }
 
     /// Ours must reach `percent` of `other`.
-    pub(crate) fn reaches(work: &str, percent: f64, other: &str, ours: String, share: Ratio) -> Self {
+    pub(crate) fn reaches(
+        work: &str,
+        percent: f64,
+        other: &str,
+        ours: String,
+        share: Ratio,
+    ) -> Self {
         let [low, median, high] = [share.low, share.median, share.high].map(|it| 100.0 * it);
         Self {
             work: work.into(),

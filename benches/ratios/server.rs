@@ -33,7 +33,9 @@ impl Server {
     /// The text of the operator's request, whose first line is `start`.
     pub(crate) fn message(&self, start: &str, body: &str) -> String {
         let (host, length) = (&self.address, body.len());
-        format!("{start}\r\nHost: {host}\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {length}\r\n\r\n{body}")
+        format!(
+            "{start}\r\nHost: {host}\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {length}\r\n\r\n{body}"
+        )
     }
 }
 

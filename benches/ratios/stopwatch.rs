@@ -79,7 +79,8 @@ pub(crate) fn compare(ours: Work<'_>, other: Work<'_>) -> Comparison {
 /// For each round, the nanoseconds that each piece of work took once.
 pub(crate) fn take_turns<const N: usize>(works: [Work<'_>; N]) -> Vec<[f64; N]> {
     let mut turns = works.map(|mut work| (times_in_a_turn(&mut work), work));
-    let turn = |(times, work): &mut (u32, Work<'_>)| work(*times).as_nanos() as f64 / f64::from(*times);
+    let turn =
+        |(times, work): &mut (u32, Work<'_>)| work(*times).as_nanos() as f64 / f64::from(*times);
     (0..ROUNDS).map(|_| turns.each_mut().map(turn)).collect()
 }
 
@@ -102,10 +103,10 @@ pub(crate) fn blocking<'a>(mut step: impl FnMut() + 'a) -> Work<'a> {
 }
 
 /// Work that must give `expected`.
-pub(crate) fn giving<'a>(expected: &str, step: impl AsyncFn() -> String + 'a) -> Work<'a> {
+pub(crate) fn giving<'a>(expected: &str, mut step: impl AsyncFnMut() -> String + 'a) -> Work<'a> {
     let answer = TOKIO.block_on(step());
     assert!(answer == expected, "expected {expected:.200}, and got {answer:.200}");
-    Box::new(move |times| timed(|| repeat(times, &step)))
+    Box::new(move |times| timed(|| repeat(times, &mut step)))
 }
 
 /// Work that a second thread does at the same time.
@@ -131,7 +132,7 @@ pub(crate) fn timed(run: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
-fn repeat(times: u32, step: &impl AsyncFn() -> String) {
+fn repeat(times: u32, mut step: impl AsyncFnMut() -> String) {
     TOKIO.block_on(async {
         for _ in 0..times {
             std::hint::black_box(step().await);

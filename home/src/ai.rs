@@ -56,13 +56,21 @@ enum Local {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
+    /// The base address of an OpenAI-compatible endpoint, such as `http://localhost:11434/v1`.
     url: Option<String>,
+    /// The model's name there. It is required with `url`.
     model: Option<String>,
-    /// Of any type, because serde would quote a value of the wrong one.
+    /// The endpoint's key, if it needs one.
+    // Of any type, because serde would quote a value of the wrong one.
     api_key: Option<toml::Value>,
+    /// The environment variable that holds the key, in place of `api_key`.
     api_key_env: Option<String>,
+    /// Further keys for each request's JSON.
     extra_body: Option<Map<String, Value>>,
+    /// For embeddings only, in place of all other keys: a model to download from Hugging Face and run in
+    /// this process. It needs a build with `local-embeddings`.
     hugging_face: Option<String>,
+    /// As `hugging_face`, for a model that is on the disk.
     folder: Option<PathBuf>,
 }
 

@@ -24,6 +24,8 @@ struct Features {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
+    /// An IANA name, such as `Europe/Madrid`, for cron and for dates that name no zone. By default, the
+    /// system's.
     pub(crate) time_zone: Option<String>,
     pub(crate) limits: Limits,
     pub(crate) ai: ai::AiConfig,
@@ -35,6 +37,15 @@ pub(crate) struct Config {
     pub(crate) contacts: device::Contacts,
     pub(crate) camera: Option<device::Camera>,
     pub(crate) location: Option<device::Location>,
+    pub(crate) runtime: RuntimeConfig,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RuntimeConfig {
+    /// Makes small calls of components about twice as fast on Linux, but a fault in it could show one call's
+    /// memory to the next. By default, false.
+    pub(crate) pagemap_scan: bool,
 }
 
 impl Config {

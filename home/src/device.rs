@@ -17,20 +17,25 @@ use crate::config::Config;
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Calendar {
+    /// Holds a folder of `.ics` files for each calendar. By default, `calendars`.
     folder: Option<PathBuf>,
+    /// The calendar that gets a new event when the plugin names none.
     default: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Contacts {
+    /// Holds the `.vcf` files. By default, `contacts`.
     folder: Option<PathBuf>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Camera {
+    /// The program that takes a picture, and its arguments. It is required.
     command: CommandLine,
+    /// How long that may take. By default, 60,000.
     timeout_ms: Option<NonZeroU64>,
 }
 
@@ -44,8 +49,11 @@ pub(crate) enum Location {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LocationKeys {
+    /// The program that prints the position, and its arguments.
     command: Option<CommandLine>,
+    /// A fixed position in degrees, in place of `command`.
     latitude: Option<f64>,
+    /// Required with `latitude`.
     longitude: Option<f64>,
 }
 

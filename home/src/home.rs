@@ -73,7 +73,11 @@ impl Home {
         let providers = (options.providers)(config.ai.add_to(providers, path, &network));
         let limits = &config.limits;
         let pages = limits.call.max_component_memory_pages.max(limits.call.max_legacy_memory_pages);
-        let runtime = options.runtime.cache_dir(self.cache_dir()).memory_pages(pages).build()?;
+        let mut runtime = options.runtime.cache_dir(self.cache_dir()).memory_pages(pages);
+        if config.runtime.pagemap_scan {
+            runtime = runtime.pagemap_scan(true);
+        }
+        let runtime = runtime.build()?;
         key::open_with(path, |key: SecretKey| {
             let mut builder = Host::builder(path)
                 .runtime(&runtime)

@@ -13,18 +13,22 @@ use crate::config::{self, Config};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct NetworkConfig {
-    /// PEM files, relative to the home.
+    /// PEM files with certificates to trust beside Mozilla's roots.
     root_certificates: Vec<PathBuf>,
+    /// An HTTP proxy, as `http://user:password@host:port`.
     proxy: Option<String>,
+    /// Domains with their subdomains, addresses and ranges that are reached without the proxy.
     no_proxy: Vec<String>,
+    /// For a VPN that answers every name from 198.18.0.0/15. By default, false.
     fake_ip: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct EmailConfig {
+    /// Mail servers that may be on a private address.
     private_hosts: Vec<HostName>,
-    /// By address.
+    /// The name to log in with for each address that its servers do not take as one.
     pub(crate) login_names: HashMap<String, String>,
 }
 

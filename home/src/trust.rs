@@ -10,7 +10,8 @@ use crate::config;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct TrustConfig {
-    /// Relative to the home.
+    /// An OpenSSH file of allowed signers. With it, only packages that one of those keys has signed are
+    /// installed.
     allowed_signers: Option<PathBuf>,
 }
 

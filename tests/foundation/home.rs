@@ -106,6 +106,29 @@ async fn cached_code_is_used_and_a_damaged_entry_is_replaced() {
     greets().await;
 }
 
+#[tokio::test]
+async fn binaries_with_the_same_large_code_share_its_functions_and_keep_their_own_data() {
+    let host = TestHost::new();
+    let cache = host.scratch().join("cache");
+    let large = format!("(func {})", "(drop (v128.const i64x2 0 0))".repeat(56_000)).repeat(4);
+    let says = async |word: &str| {
+        let wat = super::module(&(super::data(1024, word) + &large), "(i32.const 3)");
+        let host = restarted(&host, &cache, u64::MAX);
+        host.add(&legacy(word, &wat, json!({}))).await;
+        assert_eq!(host.invoke(&*format!("/{word}")).await.unwrap().text(), word);
+        let mut entries = files_under(&cache);
+        entries.retain(|path| path.to_string_lossy().contains("functions-"));
+        let [functions] = &entries[..] else { panic!("{entries:?}") };
+        functions.clone()
+    };
+    let functions = says("one").await;
+    let whole = fs::read(&functions).unwrap();
+    // An entry whose functions are not found again is removed.
+    assert_eq!(says("two").await, functions);
+    fs::write(&functions, &whole[..whole.len() - 1]).unwrap();
+    assert_eq!(fs::read(says("six").await).unwrap().len(), whole.len());
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn a_cache_that_others_can_write_to_is_not_used() {

@@ -8,6 +8,7 @@ mod memory;
 mod questions;
 mod results;
 mod session;
+mod spares;
 mod tools;
 
 use std::io::Write;

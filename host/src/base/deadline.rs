@@ -41,11 +41,12 @@ impl Deadline {
     }
 
     /// Runs `work`, or returns `None` at the deadline. No timer is set if `work` is ready at once.
+    /// A large future should come pinned, or it is copied twice.
     pub(crate) async fn limit<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
             value = work => Some(value),
-            () = self.passed() => None,
+            () = async { Box::pin(self.passed()).await } => None,
         }
     }
 

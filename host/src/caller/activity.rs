@@ -27,6 +27,10 @@ impl Activity {
         is_timed.then(|| Timer { activity: self, function, start: Instant::now() })
     }
 
+    pub(crate) fn has_host_calls(&self) -> bool {
+        self.host_call_count.load(Relaxed) > 0
+    }
+
     pub(crate) fn note_host(&self, host: String) {
         let mut hosts = self.hosts.lock();
         if hosts.len() < MAX_HOSTS && !hosts.contains(&host) {

@@ -12,6 +12,7 @@ use tracing::Instrument;
 use super::call_log::CallLog;
 use super::plugin_state::PluginState;
 use super::recording::Recording;
+use super::spares::{NextInstance, Sandboxes, Spares};
 use super::{Activation, Job, Target};
 use crate::base::{Admission, CapabilitySet, PerPlugin};
 use crate::caller::PermissionGate;
@@ -31,6 +32,7 @@ pub(crate) struct Executor {
     pub(crate) user: Option<UserId>,
     /// For a user's home: the executor that has the shared plugins' binaries, and keeps their code loaded.
     pub(crate) server: Option<Arc<Self>>,
+    pub(crate) spares: Spares,
     admission: Admission,
     pub(super) turns: Turns,
     zone: TimeZone,
@@ -69,6 +71,7 @@ impl Executor {
                 limits.queued_bytes_per_host,
             ),
             turns: server.as_ref().map_or_else(Turns::default, |it| Turns::within(&it.turns)),
+            spares: Spares::new(user.is_some()),
             user,
             server,
             store: gate.store.clone(),
@@ -141,17 +144,28 @@ impl Executor {
             caller.record_denial(denied);
         }
         let _permits = self.admit(&state, &caller, &program, bytes).await?;
+        let (executable, program) = (&executable, &program);
+        let sandboxes =
+            Sandboxes { executor: self, slot: &state.spare, executable, program, caller: &caller };
         let mut lock = None;
         let answer = loop {
             let run = caller.reads().begin(lock);
-            let mut sandbox = Sandbox::new(&program, self.services.clone(), caller.clone());
+            let (mut sandbox, handler) = sandboxes.take();
             let answer = {
-                let guest =
-                    pin!(executable.invoke(&program, &mut sandbox, tool, &call, &self.zone));
+                let guest = pin!(executable.invoke(
+                    program,
+                    &mut sandbox,
+                    handler,
+                    tool,
+                    &call,
+                    &self.zone
+                ));
                 self.runtime.supervise(&caller, &[&state.turns, &self.turns], guest).await
             };
             if !caller.reads().must_run_again() {
-                break Sandbox::conclude(&mut sandbox, answer);
+                let answer = Sandbox::conclude(&mut sandbox, answer);
+                sandboxes.put_away(sandbox);
+                break answer;
             }
             let held = caller.reads().take_lock();
             drop((sandbox, run));
@@ -233,7 +247,7 @@ impl Executor {
             let of_host = enter(&self.admission, "the host", input_bytes).await?;
             Ok((of_plugin, of_host, self.runtime.reserve_call(program).await))
         };
-        let permits = caller.deadline().limit(permits).await;
+        let permits = caller.deadline().limit(pin!(permits)).await;
         permits.unwrap_or_else(|| Err(fault::timed_out_in_queue(caller)))
     }
 
@@ -274,6 +288,13 @@ impl Executor {
     /// Keeps the code that an install has just compiled, for the plugin's first call.
     pub(crate) fn keep_code(&self, plugin: &Plugin, slot: Arc<CodeSlot>) {
         self.state(plugin).keep_code(slot);
+    }
+
+    /// Frees the instance that was made ahead for a plugin that has changed since.
+    pub(crate) fn drop_spare(&self, plugin: &PluginId) {
+        if let Some(slot) = self.plugins.peek(plugin, |state| state.spare.clone()) {
+            *slot.lock() = NextInstance::None;
+        }
     }
 
     /// Frees the code and the queues of a plugin that is gone.

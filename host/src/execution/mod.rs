@@ -10,6 +10,7 @@ mod lifecycle;
 mod plugin_state;
 mod recording;
 mod results;
+mod spares;
 
 pub(crate) use activation::{Activation, InstanceEnd};
 pub use call_log::CallWatch;

@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::RwLock;
 
+use super::spares::SpareSlot;
 use crate::base::Admission;
 use crate::limits::CallLimits;
 use crate::registry::Plugin;
@@ -17,6 +18,7 @@ pub(super) struct PluginState {
     /// Lets one call at a time wait for the lifecycle lock, since each waiter occupies a blocking
     /// thread.
     pub(super) lifecycle_queue: Arc<tokio::sync::Mutex<()>>,
+    pub(super) spare: SpareSlot,
     code: RwLock<Code>,
 }
 
@@ -42,6 +44,7 @@ impl PluginState {
             preparing: admission(),
             turns: Turns::default(),
             lifecycle_queue: Arc::default(),
+            spare: SpareSlot::default(),
             code: RwLock::default(),
         }
     }

@@ -17,6 +17,7 @@ impl Host {
         if let Err(error) = self.0.extensions.drain(false).await {
             tracing::warn!("extensions may have missed events: {error}");
         }
+        self.0.dispatcher.executor.spares.settle().await;
     }
 
     /// How each extension is doing in this process. This starts none.

@@ -130,6 +130,7 @@ impl PluginManager {
         let Self { registry, services, extensions, events, reconciled, .. } = self;
         for id in registry.touched_and_changed(from, to)? {
             let plugin = registry.find(&id)?;
+            self.executor.drop_spare(&id);
             if plugin.is_none() {
                 registry.forget(&id);
                 self.executor.forget(&id);

@@ -7,6 +7,7 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Module, Precompiled};
 
 use super::cache::DiskCache;
+use super::functions::{self, Functions};
 use super::linking::Linkers;
 use super::program::not_compiled;
 use super::{CodeSlot, Program, engine, lanes};
@@ -53,7 +54,12 @@ impl Compiler {
             false => linkers
                 .component(&Component::from_binary(engine, wasm).map_err(not_compiled)?, kind),
         };
-        let program = lanes::on_own_threads(compile).map_err(|error| {
+        let shared = self.cache.as_ref().and_then(|cache| {
+            let name = cache_name(engine, &functions::interpreter_of(wasm)?);
+            Some((Functions::new(cache.get(&name)), cache, name))
+        });
+        let prepare = || shared.iter().for_each(|(functions, ..)| functions.use_on_this_thread());
+        let program = lanes::on_own_threads(prepare, compile).map_err(|error| {
             Error::new(
                 ErrorKind::Busy,
                 format!("no thread can be started to compile on ({error}); try again"),
@@ -63,6 +69,13 @@ impl Compiler {
             && let Some(code) = program.serialize()
         {
             cache.put(&cache_name(engine, sha256), &code);
+        }
+        if let Some((functions, cache, name)) = shared {
+            match functions.take_new() {
+                Some(new) => cache.put(&name, &new),
+                None if functions.were_useless() => cache.remove(&name),
+                None => {}
+            }
         }
         Ok(program)
     }

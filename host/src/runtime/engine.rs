@@ -1,7 +1,13 @@
 //! wasmtime's settings, and the size of its pool.
 
+use std::sync::Arc;
+
 use wasmparser::{Validator, WasmFeatures};
-use wasmtime::{Config, Engine, InstanceAllocationStrategy, OperatorCost, PoolingAllocationConfig};
+use wasmtime::{
+    Config, Enabled, Engine, InstanceAllocationStrategy, OperatorCost, PoolingAllocationConfig,
+};
+
+use super::functions::FunctionStore;
 
 pub(super) const PAGE_BYTES: u64 = 64 * 1024;
 /// A slot has one memory, one stack and this many tables, which is what Rust, Python and JavaScript
@@ -17,11 +23,18 @@ pub(super) const MEMORIES_PER_PROGRAM: u32 = 8;
 pub(super) const TABLES_PER_PROGRAM: u32 = 16;
 /// Without a pool, the memories of running instances may reserve this much address space.
 const UNPOOLED_BYTES: u64 = 8 << 30;
+/// The start of a used memory is overwritten, which is cheaper than returning it to the OS and faulting
+/// it in again.
+const OVERWRITTEN_BYTES: usize = 128 << 10;
+/// With `pagemap_scan`, only pages that were written are. A small call in Python writes 2 MiB.
+const OVERWRITTEN_BYTES_WITH_SCAN: usize = 4 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Capacity {
     pub(super) calls: u32,
     pub(super) residents: u32,
+    /// For instances that no call holds: those made ahead of one, and those on their way out.
+    pub(super) spares: u32,
     pub(super) memory_pages: u64,
 }
 
@@ -30,9 +43,12 @@ pub(super) struct Capacity {
 /// The first has the pool, and runs nearly everything. The second is for binaries that use GC, exceptions
 /// or async functions. Turning those on would slow every call down, and a heap for GC takes a slot of
 /// the pool that a binary's declared resources do not show.
-pub(super) fn start(wanted: Capacity) -> wasmtime::Result<([Engine; 2], Capacity)> {
-    let (usual, capacity) = start_usual(wanted)?;
-    let mut config = on_demand(capacity);
+pub(super) fn start(
+    wanted: Capacity,
+    pagemap_scan: bool,
+) -> wasmtime::Result<([Engine; 2], Capacity)> {
+    let (usual, capacity) = start_usual(wanted, pagemap_scan)?;
+    let mut config = on_demand(capacity)?;
     config
         .gc_support(true)
         .wasm_exceptions(true)
@@ -50,25 +66,27 @@ pub(super) fn is_usual(wasm: &[u8]) -> bool {
     Validator::new_with_features(features).validate_all(wasm).is_ok()
 }
 
-fn start_usual(wanted: Capacity) -> wasmtime::Result<(Engine, Capacity)> {
-    Engine::new(&pooled(wanted)).map(|engine| (engine, wanted)).or_else(|error| {
+fn start_usual(wanted: Capacity, pagemap_scan: bool) -> wasmtime::Result<(Engine, Capacity)> {
+    Engine::new(&pooled(wanted, pagemap_scan)?).map(|engine| (engine, wanted)).or_else(|error| {
         tracing::info!(
             "allocating instances on demand, since the pool cannot be reserved: {error:#}"
         );
         let slots =
             u32::try_from(UNPOOLED_BYTES / (wanted.memory_pages * PAGE_BYTES)).unwrap_or(u32::MAX);
         let residents = wanted.residents.min(slots / 4);
-        let capacity = Capacity { calls: wanted.calls.min(slots - residents), residents, ..wanted };
-        Ok((Engine::new(&on_demand(capacity))?, capacity))
+        let calls = wanted.calls.min(slots - residents);
+        let capacity = Capacity { calls, residents, spares: 0, ..wanted };
+        Ok((Engine::new(&on_demand(capacity)?)?, capacity))
     })
 }
 
-fn common() -> Config {
+fn common() -> wasmtime::Result<Config> {
     let mut config = Config::new();
     // Fuel does not see time spent in cheap host calls, so deadlines need epochs as well.
     config.consume_fuel(true).operator_cost(costs()).epoch_interruption(true);
     config.gc_support(false).wasm_exceptions(false).concurrency_support(false);
-    config
+    config.enable_incremental_compilation(Arc::new(FunctionStore))?;
+    Ok(config)
 }
 
 /// Multiplies every instruction's fuel cost by `FUEL_SCALE`, so that copying can cost less than one
@@ -85,8 +103,8 @@ fn costs() -> OperatorCost {
     costs
 }
 
-fn pooled(capacity: Capacity) -> Config {
-    let slots = capacity.calls.saturating_add(capacity.residents);
+fn pooled(capacity: Capacity, pagemap_scan: bool) -> wasmtime::Result<Config> {
+    let slots = capacity.calls.saturating_add(capacity.residents).saturating_add(capacity.spares);
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)
         .total_stacks(slots)
@@ -103,20 +121,24 @@ fn pooled(capacity: Capacity) -> Config {
         .max_core_instance_size(4 << 20)
         .max_memory_size(usize::try_from(capacity.memory_pages * PAGE_BYTES).unwrap_or(usize::MAX))
         .table_elements(TABLE_ELEMENTS)
-        // Zeroing a little memory is cheaper than returning it to the OS and faulting it in again.
-        .linear_memory_keep_resident(2 * PAGE_BYTES as usize)
+        .linear_memory_keep_resident(OVERWRITTEN_BYTES)
         .table_keep_resident(16 * 1024);
-    let mut config = common();
+    if pagemap_scan && PoolingAllocationConfig::is_pagemap_scan_available() {
+        pool.pagemap_scan(Enabled::Yes).linear_memory_keep_resident(OVERWRITTEN_BYTES_WITH_SCAN);
+    } else if pagemap_scan {
+        tracing::warn!("pagemap_scan has no effect, since it needs Linux 6.7 or later and /proc");
+    }
+    let mut config = common()?;
     config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool));
-    config
+    Ok(config)
 }
 
 /// Reserves only what a memory may grow to, at the price of bounds checks in the code.
-fn on_demand(capacity: Capacity) -> Config {
-    let mut config = common();
+fn on_demand(capacity: Capacity) -> wasmtime::Result<Config> {
+    let mut config = common()?;
     config
         .memory_reservation(capacity.memory_pages * PAGE_BYTES)
         .memory_guard_size(PAGE_BYTES)
         .memory_reservation_for_growth(0);
-    config
+    Ok(config)
 }

@@ -1,9 +1,10 @@
 //! A program that has been checked against one manifest, and how each kind is invoked.
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use chattree_adapter::{Entry, Fault, Options};
 use chattree_wit::host::calls::{Call, Output};
+use chattree_wit::host::handler;
 use jiff::tz::TimeZone;
 use wasmtime::Store;
 
@@ -24,6 +25,9 @@ pub(crate) struct Executable {
     input_offset: u32,
     output_offset: u32,
     budget: Budget,
+    /// Set once an instance has started without the host. With no input, every later one starts the same way.
+    starts_alone: OnceLock<()>,
+    has_failed_as_spare: OnceLock<()>,
 }
 
 impl Executable {
@@ -63,6 +67,8 @@ impl Executable {
             input_offset: manifest.input_offset.unwrap_or(0),
             output_offset: manifest.output_offset.unwrap_or(DEFAULT_OUTPUT_OFFSET),
             budget: *budget,
+            starts_alone: OnceLock::new(),
+            has_failed_as_spare: OnceLock::new(),
         })
     }
 
@@ -72,11 +78,23 @@ impl Executable {
         self.program.upgrade().inspect(|program| program.mark_used())
     }
 
-    /// Instantiates [`Self::program`] in a fresh store and makes one call.
+    /// Whether an instance can be made before its caller is known.
+    pub(crate) fn can_have_spare(&self) -> bool {
+        self.starts_alone.get().is_some() && self.has_failed_as_spare.get().is_none()
+    }
+
+    /// No call pays for making a spare, so one that was too slow or too large is not tried again.
+    pub(crate) fn give_up_on_spares(&self) {
+        self.has_failed_as_spare.get_or_init(|| ());
+    }
+
+    /// Makes one call in a fresh store. It instantiates [`Self::program`] there, unless the store is a
+    /// spare's, which comes with its `handler`.
     pub(crate) async fn invoke(
         &self,
         program: &Program,
         store: &mut Store<Sandbox>,
+        handler: Option<handler::Guest>,
         tool: Option<usize>,
         call: &Call,
         time_zone: &TimeZone,
@@ -98,9 +116,17 @@ impl Executable {
             }
             Code::Component(component) => {
                 let invoke = async {
-                    store.data_mut().open_wasi()?;
-                    let instance = component.pre.instantiate_async(&mut *store).await?;
-                    component.handler.load(&mut *store, &instance)?.call_invoke(store, call).await
+                    let handler = match handler {
+                        Some(handler) => handler,
+                        None => {
+                            store.data_mut().open_wasi()?;
+                            component.instantiate(store).await?
+                        }
+                    };
+                    if !store.data().has_used_the_host() {
+                        self.starts_alone.get_or_init(|| ());
+                    }
+                    handler.call_invoke(store, call).await
                 };
                 invoke.await.map_err(Fault::Wasm)
             }

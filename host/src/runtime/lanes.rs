@@ -26,10 +26,15 @@ impl Lanes {
 /// Runs `compile` with threads of its own. On rayon's shared ones, it would start only after every
 /// function of an earlier compilation.
 pub(super) fn on_own_threads<T: Send>(
+    prepare_thread: impl Fn() + Sync,
     compile: impl FnOnce() -> T + Send,
 ) -> Result<T, impl std::error::Error> {
     let threads = rayon::ThreadPoolBuilder::new().thread_name(|_| "chattree-compile".into());
-    threads.build_scoped(rayon::ThreadBuilder::run, |pool| pool.install(compile))
+    let run = |thread: rayon::ThreadBuilder| {
+        prepare_thread();
+        thread.run();
+    };
+    threads.build_scoped(run, |pool| pool.install(compile))
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod executable;
 mod exports;
 pub(crate) mod fault;
 mod foreign;
+mod functions;
 mod inspection;
 mod lanes;
 mod linking;
@@ -16,6 +17,7 @@ mod memory;
 mod program;
 mod programs;
 mod sandbox;
+mod spare;
 mod ticker;
 mod turns;
 mod wasi;
@@ -23,7 +25,7 @@ mod wasi;
 use std::fmt;
 use std::future::poll_fn;
 use std::path::{Path, PathBuf};
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::Poll;
 
@@ -44,6 +46,7 @@ pub(crate) use program::{Program, invalid};
 use programs::Programs;
 pub(crate) use programs::{CodeSlot, LoadedProgram};
 pub(crate) use sandbox::Sandbox;
+pub(crate) use spare::Spare;
 use ticker::Ticker;
 pub(crate) use turns::Turns;
 
@@ -61,6 +64,7 @@ struct Inner {
     capacity: Capacity,
     call_slots: Semaphore,
     resident_slots: Arc<Semaphore>,
+    spare_slots: Arc<Semaphore>,
     ticker: Ticker,
 }
 
@@ -75,6 +79,7 @@ pub struct RuntimeBuilder {
     cache_dir: Option<PathBuf>,
     cache_bytes: u64,
     loaded_programs: usize,
+    pagemap_scan: bool,
     capacity: Capacity,
 }
 
@@ -103,6 +108,7 @@ impl RuntimeBuilder {
     /// Sets how many calls run at once, over all hosts. More wait for their turn.
     pub fn call_slots(mut self, slots: u32) -> Self {
         self.capacity.calls = slots.max(1);
+        self.capacity.spares = spare::slots_beside(slots);
         self
     }
 
@@ -118,13 +124,25 @@ impl RuntimeBuilder {
         self
     }
 
+    /// Lets Linux 6.7 or later say which pages a call has written, so that only those are reset and the
+    /// next call finds them in place. Small calls of components take about half as long, and each slot
+    /// that has been used keeps up to 4 MiB.
+    ///
+    /// It is off by default, as it is in wasmtime, because a page that this misses shows one call's
+    /// memory to the next. That has happened under swapping, in earlier versions of wasmtime.
+    pub fn pagemap_scan(mut self, is_on: bool) -> Self {
+        self.pagemap_scan = is_on;
+        self
+    }
+
     /// Builds the runtime.
     pub fn build(self) -> Result<Runtime> {
         let unusable = |error: wasmtime::Error| {
             Error::new(ErrorKind::Usage, format!("the WebAssembly engine cannot start: {error:#}"))
                 .with_source(error)
         };
-        let (engines, capacity) = engine::start(self.capacity).map_err(unusable)?;
+        let (engines, capacity) =
+            engine::start(self.capacity, self.pagemap_scan).map_err(unusable)?;
         Ok(Runtime(Arc::new(Inner {
             ticker: Ticker::start(&engines).map_err(|error| unusable(error.into()))?,
             compiler: Compiler::new(
@@ -135,6 +153,7 @@ impl RuntimeBuilder {
             programs: Programs::new(self.loaded_programs),
             call_slots: Semaphore::new(capacity.calls as usize),
             resident_slots: Arc::new(Semaphore::new(capacity.residents as usize)),
+            spare_slots: Arc::new(Semaphore::new(capacity.spares as usize)),
             capacity,
         })))
     }
@@ -147,8 +166,10 @@ impl Runtime {
             cache_dir: None,
             cache_bytes: 2 << 30,
             loaded_programs: descriptors::share(),
-            capacity: Capacity { calls: 1024, residents: 64, memory_pages: 4096 },
+            pagemap_scan: false,
+            capacity: Capacity { calls: 0, residents: 64, spares: 0, memory_pages: 4096 },
         }
+        .call_slots(1024)
     }
 
     pub(crate) fn call_slots(&self) -> usize {
@@ -216,7 +237,7 @@ impl Runtime {
                 }
             }
         };
-        caller.deadline().limit(slices).await
+        caller.deadline().limit(pin!(slices)).await
     }
 }
 

@@ -33,6 +33,16 @@ pub(crate) struct LinkedComponent {
     pub(crate) callbacks: Option<callbacks::GuestIndices>,
 }
 
+impl LinkedComponent {
+    pub(super) async fn instantiate(
+        &self,
+        store: &mut Store<Sandbox>,
+    ) -> wasmtime::Result<handler::Guest> {
+        let instance = self.pre.instantiate_async(&mut *store).await?;
+        self.handler.load(store, &instance)
+    }
+}
+
 impl Program {
     pub(super) fn new(code: Code, resources: &ResourcesRequired) -> Result<Self> {
         let ResourcesRequired { num_memories: memories, num_tables: tables, .. } = *resources;

@@ -83,6 +83,22 @@ impl Sandbox {
         self.limiter.refused
     }
 
+    pub(super) fn memory_bytes(&self) -> u64 {
+        self.limiter.used_bytes
+    }
+
+    /// Whether the guest has called an import, or was given folders or variables.
+    pub(super) fn has_used_the_host(&self) -> bool {
+        self.wasi.is_some() || self.imports.caller.activity().has_host_calls()
+    }
+
+    /// Gives an instance to another caller of the same plugin, and closes what it has open through WASI.
+    pub(super) fn hand_over(store: &mut Store<Self>, caller: Caller) {
+        let sandbox = store.data_mut();
+        (sandbox.wasi, sandbox.imports.caller) = (None, caller);
+        store.set_epoch_deadline(1);
+    }
+
     /// Readies a resident instance for its next callback.
     pub(crate) fn begin(store: &mut Store<Self>, caller: Caller) -> Result<()> {
         let sandbox = store.data_mut();

@@ -6,6 +6,7 @@ mod chat;
 mod commands;
 mod failure;
 mod logging;
+mod pipes;
 mod scenario;
 mod stop;
 mod terminal;

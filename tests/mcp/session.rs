@@ -1,4 +1,9 @@
-use serde_json::json;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+
+use serde_json::{Value, json};
 
 use super::{Client, text};
 use crate::cli::resident::until;
@@ -62,4 +67,37 @@ fn an_error_that_the_client_gets_is_not_logged_too() {
     let finished = finish(&mut cli.command(&["mcp"]), stdin).expect(0);
     assert_contains(&finished.stdout, "there is no tool");
     assert_eq!(finished.stderr, "");
+}
+
+fn initialize() -> Value {
+    json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": mcp_hello()})
+}
+
+#[test]
+fn it_speaks_over_a_socket_and_leaves_that_blocking() {
+    let cli = Chattree::new();
+    let (ours, theirs) = UnixStream::pair().unwrap();
+    let end = || OwnedFd::from(theirs.try_clone().unwrap());
+    let mut server = cli.command(&["mcp"]).stdin(end()).stdout(end()).spawn().unwrap();
+    writeln!(&ours, "{}", initialize()).unwrap();
+    assert_contains(BufReader::new(&ours).lines().next().unwrap().unwrap(), "serverInfo");
+    assert!(!rustix::fs::fcntl_getfl(&theirs).unwrap().contains(rustix::fs::OFlags::NONBLOCK));
+    ours.shutdown(std::net::Shutdown::Write).unwrap();
+    assert!(server.wait().unwrap().success());
+}
+
+#[test]
+fn it_reads_and_writes_files() {
+    let cli = Chattree::new();
+    cli.write("requests", format!("{}\n", initialize()));
+    let (input, output) = (File::open(cli.path("requests")), File::create(cli.path("answers")));
+    assert!(
+        cli.command(&["mcp"])
+            .stdin(input.unwrap())
+            .stdout(output.unwrap())
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_contains(std::fs::read_to_string(cli.path("answers")).unwrap(), "serverInfo");
 }

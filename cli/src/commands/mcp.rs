@@ -6,7 +6,7 @@ use chattree_server::McpServer;
 use super::Context;
 use crate::failure::Result;
 use crate::terminal::{Console, event};
-use crate::{assistant, stop};
+use crate::{assistant, pipes, stop};
 
 pub(super) async fn execute(context: &Context) -> Result {
     stop::gracefully(async |stop| {
@@ -28,7 +28,7 @@ pub(super) async fn execute(context: &Context) -> Result {
         let background = host.start()?;
         let logger = tokio::spawn(log_events(events, console.clone()));
         let outcome = tokio::select! {
-            outcome = server.serve(tokio::io::stdin(), tokio::io::stdout(), stop.cancelled()) => outcome,
+            outcome = server.serve(pipes::stdin(), pipes::stdout(), stop.cancelled()) => outcome,
             never = assistant::respond(console, assistant.as_ref(), messages) => match never {},
         };
         logger.abort();

@@ -53,7 +53,8 @@ pub(super) async fn answer<I: Input, R: Reply, F: Future<Output = Result<R>>>(
     }
     let input = I::take(&mut head, &mut bytes).await?;
     let api = admitted.api(&server, rules).await?;
-    let reply = closing::unless(api.closing(), handler(api, input)).await??;
+    // Boxed, since the router copies this function's future several times.
+    let reply = closing::unless(api.closing(), Box::pin(handler(api, input))).await??;
     Ok(admitted.watch_over(&server, reply.into_http()))
 }
 

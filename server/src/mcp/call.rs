@@ -42,6 +42,14 @@ impl Call {
     }
 }
 
+/// What the transport has taken out of a request, found or reserved for it.
+#[derive(Clone, Default)]
+pub(super) struct Prepared {
+    pub(super) arguments: Option<Json>,
+    pub(super) tool: Option<ModelTool>,
+    pub(super) slot: Option<QueueSlot>,
+}
+
 /// A request for a call, which may be the first of several.
 pub(super) struct Exchange<'a> {
     pub(super) shared: &'a Shared,
@@ -50,17 +58,15 @@ pub(super) struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    /// `arguments` and `slot` are what the transport took out of the request or reserved for it.
     pub(super) async fn answer(
         &self,
         request: CallToolRequestParams,
-        arguments: Option<Json>,
-        slot: Option<QueueSlot>,
+        prepared: Prepared,
     ) -> Result<CallToolResponse, ErrorData> {
         let answer = async {
             match request.request_state {
                 Some(_) => self.resume(request).await,
-                None => self.start(request, arguments, slot).await,
+                None => self.start(request, prepared).await,
             }
         };
         tokio::select! {
@@ -73,12 +79,14 @@ impl Exchange<'_> {
     async fn start(
         &self,
         request: CallToolRequestParams,
-        arguments: Option<Json>,
-        slot: Option<QueueSlot>,
+        Prepared { arguments, tool, slot }: Prepared,
     ) -> Result<CallToolResponse, ErrorData> {
         let (host, session, name) =
             (&self.open.host, &self.shared.session, request.name.into_owned());
-        let tool = ModelTool::find(host, &name).await.map_err(super::handler::internal)?;
+        let tool = match tool {
+            None => ModelTool::find(host, &name).await.map_err(super::handler::internal)?,
+            found => found,
+        };
         let tool = tool.ok_or_else(|| {
             let message = format!("there is no tool \"{name:.80}\"; list the tools again");
             ErrorData::invalid_params(message, None)

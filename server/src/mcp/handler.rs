@@ -15,9 +15,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{Instrument, Span};
 
-use super::call::Exchange;
+use super::call::{Exchange, Prepared};
 use super::files::Files;
-use super::queue::QueueSlot;
 use super::shared::Shared;
 use super::source::{HostSource, OpenHost};
 use super::{apps, tool_list};
@@ -80,14 +79,17 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (arguments, span) = match context.extensions.remove::<Parts>() {
-            Some(mut head) => (head.extensions.remove::<Option<Json>>(), head.extensions.remove()),
-            None => (context.extensions.remove::<Option<Json>>(), None),
+        let (prepared, span) = match context.extensions.remove::<Parts>() {
+            Some(mut head) => {
+                let arguments = head.extensions.remove::<Option<Json>>().flatten();
+                (Prepared { arguments, ..Prepared::default() }, head.extensions.remove())
+            }
+            None => (context.extensions.remove().unwrap_or_default(), None),
         };
-        let slot = context.extensions.remove::<QueueSlot>();
         let open = self.open().await?;
         let exchange = Exchange { shared: &self.shared, open: &open, context: &context };
-        let answer = exchange.answer(request, arguments.flatten(), slot);
+        // Boxed, since rmcp and tokio copy this function's future a dozen times.
+        let answer = Box::pin(exchange.answer(request, prepared));
         // `run_until_cancelled` would poll the call first. That starts a cancelled call whose turn
         // has just come, and one poll can be enough to run it to its end.
         tokio::select! {

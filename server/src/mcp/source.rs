@@ -1,5 +1,7 @@
 //! Where an MCP server gets its host. A user's sessions outlast the closing of their home.
 
+use std::pin::pin;
+
 use chattree_host::users::{User, UserHome, Users};
 use chattree_host::{Host, Output, Request, Result};
 
@@ -32,6 +34,6 @@ impl HostSource {
 impl OpenHost {
     /// Calls a tool, unless the home must close first.
     pub(super) async fn invoke(self, request: Request) -> Result<Output> {
-        closing::unless(closing::of(self.held.as_ref()), self.host.invoke(request)).await?
+        closing::unless(closing::of(self.held.as_ref()), pin!(self.host.invoke(request))).await?
     }
 }

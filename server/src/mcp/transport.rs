@@ -11,6 +11,7 @@ use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::AsyncRead;
 
+use super::call::Prepared;
 use super::input::{self, HeldArguments, MAX_PARSED_BYTES};
 use super::output::Output;
 use super::shared::Shared;
@@ -63,12 +64,11 @@ impl<T: Transport<RoleServer, Error = io::Error>> Transport<RoleServer> for Stre
             && call.params.request_state.is_none()
         {
             let tool = ModelTool::find_declared(host, &call.params.name).ok().flatten();
-            let plugin = tool.and_then(|tool| host.plugin(&tool.tool().plugin).ok());
-            if let Some(plugin) = plugin.filter(|plugin| plugin.kind() == PluginKind::Legacy) {
-                let bytes = arguments.as_ref().map_or(0, |json| json.as_str().len());
-                call.extensions.insert(queues.enqueue(&plugin, bytes));
-            }
-            call.extensions.insert(arguments);
+            let plugin = tool.as_ref().and_then(|tool| host.plugin(&tool.tool().plugin).ok());
+            let bytes = arguments.as_ref().map_or(0, |json| json.as_str().len());
+            let legacy = plugin.filter(|plugin| plugin.kind() == PluginKind::Legacy);
+            let slot = legacy.map(|plugin| queues.enqueue(&plugin, bytes));
+            call.extensions.insert(Prepared { arguments, tool, slot });
         }
         Some(message)
     }

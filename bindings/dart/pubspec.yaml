@@ -1,6 +1,6 @@
 name: chattree
 description: Run sandboxed WebAssembly plugins as tools of your AI assistant, in your own process.
-version: 1.0.0
+version: 1.1.0
 publish_to: none
 
 environment:

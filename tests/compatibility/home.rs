@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use chattree_host::providers::desktop::VdirCalendars;
+use chattree_host::users::Users;
 use chattree_host::{HostBuilder, WebhookReply};
 use serde_json::{Value, json};
 
@@ -15,6 +16,7 @@ use crate::support::{Relay, TestHost, assert_contains};
 
 pub(super) const ARCHIVE: &str = "home.zip";
 /// What the release itself read from that home: `host`, and `calls` as `[operation, payload, data]`.
+/// From 1.1.0 on, also `choices`, and the `user` who has the `userToken`.
 pub(super) const READINGS: &str = "readings.json";
 pub(super) const WEBHOOK: &str = "/plugins/relay/news";
 
@@ -42,6 +44,31 @@ pub(super) fn host_readings(host: &TestHost) -> Value {
         "outcomes": outcomes.iter().map(|outcome| &outcome.result).collect::<Vec<_>>(),
         "logs": host.logs("relay", 100).unwrap(),
         "webhookSecret": host.webhooks("relay").unwrap()[0].secret,
+    })
+}
+
+pub(super) async fn choice_readings(host: &TestHost) -> Value {
+    let tools = host.tools().await.unwrap();
+    let allowed = tools.iter().filter(|tool| host.is_tool_allowed(tool).unwrap());
+    let (fetcher, budgets) = (host.plugin("fetcher").unwrap(), host.token_budgets().unwrap());
+    json!({
+        "allowedTools": Vec::from_iter(allowed.map(|tool| &tool.name)),
+        "hosts": Vec::from_iter(fetcher.access().iter().map(|it| it.domain())),
+        "assistantsTokens": budgets.iter().find(|it| it.plugin.is_none()).unwrap().daily_tokens,
+    })
+}
+
+pub(super) async fn user_readings(users: &Users, token: &str) -> Value {
+    let (user, token) = users.with_token(token).unwrap().unwrap();
+    let home = users.open(&user).await.unwrap();
+    let relay = Relay::new(home.host(), home.host().plugin("shared").unwrap().id().clone());
+    json!({
+        "id": &**user.id(),
+        "timeZone": user.time_zone(),
+        "calls": user.calls(),
+        "tokenName": token.name,
+        "value": relay.ok("storage.get", json!({"key": "k"})).await,
+        "secret": relay.ok("storage.get", json!({"key": "token"})).await,
     })
 }
 
@@ -90,6 +117,11 @@ async fn a_released_home_reads_as_it_did_and_its_pending_work_is_done() {
         for call in then["calls"].as_array().unwrap() {
             let now = relay.ok(call[0].as_str().unwrap(), call[1].clone()).await;
             assert!(is_within(&call[2], &now), "{call} now gives {now}");
+        }
+        if let Some(token) = then["userToken"].as_str() {
+            assert_eq!(choice_readings(&host).await, then["choices"]);
+            let now = user_readings(&Users::new(&host), token).await;
+            assert!(is_within(&then["user"], &now), "{now:#}");
         }
         assert_eq!(deliver(&host), WebhookReply::Repeated);
         let fired = host.run_due().await.unwrap();

@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
-use chattree_host::Capability;
+use chattree_host::users::{UserChange, Users};
+use chattree_host::{Access, Capability, InstallOptions};
 use serde_json::{Value, json};
 use wit_component::WitPrinter;
 use zip::write::SimpleFileOptions;
 
 use super::{contract, folder, home, surface};
-use crate::support::{START, TestHost, files_under, guests, repository};
+use crate::support::{Relay, START, TestHost, files_under, guests, package, relay_wat, repository};
 
 #[tokio::test]
 #[ignore = "run once for each release"]
@@ -30,7 +31,15 @@ async fn this_release() {
 
     let host = home::open(&TestHost::new());
     let calls = populate(&host).await;
-    let readings = json!({"host": home::host_readings(&host), "calls": calls});
+    let (users, token) = add_user(&host).await;
+    add_choices(&host).await;
+    let readings = json!({
+        "host": home::host_readings(&host),
+        "calls": calls,
+        "choices": home::choice_readings(&host).await,
+        "userToken": token,
+        "user": home::user_readings(&users, &token).await,
+    });
     fs::write(release.join(home::READINGS), format!("{readings:#}\n")).unwrap();
     assert_every_table_has_rows(host.home());
     pack(host.home(), &release.join(home::ARCHIVE));
@@ -111,6 +120,40 @@ async fn populate(host: &TestHost) -> Vec<Value> {
         calls.push(json!([operation, payload, relay.ok(operation, payload.clone()).await]));
     }
     calls
+}
+
+/// What the user has decided beside grants.
+async fn add_choices(host: &TestHost) {
+    host.relay_as("fetcher", json!({"capabilities": ["network.http"]})).await;
+    host.grant_access("fetcher", [Access::Domain("example.test".into())]).unwrap();
+    host.allow_tool(&host.tools_of("fetcher").unwrap()[0], true).unwrap();
+    host.set_token_budget(None, Some(1234)).unwrap();
+    // Only a folder of the recording machine, and a deletion that was cut short, would leave these.
+    let db = rusqlite::Connection::open(host.home().join("state.sqlite")).unwrap();
+    db.execute_batch(
+        "INSERT INTO folder_usage VALUES('org.example.fetcher', 0, 4096);
+         INSERT INTO abandoned_folders VALUES('0123456789abcdef0123456789abcdef')",
+    )
+    .unwrap();
+}
+
+/// Adds a user who keeps a secret in a shared plugin, and gives their token.
+async fn add_user(server: &TestHost) -> (Users, String) {
+    let manifest = json!({
+        "capabilities": ["storage.private"],
+        "settings": [{"key": "token", "label": "Token", "type": "string", "isSecret": true}],
+    });
+    let shared = package("shared", relay_wat(4096), manifest);
+    let shared = server.install_with(&shared, InstallOptions::new().shared(true)).await.unwrap();
+    let users = Users::new(server);
+    let change = UserChange::new().time_zone(Some("Asia/Tokyo".into())).calls(Some(3));
+    let user = users.put(&"ada".parse().unwrap(), change).await.unwrap();
+    let home = users.open(&user).await.unwrap();
+    home.host().set_setting("shared", "token", "hers").unwrap();
+    let relay = Relay::new(home.host(), shared.id().clone());
+    relay.ok("storage.set", json!({"key": "k", "value": "her välue"})).await;
+    let (token, _) = users.add_token(&user, "laptop", None).unwrap();
+    (users, token)
 }
 
 fn assert_every_table_has_rows(home: &Path) {

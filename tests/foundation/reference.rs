@@ -159,7 +159,7 @@ fn the_page_of_config_toml_has_every_key_that_the_command_takes() {
     for (header, file, rust_name, about) in TABLES {
         let mut fields = fields(&read(file), &format!("struct {rust_name}"));
         // The error for an unknown key lists the known ones.
-        cli.write("home/config.toml", &format!("{header}\nmistake = 1"));
+        cli.write("home/config.toml", format!("{header}\nmistake = 1"));
         let error = cli.error(&["list"], 2, "usage");
         let known = error.split_once("expected").unwrap().1.split(" in ").next().unwrap();
         assert!(

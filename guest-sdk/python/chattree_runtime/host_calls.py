@@ -39,7 +39,7 @@ def install() -> None:
                 if inspect.isfunction(value) and value.__module__ == name:
                     setattr(module, key, _guarded(f"{name.rpartition('.')[2]}.{key}", value))
                 elif dataclasses.is_dataclass(value):
-                    _checker(value)
+                    _checker(typing.cast(type, value))
 
 
 def _guarded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
